@@ -1,0 +1,1 @@
+"""Find joins among photographs of torn manuscript leaves."""

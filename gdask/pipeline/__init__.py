@@ -1,0 +1,1 @@
+"""The stages of a run. The only package that imports Dask."""

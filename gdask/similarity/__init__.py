@@ -1,0 +1,1 @@
+"""From vectors to scores and probabilities. Arrays in, arrays out."""

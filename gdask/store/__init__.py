@@ -1,0 +1,1 @@
+"""The Zarr store: its schema, writing it, and reading results from it."""

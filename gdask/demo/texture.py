@@ -10,5 +10,5 @@ def clouds(shape: tuple[int, ...], grain: float, rng: np.random.Generator, octav
     for octave in range(octaves):
         cells = [int(length * 2**octave / grain) + 2 for length in shape[:2]]
         field = cv2.resize(field, cells[::-1], interpolation=cv2.INTER_CUBIC)
-        field += 0.5**octave * rng.standard_normal(cells, np.float32)
+        field = field + 0.5**octave * rng.standard_normal(cells, np.float32)
     return cv2.resize(field, (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)

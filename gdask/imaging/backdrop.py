@@ -1,0 +1,145 @@
+"""Find what the manuscript lies on, whatever its colour.
+
+Each common colour of the photograph's border is a candidate. It is followed across the photograph as a
+smooth function of position, and accepted unless the writing lies on it or it fades into its surroundings:
+in a tight crop the border is parchment.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gdask.imaging.rasters import as_bytes, closed, disc, filled, opened, shrunk, square
+from gdask.imaging.scene import STROKE_WIDTH, Scene, contrast, length, typical
+
+# A backdrop, a binder strip and the parchment of a tight crop may all reach the border.
+MOST_CANDIDATES = 3
+LEAST_BORDER_SHARE = 0.06
+BORDER_SAMPLES = 300
+# Colours this close are taken for one, before the lighting is known.
+SAME_COLOUR = 5.0
+# A pixel is backdrop within this many median residuals of the fit, held between the two limits.
+RESIDUALS, LEAST_TOLERANCE, MOST_TOLERANCE = 3.5, 2.5, 8.0
+# Shadows and sleeves are let go up to this share of the difference between backdrop and parchment.
+SHADOW_SHARE, MOST_SHADOW = 0.45, 14.0
+# A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
+PEN_CONTRAST = 0.05
+# Labels and rulers carry some lettering too, but on less of the photograph than this.
+LEAST_WRITTEN_SHARE = 0.06
+# A backdrop ends at an edge along at least this share of its boundary.
+LEAST_SHARP_SHARE = 0.6
+LEAST_FOREGROUND_SHARE = 0.004
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    colour: np.ndarray  # the expected colour at each pixel
+    tolerance: float
+
+
+def find_foreground(scene: Scene) -> np.ndarray:
+    """The mask of everything that is not backdrop: all of the photograph if it shows none."""
+    foreground = np.ones(scene.pixels.shape[:2], bool)
+    lettering, edges = _lettering(scene), contrast(scene.surface)
+    for candidate in _candidates(scene):
+        beneath = length(scene.ground - candidate.colour)
+        if _is_written_on(beneath < 1.5 * candidate.tolerance, lettering & foreground):
+            continue
+        rest = _off_backdrop(scene, candidate, beneath, foreground)
+        solid = opened(rest & foreground, square(STROKE_WIDTH))
+        if (
+            solid.mean() < LEAST_FOREGROUND_SHARE
+            or (not foreground.all()
+            and solid.sum() < foreground.sum() / 3)
+        ):
+            continue
+        boundary = filled(rest) & ~shrunk(filled(rest), square(3)) & shrunk(foreground, square(5))
+        if boundary.any() and np.mean(edges[boundary] > candidate.tolerance) >= LEAST_SHARP_SHARE:
+            foreground &= rest
+    return foreground
+
+
+def _candidates(scene: Scene) -> Iterator[_Candidate]:
+    """Smooth colours that cover much of the border, commonest first."""
+    height, width = scene.pixels.shape[:2]
+    border = np.ones((height, width), bool)
+    border[4:-4, 4:-4] = False
+    places = np.flatnonzero(border)
+    places = places[np.linspace(0, len(places) - 1, BORDER_SAMPLES).astype(int)]
+    colours = scene.surface.reshape(-1, 3)[places]
+    alike = ((colours[:, None] - colours) ** 2).sum(axis=2) < SAME_COLOUR**2
+    free = np.ones(len(places), bool)
+    for _ in range(MOST_CANDIDATES):
+        members = alike[np.argmax((alike & free).sum(axis=1) * free)] & free
+        if members.mean() < LEAST_BORDER_SHARE:
+            return
+        candidate = _follow(scene.surface, places[members])
+        yield candidate
+        misfit = np.linalg.norm(colours - candidate.colour.reshape(-1, 3)[places], axis=1)
+        free &= ~members & (misfit > candidate.tolerance)
+
+
+def _follow(surface: np.ndarray, seeds: np.ndarray) -> _Candidate:
+    """Fit a quadratic in x and y to the seeds' colour, then to every pixel that agrees with it."""
+    height, width = surface.shape[:2]
+    step = 8
+    rows, columns = np.mgrid[step // 2 : height : step, step // 2 : width : step]
+    places = np.concatenate([seeds, (rows * width + columns).ravel()])
+    colours = surface.reshape(-1, 3)[places]
+    terms = _quadratic(places % width / width, places // width / height)
+    # Without this penalty, a fit to one side of the border swings wildly on the other.
+    stiffness = np.diag([0, 1, 1, 3, 3, 3]) * 0.1
+    agree = np.arange(len(places)) < len(seeds)
+    for _ in range(5):
+        known = terms[agree]
+        weights = np.linalg.solve(known.T @ known + stiffness, known.T @ colours[agree])
+        misfit = np.linalg.norm(terms @ weights - colours, axis=1)
+        tolerance = float(np.clip(RESIDUALS * np.median(misfit[agree]), LEAST_TOLERANCE, MOST_TOLERANCE))
+        agree = misfit <= max(tolerance, misfit.min())
+    y, x = (np.mgrid[:16, :16] + 0.5) / 16
+    coarse = (_quadratic(x, y) @ weights).astype(np.float32)
+    return _Candidate(cv2.resize(coarse, (width, height)), tolerance)
+
+
+def _quadratic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    x, y = 2 * x - 1, 2 * y - 1
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
+
+
+def _lettering(scene: Scene) -> np.ndarray:
+    """Where thin, dark, slanted strokes are dense."""
+    grey = cv2.cvtColor(scene.pixels, cv2.COLOR_RGB2GRAY)
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
+    # The offset keeps the noise of a black backdrop from counting as contrast.
+    ink = (ground - grey).astype(np.float32) / (ground.astype(np.float32) + 30)
+    across, down = np.abs(cv2.Sobel(ink, -1, 1, 0)), np.abs(cv2.Sobel(ink, -1, 0, 1))
+    slanted = np.minimum(across, down) > 4 * PEN_CONTRAST
+    return cv2.blur(slanted.astype(np.float32), (11, 11)) > 0.12
+
+
+def _is_written_on(region: np.ndarray, lettering: np.ndarray) -> bool:
+    on_it = np.mean(region & lettering)
+    return bool(on_it > max(LEAST_WRITTEN_SHARE, 0.25 * lettering.mean()))
+
+
+def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """What differs from the backdrop, with the ink that happens to be of its colour."""
+    difference = length(scene.surface - candidate.colour)
+    core = shrunk((beneath > candidate.tolerance) & among, square(15))
+    if not core.any():
+        return difference > candidate.tolerance
+    apart = np.percentile(beneath[core][::7], 15)
+    tolerance = max(candidate.tolerance, min(SHADOW_SHARE * apart, MOST_SHADOW))
+    rest = difference > tolerance
+    darker = typical(candidate.colour, core)[0] < typical(scene.ground, core)[0] - tolerance
+    if darker:
+        rest = closed(rest, disc(STROKE_WIDTH))
+    # A hole shows the backdrop's very colour. A pale patch or a blot only comes near it.
+    whole = filled(rest)
+    holes = cv2.connectedComponents(as_bytes(whole & ~rest))[1].astype(np.intp)
+    certain = whole & ~rest & (difference < max(candidate.tolerance, tolerance / (3 if darker else 1.5)))
+    is_hole = np.zeros(holes.max() + 1, bool)
+    is_hole[holes[shrunk(certain, square(3)) if darker else certain]] = True
+    return whole & ~is_hole[holes]

@@ -1,0 +1,105 @@
+"""Tell where on a piece the writing is, and split it where its direction changes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gdask.imaging.lines import Lines, find_lines
+from gdask.imaging.rasters import as_bytes, closed, grown, opened, sample, scaling, square
+from gdask.imaging.sheet import Level, level_for, pyramid
+
+# Maps of the writing have this many cells to a pitch.
+CELLS = 2
+# Where the lines' wave is this share of its usual strength, there is writing, if only faded.
+FAINTEST = 0.22
+# Writing reaches this many pitches beyond where its wave is clear: short last lines, initials.
+REACH = 1.5
+# A second block is at least this many square pitches, this coherent and this many degrees away.
+LEAST_CELLS, LEAST_COHERENCE, LEAST_TURN = 20, 0.55, 12
+# Its ink is at least this share as strong as the first block's, which show-through is not.
+LEAST_AMPLITUDE = 0.35
+MOST_BLOCKS = 3
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: Lines
+    region: np.ndarray  # a mask of the same size as the piece's
+
+
+def find_blocks(grey: np.ndarray, piece: np.ndarray, levels: list[Level], lines: Lines) -> list[Block]:
+    """The block of the piece's main lines, then any that run in other directions."""
+    side = lines.pitch / CELLS
+    shape = (max(1, round(grey.shape[0] / side)), max(1, round(grey.shape[1] / side)))
+    to_photograph = scaling(grey.shape[1] / shape[1], grey.shape[0] / shape[0])
+
+    def on_piece(cells: np.ndarray) -> np.ndarray:
+        return (cv2.resize(as_bytes(cells) * np.uint8(255), piece.shape[::-1]) > 127) & piece
+
+    wave, density = _local_wave(levels, lines, to_photograph, shape)
+    usual = _usual(wave)
+    lined = wave > usual / 2
+    if not lined.any():
+        return [Block(lines, piece)]
+    usual_density = np.median(density[lined])
+    found, waves = [lines], [wave]
+    while len(found) < MOST_BLOCKS:
+        explained = np.max(waves, axis=0) / usual > 0.4 * density / usual_density
+        rest = closed((density > 0.35 * usual_density) & ~explained, square(CELLS))
+        rest = opened(rest, square(2 * CELLS))
+        if rest.sum() < LEAST_CELLS * CELLS**2 or not on_piece(rest).any():
+            break
+        other = find_lines(pyramid(grey, on_piece(rest)))
+        if other is None or not _is_another_block(other, found):
+            break
+        found.append(other)
+        waves.append(_local_wave(levels, other, to_photograph, shape)[0])
+    owner = np.argmax([cv2.blur(wave, (2 * CELLS + 1,) * 2) for wave in waves], axis=0)
+    blocks = []
+    for index, (lines, wave) in enumerate(zip(found, waves, strict=True)):
+        own = opened(owner == index, square(CELLS))
+        region = on_piece(grown(own & (wave > FAINTEST * usual), square(2 * REACH * CELLS)) & own)
+        if region.any():
+            blocks.append(Block(lines, region))
+    return blocks
+
+
+def _is_another_block(lines: Lines, found: list[Lines]) -> bool:
+    turn = min(abs((lines.angle - other.angle + 90) % 180 - 90) for other in found)
+    return (
+        turn >= LEAST_TURN
+        and lines.coherence >= LEAST_COHERENCE
+        and lines.amplitude >= LEAST_AMPLITUDE * found[0].amplitude
+        and lines.cells >= LEAST_CELLS
+        and 0.4 < lines.pitch / found[0].pitch < 2.5
+    )
+
+
+def _usual(wave: np.ndarray) -> float:
+    """The wave's strength in the written part, however small a share of the piece that is."""
+    return float((wave**3).sum() / max((wave**2).sum(), 1e-6))
+
+
+def _local_wave(
+    levels: list[Level], lines: Lines, to_photograph: np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Maps of the amplitude of the lines' wave, and of the mean ink."""
+    level = level_for(levels, lines.pitch / 4)
+    period = lines.pitch / level.scale
+    height, width = level.ink.shape
+    across, down = np.sin(np.radians(lines.angle)), np.cos(np.radians(lines.angle))
+    carrier = np.outer(
+        np.exp(2j * np.pi * down / period * np.arange(height)).astype(np.complex64),
+        np.exp(2j * np.pi * across / period * np.arange(width)).astype(np.complex64),
+    )
+    size = (int(2 * period) | 1,) * 2
+
+    def smooth(values: np.ndarray) -> np.ndarray:
+        once = cv2.blur(values, size, borderType=cv2.BORDER_CONSTANT)
+        return cv2.blur(once, size, borderType=cv2.BORDER_CONSTANT)
+
+    ink = level.ink.astype(np.float32)
+    wave = cv2.magnitude(smooth(ink * carrier.real), smooth(ink * carrier.imag))
+    to_level = np.linalg.inv(level.to_photograph) @ to_photograph
+    return sample(wave, to_level, shape), sample(smooth(ink), to_level, shape)

@@ -1,0 +1,53 @@
+"""The reduced copies of a photograph on which it is segmented."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from gdask.imaging.rasters import reduce_to, square
+
+# Outlines are found at this size: a third of a percent of the photograph is precision enough.
+SIDE = 360
+# A closing this wide wipes out strokes and a ruler's ticks, and leaves a colour chart's patches.
+STROKE_WIDTH = 7
+# Lighting and shadows change lightness more than hue, so in a colour difference it counts for half.
+LIGHTNESS_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Colours are float32 CIE Lab with the lightness weighted, so that a difference is a plain distance."""
+
+    pixels: np.ndarray  # uint8 RGB
+    surface: np.ndarray  # without noise and hairlines, such as those of graph paper
+    ground: np.ndarray  # without strokes either
+
+    @classmethod
+    def of(cls, pixels: np.ndarray) -> Self:
+        small = np.ascontiguousarray(reduce_to(pixels, SIDE)[..., :3])
+        surface = cv2.medianBlur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(3)), 3)
+        ground = cv2.morphologyEx(surface, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
+        return cls(small, _lab(surface), _lab(ground))
+
+
+def length(colours: np.ndarray) -> np.ndarray:
+    """The Euclidean length of each pixel of a float32 picture of three channels."""
+    return np.sqrt(cv2.transform(colours * colours, np.ones((1, 3), np.float32)))
+
+
+def contrast(colours: np.ndarray) -> np.ndarray:
+    """The range of colour among each pixel's neighbours."""
+    return length(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, square(3)))
+
+
+def typical(colours: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The median colour under a mask, from a few hundred of its pixels."""
+    places = np.flatnonzero(mask)
+    return np.median(colours.reshape(-1, 3)[places[:: 1 + len(places) // 400]], axis=0)
+
+
+def _lab(rgb: np.ndarray) -> np.ndarray:
+    unpack = np.array([[LIGHTNESS_WEIGHT * 100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]], np.float32)
+    return cv2.transform(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).astype(np.float32), unpack)

@@ -1,0 +1,68 @@
+"""The groups among a query's candidates, in the order that a scholar should see them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdask.grouping.consolidate import consolidate_weights
+from gdask.grouping.summaries import summarise
+from gdask.grouping.weights import read_weights
+
+QUERY = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Two or more vertices, all believed to be linked."""
+
+    members: np.ndarray  # vertex indices: the query if it is one of them, then by falling belief
+    beliefs: np.ndarray  # each member's mean over its links in the group; not a probability
+
+
+def query_groups(log_odds: ArrayLike) -> list[Group]:
+    """The maximal cliques of a graph whose vertex 0 is the query; those with the query come first.
+
+    Cliques that hold a whole part of the best partition come before any others, and then the greater
+    sum of log-odds. One that has more than half of its members in a better one is left out.
+    """
+    weights = read_weights(log_odds)
+    result = consolidate_weights(weights)
+    cliques = result.cliques
+    if not cliques:
+        return []
+    sizes = [len(clique) for clique in cliques]
+    starts = np.cumsum([0, *sizes])
+    members = np.fromiter(chain.from_iterable(cliques), np.int64)
+    values, beliefs = summarise(weights, result.beliefs, members, starts)
+    order = np.lexsort((-beliefs, members != QUERY, np.repeat(np.arange(len(cliques)), sizes)))
+    members, beliefs = members[order], beliefs[order]
+
+    best_first = np.argsort(-values, kind="stable").tolist()
+    if np.bincount(members).max() > 1:
+        best_first = _distinct(cliques, best_first, result.labels)
+    best_first.sort(key=lambda index: cliques[index][0] != QUERY)
+    spans = [slice(starts[index], starts[index + 1]) for index in best_first]
+    return [Group(members[span], beliefs[span]) for span in spans]
+
+
+def _distinct(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:
+    """Thin out overlapping cliques. The query's go first, so that no other can displace them."""
+    part_of, part_sizes = labels.tolist(), np.bincount(labels).tolist()
+
+    def precedence(index: int) -> tuple[bool, bool]:
+        held = Counter(part_of[vertex] for vertex in cliques[index])
+        parts = [part_of[QUERY]] if QUERY in cliques[index] else held
+        return QUERY not in cliques[index], not any(1 < held[part] == part_sizes[part] for part in parts)
+
+    kept = []
+    shown_in: list[list[int]] = [[] for _ in part_of]
+    for index in sorted(best_first, key=precedence):
+        overlaps = Counter(chain.from_iterable(shown_in[vertex] for vertex in cliques[index]))
+        if 2 * max(overlaps.values(), default=0) <= len(cliques[index]):
+            kept.append(index)
+            for vertex in cliques[index]:
+                shown_in[vertex].append(index)
+    return kept

@@ -1,0 +1,51 @@
+"""Partitions as arrays of labels, and the union-find forest that builds them."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def unite(parents: np.ndarray, i: int, j: int) -> None:
+    """Put two vertices in one tree of a forest that began as arange(n). A root is its tree's least."""
+    while parents[i] != parents[j]:
+        if parents[i] < parents[j]:
+            i, j = j, i
+        above = parents[i]
+        parents[i] = parents[j]
+        i = above
+
+
+@njit(cache=True, nogil=True)
+def label_trees(parents: np.ndarray) -> int:
+    """Turn the forest into compact labels, in place, and count them."""
+    for i in range(len(parents)):
+        parents[i] = parents[parents[i]]
+    return compact(parents)
+
+
+@njit(cache=True, nogil=True)
+def compact(labels: np.ndarray) -> int:
+    """Renumber labels (none above twice their count) from 0 in order of first appearance; count the parts."""
+    number = np.zeros(2 * len(labels) + 1, np.int64)
+    parts = 0
+    for i, label in enumerate(labels):
+        if number[label] == 0:
+            parts += 1
+            number[label] = parts
+        labels[i] = number[label] - 1
+    return parts
+
+
+@njit(cache=True, nogil=True)
+def list_parts(labels: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Part p's vertices, in order, are `members[starts[p]:starts[p + 1]]`."""
+    starts = np.zeros(parts + 2, np.int64)
+    for label in labels:
+        starts[label + 2] += 1
+    for part in range(parts):
+        starts[part + 2] += starts[part + 1]
+    members = np.empty(len(labels), np.int64)
+    for i, label in enumerate(labels):
+        members[starts[label + 1]] = i
+        starts[label + 1] += 1
+    return members, starts[: parts + 1]

@@ -1,0 +1,27 @@
+"""Sum up every clique of a graph in one call."""
+
+import numpy as np
+from numba import njit
+
+# A link counts as at most this in a member's belief, or one known link would drown all the others.
+CERTAIN = 100.0
+
+
+@njit(cache=True, nogil=True)
+def summarise(
+    weights: np.ndarray, beliefs: np.ndarray, members: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each clique's sum of log-odds, and each member's mean belief over its links.
+
+    Clique c is `members[starts[c]:starts[c + 1]]`.
+    """
+    values, means = np.zeros(len(starts) - 1), np.zeros(len(members))
+    for clique in range(len(starts) - 1):
+        start, end = starts[clique], starts[clique + 1]
+        for a in range(start, end):
+            for b in range(start, a):
+                values[clique] += weights[members[a], members[b]]
+                belief = max(-CERTAIN, min(CERTAIN, beliefs[members[a], members[b]])) / (end - start - 1)
+                means[a] += belief
+                means[b] += belief
+    return values, means

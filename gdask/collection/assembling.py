@@ -1,0 +1,84 @@
+"""From what each source lists to one catalogue: leaves, unique names and a fixed order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gdask.collection.catalogue import INTERNAL_COLUMNS, NAMING_COLUMNS, Access, Catalogue
+from gdask.collection.shelfmarks import in_natural_order
+from gdask.collection.wording import counted, some
+
+# The leaf of images that name a side and no leaf, and its name if the shelfmark has a leaf 1 as well.
+ONLY_LEAF = "1"
+UNNUMBERED_LEAF = "unnumbered"
+
+
+def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
+    """The parts may have empty leaves, lack columns, and share names."""
+    images, access = _concatenate(parts)
+    notes = [note for part in parts for note in part.notes]
+    notes += _part_libraries(images)
+    # Sources that overlap list one file twice.
+    images = images.drop_duplicates(["_url", "shelfmark", "leaf", "side"])
+    images["image"] = _unique(images["image"])
+    images["leaf"] = _leaves(images, separate_sides)
+
+    order = np.lexsort([_ranks(images[column]) for column in ("side", "leaf", "shelfmark")])
+    images = images.iloc[order].reset_index(drop=True)
+    own = [column for column in images if column not in NAMING_COLUMNS + INTERNAL_COLUMNS]
+    return Catalogue(images[[*NAMING_COLUMNS, *own, *INTERNAL_COLUMNS]], access, tuple(notes))
+
+
+def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, tuple[Access, ...]]:
+    """Each part in the order of its images' names, so that nothing depends on the order of a listing."""
+    access = list(dict.fromkeys(each for part in parts for each in part.access))
+    frames = []
+    for part in parts:
+        numbers = {str(n): str(access.index(each)) for n, each in enumerate(part.access)}
+        frame = part.images.sort_values(["image", "shelfmark", "leaf"])
+        frames.append(frame.assign(_access=frame["_access"].map(numbers)))
+    images = pd.concat(frames, ignore_index=True)
+    missing = [column for column in NAMING_COLUMNS + INTERNAL_COLUMNS if column not in images]
+    return images.assign(**dict.fromkeys(missing, "")).fillna("").astype("str"), tuple(access)
+
+
+def _part_libraries(images: pd.DataFrame) -> list[str]:
+    """Two libraries' "MS 12" are two shelfmarks, so each gets its library's name in front."""
+    held = images.loc[(images["library"] != "") & (images["_status"] != "skipped"), ["shelfmark", "library"]]
+    held = held.assign(library=held["library"].str.lower()).drop_duplicates()
+    shared = held.loc[held.duplicated("shelfmark"), "shelfmark"].unique()
+    if not len(shared):
+        return []
+    rows = images["shelfmark"].isin(shared) & (images["library"] != "")
+    images.loc[rows, "shelfmark"] = images["library"][rows] + " " + images["shelfmark"][rows]
+    return [
+        f"Libraries share {counted(len(shared), 'shelfmark')}, so each has its library's name in front: "
+        f"{some(in_natural_order(list(shared)))}."
+    ]
+
+
+def _unique(names: pd.Series) -> pd.Series:
+    """The first source to use a name keeps it, so that adding a source renames nothing."""
+    while (repeated := names.duplicated()).any():
+        number = names.groupby(names, sort=False).cumcount() + 1
+        names = names.where(~repeated, names + " (" + number.astype("str") + ")")
+    return names
+
+
+def _leaves(images: pd.DataFrame, separate_sides: bool) -> pd.Series:
+    leaf, sided = images["leaf"], images["side"] != ""
+    has_first = images["shelfmark"].isin(images["shelfmark"][leaf == ONLY_LEAF].unique())
+    implied = images["image"].mask(sided, ONLY_LEAF).mask(sided & has_first, UNNUMBERED_LEAF)
+    leaf = leaf.where(leaf != "", implied)
+    if separate_sides:
+        # An editable catalogue has the side in the leaf's name already.
+        leaf = leaf.mask(sided & ~leaf.str.endswith((" recto", " verso")), leaf + " " + images["side"])
+    return leaf
+
+
+def _ranks(texts: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(texts)
+    values = distinct.tolist()
+    rank = {text: n for n, text in enumerate(in_natural_order(values))}
+    return np.array([rank[text] for text in values], dtype=np.int64)[codes]

@@ -1,0 +1,66 @@
+"""How a collection's files are named and reached."""
+
+import re
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from gdask.section import Section
+
+# Not "binding": whole collections consist of fragments taken from bindings.
+NOT_FRAGMENTS = (
+    "target",
+    "ruler",
+    "colo*r?chart",
+    "colo*rchart",
+    "colo*rchecker",
+    "cover",
+    "frontcover",
+    "backcover",
+    "spine",
+    "flyleaf",
+    "endleaf",
+    "pastedown",
+    "000C",  # JTS numbers a volume's covers 000C and its flyleaves 000i, 000ii...
+    "000[ivx]*_[rv]",
+    "e_mark",  # Penn files these beside an item's pages.
+)
+
+
+class CollectionSettings(Section):
+    """A list of sources can override each of these, but the last two, for one source."""
+
+    convention: Literal["auto", "jts", "bodleian", "cambridge", "friedberg", "penn", "plain"] = "auto"
+    # A regular expression with the named groups shelfmark and, if wanted, leaf, side and any others.
+    pattern: str = ""
+    # The start of a shelfmark, and what to write in its place.
+    aliases: dict[str, str] = Field(default_factory=dict)
+    # Words of a file's name or a canvas's label, with the shell's wildcards.
+    skip: tuple[str, ...] = NOT_FRAGMENTS
+    # Read an S3 source without credentials.
+    anonymous: bool = False
+    # False where a library allows only links to its pictures.
+    show_pictures: bool = True
+    # Look for further pages in TIFFs that are not on a disk, at the price of a request each.
+    count_remote_pages: bool = False
+    requests_per_host: int = Field(default=2, ge=1)
+    # Each side is a leaf of its own, for collections whose leaves were reused by other scribes.
+    separate_sides: bool = False
+
+    @field_validator("pattern")
+    @classmethod
+    def _names_a_shelfmark(cls, pattern: str) -> str:
+        try:
+            groups = re.compile(pattern).groupindex
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from error
+        if pattern and "shelfmark" not in groups:
+            raise ValueError("needs a group (?P<shelfmark>...)")
+        return pattern
+
+    @field_validator("aliases")
+    @classmethod
+    def _replace_something(cls, aliases: dict[str, str]) -> dict[str, str]:
+        if not all(any(map(str.isalnum, start)) for start in aliases):
+            raise ValueError("an alias must replace at least one letter or digit")
+        return aliases

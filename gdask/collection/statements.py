@@ -1,0 +1,173 @@
+"""What a list of known joins says, before it is held against any collection."""
+
+import re
+from collections import defaultdict
+from typing import Literal
+
+from gdask.collection.catalogue import Access
+from gdask.collection.fetch import read_document
+from gdask.collection.locations import absolute, printable, without_password
+from gdask.collection.tables import Table, read_tables
+from gdask.errors import InputError
+from gdask.section import Section
+
+SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber")
+JOIN_NAME = ("join", "joinid", "joinname", "joins", "manuscript", "manuscriptid", "group", "groupid", "book")
+VERDICT = ("verdict", "isjoin", "join", "same", "judgement", "judgment", "decision")
+# The two columns of a list of pairs, and those of their leaves.
+PAIRS = [
+    (f"{word}{first}", f"{word}{second}")
+    for word in (*SHELFMARK, "fragment", "")
+    for first, second in (("a", "b"), ("1", "2"))
+    if word or first == "a"
+] + [("query", "shelfmark"), ("first", "second"), ("left", "right")]
+PAIR_LEAVES = (("leafa", "leaf1", "queryleaf"), ("leafb", "leaf2", "leaf"))
+OTHER_NAMES = ("joinswith", "joinedwith", "joinedto", "joinsto", "partner", "match")
+PAIRS += [(name, other) for name in SHELFMARK for other in OTHER_NAMES]
+
+Verdict = Literal["join", "apart", "open"]
+VERDICTS: dict[str, Verdict] = {
+    **dict.fromkeys(["same manuscript", "same", "yes", "y", "true", "1", "join", "confirmed"], "join"),
+    **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "apart"),
+    **dict.fromkeys(["same scribe", "same hand", "unsure", "maybe", "unknown", "?", ""], "open"),
+}
+# What people write beside a shelfmark that has no join. Taken for a name, it would join them all.
+NO_NAME = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "no", "none", "null", "unknown"})
+_PLUS = re.compile(r"\s*\+\s*")
+
+
+class Statement(Section):
+    """One row, or the rows that share a join's name."""
+
+    shelfmarks: tuple[str, ...]
+    # Empty, or one for each shelfmark, "" where none is stated.
+    leaves: tuple[str, ...] = ()
+    # False for shelfmarks that are marked as no join.
+    joined: bool = True
+    row: int = 0
+
+
+class Statements(Section):
+    file: str = ""
+    statements: tuple[Statement, ...] = ()
+    # Pairs judged "same scribe" or "unsure", or not yet judged.
+    undecided: int = 0
+
+
+def read_statements(path: str) -> Statements:
+    """Reads `A + B + C` in a column of any table, pairs, or shelfmarks beside their joins' names."""
+    name = printable(without_password(path))
+    if name != printable(path):
+        raise InputError(f"{name}: the address holds a password, which would be stored.")
+    data, _ = read_document(absolute(path), Access())
+    tables = read_tables(data, name, _is_header)
+    found = [stated for table in tables if (stated := _read(table)) is not None]
+    if not found:
+        raise InputError(
+            f'{name}: found no joins. Write each as "A + B + C" in one column, or use the columns '
+            "shelfmark_a and shelfmark_b, or shelfmark and join."
+        )
+    stated = [pair for each in found for pair in each]
+    return Statements(
+        file=name.rpartition("/")[2],
+        statements=tuple(statement for statement, verdict in stated if verdict != "open"),
+        undecided=sum(verdict == "open" for _, verdict in stated),
+    )
+
+
+def _is_header(keys: list[str]) -> bool:
+    return any(key in SHELFMARK + JOIN_NAME for key in keys) or any(a in keys and b in keys for a, b in PAIRS)
+
+
+def _read(table: Table) -> list[tuple[Statement, Verdict]] | None:
+    for first, second in PAIRS:
+        a, b = table.find(first), table.find(second)
+        if a is not None and b is not None:
+            return _pairs(table, a, b)
+    shelfmark, name = table.find(*SHELFMARK), table.find(*JOIN_NAME)
+    sums = [sum(map(_is_sum, table.cells(column))) for column in range(len(table.header))]
+    # A column whose name promises shelfmarks goes before one that merely has plus signs.
+    named = [column for column in (shelfmark, name) if column is not None and sums[column]]
+    if named == [name] and shelfmark is not None:
+        return _with_partners(table, shelfmark, named[0])
+    if named:
+        return _sums(table, named[0])
+    if shelfmark is not None and name is not None:
+        return _named(table, shelfmark, name)
+    if any(sums):
+        return _sums(table, sums.index(max(sums)))
+    if len(table.header) == 2 and not any(table.header):
+        return _pairs(table, 0, 1)
+    return [] if name is not None and not table.rows else None
+
+
+def _is_sum(cell: str) -> bool:
+    return "+" in cell and len(_members(cell)) > 1
+
+
+def _members(cell: str) -> list[str]:
+    return [" ".join(member.split()) for member in _PLUS.split(cell) if member.strip()]
+
+
+def _verdicts(table: Table, *taken: int) -> list[Verdict]:
+    column = table.find(*VERDICT)
+    texts = [" ".join(re.split(r"[\s_-]+", cell.casefold())).strip(" .") for cell in table.cells(column)]
+    # A column called "join" may as well hold the joins' names.
+    names = column == table.find("join") and not set(texts) <= set(VERDICTS)
+    if column is None or column in taken or names or (column == table.find("join") and not any(texts)):
+        return ["join"] * len(texts)
+    for position, text in enumerate(texts):
+        if text not in VERDICTS:
+            raise InputError(
+                f'{table.at(position)}: the verdict "{table.rows[position][column]}" must be '
+                '"same manuscript" or "yes", "no", "same scribe" or "unsure".'
+            )
+    return [VERDICTS[text] for text in texts]
+
+
+def _pairs(table: Table, a: int, b: int) -> list[tuple[Statement, Verdict]]:
+    leaves = zip(*(table.names(table.find(*names)) for names in PAIR_LEAVES), strict=True)
+    rows = zip(table.names(a), table.names(b), leaves, _verdicts(table, a, b), strict=True)
+    stated = []
+    for position, (first, second, both_leaves, verdict) in enumerate(rows):
+        members = (*_members(first), *_members(second))
+        if first and second and len(members) > 1:
+            statement = Statement(
+                shelfmarks=members,
+                leaves=both_leaves if any(both_leaves) and len(members) == 2 else (),
+                joined=verdict != "apart",
+                row=table.row_numbers[position],
+            )
+            stated.append((statement, verdict))
+    return stated
+
+
+def _sums(table: Table, column: int) -> list[tuple[Statement, Verdict]]:
+    rows = zip(table.cells(column), _verdicts(table, column), table.row_numbers, strict=True)
+    return [
+        (Statement(shelfmarks=tuple(_members(cell)), joined=verdict != "apart", row=row), verdict)
+        for cell, verdict, row in rows
+        if _is_sum(cell)
+    ]
+
+
+def _with_partners(table: Table, shelfmark: int, column: int) -> list[tuple[Statement, Verdict]]:
+    """A catalogue that gives, beside a shelfmark, its whole join or the rest of it."""
+    rows = zip(table.names(shelfmark), table.cells(column), table.row_numbers, strict=True)
+    joins = ((tuple(dict.fromkeys(_members(f"{own} + {cell}"))), row) for own, cell, row in rows if cell)
+    return [(Statement(shelfmarks=members, row=row), "join") for members, row in joins if len(members) > 1]
+
+
+def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Verdict]]:
+    members = defaultdict(list)
+    columns = (table.cells(name), table.names(shelfmark), table.names(table.find("leaf")), table.row_numbers)
+    for join, member, leaf, row in zip(*columns, strict=True):
+        if member and join.casefold() not in NO_NAME:
+            members[join.casefold()].append((member, leaf, row))
+    stated: list[tuple[Statement, Verdict]] = []
+    for rows in members.values():
+        shelfmarks, leaves = zip(*dict.fromkeys((member, leaf) for member, leaf, _ in rows), strict=True)
+        if len(shelfmarks) > 1:
+            statement = Statement(shelfmarks=shelfmarks, leaves=leaves if any(leaves) else (), row=rows[0][2])
+            stated.append((statement, "join"))
+    return stated

@@ -42,14 +42,14 @@ def query_groups(log_odds: ArrayLike) -> list[Group]:
 
     best_first = np.argsort(-values, kind="stable").tolist()
     if np.bincount(members).max() > 1:
-        best_first = _distinct(cliques, best_first, result.labels)
+        best_first = distinct_cliques(cliques, best_first, result.labels)
     best_first.sort(key=lambda index: cliques[index][0] != QUERY)
     spans = [slice(starts[index], starts[index + 1]) for index in best_first]
     return [Group(members[span], beliefs[span]) for span in spans]
 
 
-def _distinct(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:
-    """Thin out overlapping cliques. The query's go first, so that no other can displace them."""
+def distinct_cliques(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:
+    """The indices of the cliques worth showing. The query's go first, so that no other displaces them."""
     part_of, part_sizes = labels.tolist(), np.bincount(labels).tolist()
 
     def precedence(index: int) -> tuple[bool, bool]:

@@ -18,7 +18,7 @@ def symmetrise(weights: np.ndarray) -> tuple[int, int, float]:
         for j in range(i):
             below, above = weights[i, j], weights[j, i]
             if below != above:
-                if not abs(below - above) <= ROUNDING * (1 + min(abs(below), abs(above))):
+                if not abs(below - above) < ROUNDING * (1 + min(abs(below), abs(above))):
                     return j, i, largest
                 weights[i, j] = weights[j, i] = (below + above) / 2
             if abs(below) > largest:

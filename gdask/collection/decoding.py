@@ -6,24 +6,24 @@ import warnings
 from dataclasses import dataclass
 from typing import IO
 
+import imagecodecs
 import numpy as np
 import xxhash
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
+from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
-from gdask.collection.pixels import plain_pixels
+from gdask.collection.jpeg2000 import read_jpeg2000
+from gdask.collection.pixels import Raster, orientation_of, plain_pixels, raster_of_array, raster_of_image
+from gdask.collection.sizes import check_size, reduction_for
 from gdask.collection.tiff_pages import MAX_PAGES, tiff_pages
+from gdask.collection.tiff_samples import read_tiff
 from gdask.collection.wording import first_line
 from gdask.errors import UnreadableImageError
 
 FORMATS = ("JPEG", "PNG", "TIFF", "JPEG2000", "WEBP", "BMP", "GIF")
-# Pillow holds four bytes a pixel, and a worker has 2 GB.
-MAX_PIXELS = 300_000_000
-# Enough for a full page of small writing to keep 40 pixels a line.
-MAX_KEPT_PIXELS = 16_000_000
-
 DISK_ERRORS = frozenset({errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.ENOTCONN, errno.EHOSTDOWN})
 
-# Pillow's own limit is below a 200-megapixel scan; MAX_PIXELS takes its place.
+# Pillow's own limit is below a 200-megapixel scan; check_size takes its place.
 Image.MAX_IMAGE_PIXELS = None
 
 
@@ -35,14 +35,6 @@ class Photograph:
     reduction: float
     # Of the pixels, so that lossless forms of one picture share it.
     digest: str
-
-
-def reduction_for(width: int, height: int) -> int:
-    """The least power of two that leaves at most MAX_KEPT_PIXELS."""
-    reduction = 1
-    while (width // reduction) * (height // reduction) > MAX_KEPT_PIXELS:
-        reduction *= 2
-    return reduction
 
 
 def is_web_page(file: IO[bytes]) -> bool:
@@ -75,31 +67,32 @@ def decode(file: bytes | IO[bytes], page: int | None = None) -> Photograph:
 
 
 def _decode(file: IO[bytes], page: int | None) -> tuple[np.ndarray, int]:
-    directory = _directory_of(page, tiff_pages(file) or [0])
+    pages = tiff_pages(file)
+    directory = _directory_of(page, pages or [0])
+    if pages and (raster := read_tiff(file, directory)):
+        reduction = reduction_for(raster.width, raster.height)
+        return plain_pixels(raster, reduction), reduction
     file.seek(0)
     with Image.open(file, formats=FORMATS) as image:
         image.seek(directory)
-        width, height = image.size
-        if width * height > MAX_PIXELS:
-            raise UnreadableImageError(
-                f"{width:,} × {height:,} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels"
-            )
-        reduction = reduction_for(width, height)
-        loaded, done = _load(image, file, reduction)
-        # Asked after loading, because Pillow turns a TIFF itself and then drops the tag.
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-        return plain_pixels(loaded, reduction // done, orientation), reduction
+        check_size(*image.size)
+        reduction = reduction_for(*image.size)
+        return plain_pixels(_raster(image, file, reduction), reduction), reduction
 
 
-def _load(image: Image.Image, file: IO[bytes], reduction: int) -> tuple[Image.Image, int]:
-    """The decoded image, and how much of the reduction the decoder has done."""
-    done = 1
-    if image.format in ("JPEG", "MPO") and reduction > 1:
-        width = image.width
+def _raster(image: Image.Image, file: IO[bytes], reduction: int) -> Raster:
+    if isinstance(image, Jpeg2KImageFile):
+        return read_jpeg2000(image, file, reduction)
+    if image.format == "WEBP" and not getattr(image, "is_animated", False):
+        # Pillow would hold four copies of the picture.
+        file.seek(0)
+        samples = imagecodecs.webp_decode(file.read())
+        return raster_of_array(samples, "RGBA"[: samples.shape[2]], orientation_of(image))
+    width = image.width
+    if reduction > 1:
+        # Only a JPEG heeds this. OpenCV is no quicker, and can fill a truncated file with the last image.
         image.draft(None, (width // reduction, image.height // reduction))
-        done = round(width / image.width)
-    image.load()
-    return image, done
+    return raster_of_image(image, round(width / image.width))
 
 
 def _directory_of(page: int | None, pages: list[int]) -> int:

@@ -55,7 +55,7 @@ def skipping(patterns: Sequence[str]) -> Callable[[str], str]:
 def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.DataFrame, list[str]]:
     """A row for each path, relative to the folder, and notes for the user."""
     pattern = re.compile(settings.pattern) if settings.pattern else None
-    stems = [_SUFFIXES.sub("", path.rpartition("/")[2]).strip() for path in paths]
+    stems = list(map(_stem, paths))
     matches = (
         [_match(pattern, path, stem) for path, stem in zip(paths, stems, strict=True)] if pattern else []
     )
@@ -93,6 +93,16 @@ def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.D
                 f"The {rule} does not fit {counted(len(odd), 'name')}, read without it: {some(odd)}."
             )
     return pd.DataFrame(columns, dtype="str"), notes
+
+
+def _stem(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    stem = _SUFFIXES.sub("", name).strip()
+    # Penn names an item's folder after it, and some of the files inside have lost their first digit.
+    item, work, rest = stem.partition("_wk")
+    if work and item[:1].isdigit() and (parent := folder.rpartition("/")[2])[1:] == item:
+        return parent + work + rest
+    return stem
 
 
 def name_in_label(label: str, settings: CollectionSettings) -> Name | None:

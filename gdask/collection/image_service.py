@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urldefrag, urlencode
 
-from gdask.collection.decoding import reduction_for
+from gdask.collection.sizes import reduction_for
 
 INFO = "/info.json"
 # Levels 1 and 2 can scale to any width, level 0 only if it says so.

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
@@ -29,10 +28,16 @@ def words(text: str) -> list[str]:
 
 
 def _spelling(text: str) -> str:
+    return _run_together(words(text))
+
+
+def _run_together(its_words: list[str]) -> str:
     """Letters and numbers run together, with a dot only where two numbers meet."""
-    spelled = ""
-    for word in words(text):
-        spelled += f".{word}" if word[0].isdigit() and spelled[-1:].isdigit() else word
+    spelled, behind_number = "", False
+    for word in its_words:
+        number = word.isdigit()
+        spelled += f".{word}" if number and behind_number else word
+        behind_number = number
     return spelled
 
 
@@ -49,7 +54,11 @@ def lookup_key(shelfmark: str) -> str:
 
 def natural_key(text: str) -> str:
     """Sorts 2 before 10, whatever the case and punctuation: each number is preceded by its length."""
-    return " ".join([f"#{chr(48 + len(word))}{word}" if word[0].isdigit() else word for word in words(text)])
+    return _natural(words(text))
+
+
+def _natural(its_words: list[str]) -> str:
+    return " ".join([f"#{chr(48 + len(word))}{word}" if word.isdigit() else word for word in its_words])
 
 
 def in_natural_order(texts: Sequence[str] | set[str]) -> list[str]:
@@ -76,6 +85,31 @@ def aliasing(aliases: Mapping[str, str]) -> Callable[[str], str]:
     return apply
 
 
+class _Built:
+    """The shelfmarks in natural order, with their spellings and keys."""
+
+    def __init__(self, shelfmarks: Sequence[str]) -> None:
+        given, orders, spellings = sorted(set(shelfmarks)), [], []
+        for its_words in map(words, given):
+            orders.append(_natural(its_words))
+            spellings.append(_run_together(its_words))
+        order = sorted(range(len(given)), key=orders.__getitem__)
+        self.shelfmarks = [given[position] for position in order]
+        self.spellings = [spellings[position] for position in order]
+        # One string is searched at the speed of memory, and gives its hits in natural order.
+        self.text = "\n" + "\n".join(self.spellings)
+        self.by_key: dict[str, tuple[str, ...]] = {}
+        for shelfmark, key in zip(self.shelfmarks, map(_key_of, self.spellings), strict=True):
+            self.by_key[key] = (*self.by_key.get(key, ()), shelfmark)
+
+    def containing(self, part: str) -> Iterator[str]:
+        line, counted_to = -1, 0
+        while (at := self.text.find(part, counted_to)) >= 0:
+            line += self.text.count("\n", counted_to, at + 1)
+            counted_to = at + 1
+            yield self.shelfmarks[line]
+
+
 class ShelfmarkIndex:
     """Finds shelfmarks whatever their case, spacing, punctuation and padding. Built when first needed."""
 
@@ -84,9 +118,9 @@ class ShelfmarkIndex:
 
     def find(self, typed: str) -> str:
         """The shelfmark as catalogued."""
-        if typed in self._given:
+        if "_built" not in vars(self) and typed in self._given:
             return typed
-        choices = self.choices(typed)
+        choices = self._sifted(typed) or self.choices(typed)
         if len(choices) == 1:
             return choices[0]
         if choices:
@@ -97,15 +131,25 @@ class ShelfmarkIndex:
 
     def choices(self, typed: str) -> list[str]:
         """Every shelfmark that `typed` can mean; only the exact one, if there is one."""
-        alike = self._by_key.get(lookup_key(typed), [])
-        return [typed.strip()] if typed.strip() in alike else in_natural_order(alike)
+        alike = self._built.by_key.get(lookup_key(typed), ())
+        return [exact for exact in (typed, typed.strip()) if exact in alike][:1] or list(alike)
+
+    def _sifted(self, typed: str) -> list[str]:
+        """The choices, from the few shelfmarks that hold its numbers: one look-up does not repay a build."""
+        numbers = sorted(filter(str.isdigit, words(typed)), key=len, reverse=True)
+        if "_built" in vars(self) or not numbers:
+            return []
+        likely = self._given
+        for number in numbers:
+            likely = [shelfmark for shelfmark in likely if number in shelfmark]
+        return ShelfmarkIndex(likely).choices(typed)
 
     def nearest(self, typed: str) -> list[str]:
         """Those that begin as typed, such as the items of a folder, then those that look most like it."""
         found = process.extract(
-            _spelling(typed[:MAX_TYPED]), self._spellings, scorer=fuzz.ratio, limit=NEAREST
+            _spelling(typed[:MAX_TYPED]), self._built.spellings, scorer=fuzz.ratio, limit=NEAREST
         )
-        similar = [self._ordered[position] for _, _, position in found]
+        similar = [self._built.shelfmarks[position] for _, _, position in found]
         return list(dict.fromkeys(self.suggest(typed, NEAREST - 2) + similar))[:NEAREST]
 
     def suggest(self, typed: str, limit: int = 10) -> list[str]:
@@ -116,35 +160,12 @@ class ShelfmarkIndex:
         key = _key_of(spelled)
         parts = dict.fromkeys([f"\n{spelled}", f"\n{key}", key])
         found: dict[str, None] = {}
-        for shelfmark in chain(self.choices(typed), *map(self._containing, parts)):
+        for shelfmark in chain(self.choices(typed), *map(self._built.containing, parts)):
             if len(found) >= limit:
                 break
             found[shelfmark] = None
         return list(found)
 
-    def _containing(self, part: str) -> Iterator[str]:
-        text, line, counted_to = self._text, -1, 0
-        while (at := text.find(part, counted_to)) >= 0:
-            line += text.count("\n", counted_to, at + 1)
-            counted_to = at + 1
-            yield self._ordered[line]
-
     @cached_property
-    def _ordered(self) -> list[str]:
-        return in_natural_order(list(dict.fromkeys(self._given)))
-
-    @cached_property
-    def _spellings(self) -> list[str]:
-        return [_spelling(shelfmark) for shelfmark in self._ordered]
-
-    @cached_property
-    def _text(self) -> str:
-        """One string is searched at the speed of memory, and gives its hits in natural order."""
-        return "\n" + "\n".join(self._spellings)
-
-    @cached_property
-    def _by_key(self) -> dict[str, list[str]]:
-        by_key = defaultdict(list)
-        for shelfmark, spelled in zip(self._ordered, self._spellings, strict=True):
-            by_key[_key_of(spelled)].append(shelfmark)
-        return by_key
+    def _built(self) -> _Built:
+        return _Built(self._given)

@@ -1,0 +1,29 @@
+"""How large a photograph may be, and how far it is reduced."""
+
+from gdask.errors import UnreadableImageError
+
+# Pillow holds four bytes a pixel, and a worker has 2 GB.
+MAX_PIXELS = 300_000_000
+# For decoders that keep every sample: 200 megapixels of four 16-bit channels.
+MAX_SAMPLE_BYTES = 1_610_000_000
+# Enough for a full page of small writing to keep 40 pixels a line.
+MAX_KEPT_PIXELS = 16_000_000
+
+
+def reduction_for(width: int, height: int) -> int:
+    """The least power of two that leaves at most MAX_KEPT_PIXELS, even if the sides are rounded up."""
+    reduction = 1
+    while -(-width // reduction) * -(-height // reduction) > MAX_KEPT_PIXELS:
+        reduction *= 2
+    return reduction
+
+
+def check_size(width: int, height: int, bytes_a_pixel: int = 4) -> None:
+    """Refuses an image from its header, before any memory is spent on it."""
+    limit = min(MAX_PIXELS, MAX_SAMPLE_BYTES // bytes_a_pixel)
+    if width * height > limit:
+        raise UnreadableImageError(
+            f"{width:,} × {height:,} pixels is past the limit of {limit // 10**6} megapixels"
+        )
+    if min(width, height) < reduction_for(width, height):
+        raise UnreadableImageError(f"{width:,} × {height:,} pixels is too narrow for a photograph")

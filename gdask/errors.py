@@ -12,6 +12,10 @@ class InputError(GdaskError):
 class DamagedStoreError(GdaskError):
     """Stored data is missing or fails its checksum."""
 
+    def __init__(self, message: str, segment: str = "") -> None:
+        super().__init__(message)
+        self.segment = segment
+
 
 class UnreadableImageError(GdaskError):
     """One photograph cannot be fetched or decoded; a run records the message and goes on."""

@@ -1,0 +1,11 @@
+"""Digests that name work by what it depends on."""
+
+import hashlib
+import json
+
+DIGITS = 24  # 96 bits: no two of a billion items will collide
+
+
+def fingerprint(*parts: object) -> str:
+    """A digest of anything that JSON can spell."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:DIGITS]

@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The S3 server and the Kubernetes tools that some tests run. Without them, those tests are skipped.
+PROGRAMS := minio-server etcd kubernetes-server kubernetes-client kustomize
 
-.PHONY: demo test lint
+.PHONY: demo test lint programs
 
 demo: .venv/installed
 	$(BIN)/gdask demo
 
-test: .venv/installed
+test: .venv/installed programs
 	$(BIN)/pytest
 
 lint: .venv/installed
@@ -14,6 +16,12 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+programs: .venv/installed
+	@if [ "$$(cat .venv/programs/installed 2>/dev/null)" = "$(PROGRAMS)" ]; then :; \
+	elif command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/programs" \
+		--override-channels --channel conda-forge $(PROGRAMS); then echo "$(PROGRAMS)" >.venv/programs/installed; \
+	else echo "Going on without $(PROGRAMS): micromamba is missing, or could not install them." >&2; fi
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

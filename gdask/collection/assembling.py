@@ -21,6 +21,8 @@ def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
     notes += _part_libraries(images)
     # Sources that overlap list one file twice.
     images = images.drop_duplicates(["_url", "shelfmark", "leaf", "side"])
+    notes += _part_sources(images)
+    images = images.drop(columns="_part")
     images["image"] = _unique(images["image"])
     images["leaf"] = _leaves(images, separate_sides)
 
@@ -34,10 +36,10 @@ def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, tuple[Access
     """Each part in the order of its images' names, so that nothing depends on the order of a listing."""
     access = list(dict.fromkeys(each for part in parts for each in part.access))
     frames = []
-    for part in parts:
+    for place, part in enumerate(parts, 1):
         numbers = {str(n): str(access.index(each)) for n, each in enumerate(part.access)}
         frame = part.images.sort_values(["image", "shelfmark", "leaf"])
-        frames.append(frame.assign(_access=frame["_access"].map(numbers)))
+        frames.append(frame.assign(_access=frame["_access"].map(numbers), _part=str(place)))
     images = pd.concat(frames, ignore_index=True)
     missing = [column for column in NAMING_COLUMNS + INTERNAL_COLUMNS if column not in images]
     return images.assign(**dict.fromkeys(missing, "")).fillna("").astype("str"), tuple(access)
@@ -58,6 +60,19 @@ def _part_libraries(images: pd.DataFrame) -> list[str]:
     ]
 
 
+def _part_sources(images: pd.DataFrame) -> list[str]:
+    """If two sources without a library both have a shelfmark's recto, they are two fragments."""
+    sides = images.loc[(images["library"] == "") & (images["_status"] != "skipped")]
+    sides = sides[["shelfmark", "leaf", "side", "_part"]].drop_duplicates()
+    later = sides.loc[sides.duplicated(["shelfmark", "leaf", "side"]), ["shelfmark", "_part"]]
+    for part, group in later.groupby("_part"):
+        rows = (images["_part"] == part) & images["shelfmark"].isin(group["shelfmark"])
+        images.loc[rows, "shelfmark"] += f" (source {part})"
+    shared = in_natural_order(set(later["shelfmark"]))
+    note = f"Sources share {counted(len(shared), 'shelfmark')}, numbered in the later ones: {some(shared)}."
+    return [f"{note} Give each source its library."] if shared else []
+
+
 def _unique(names: pd.Series) -> pd.Series:
     """The first source to use a name keeps it, so that adding a source renames nothing."""
     while (repeated := names.duplicated()).any():
@@ -69,7 +84,9 @@ def _unique(names: pd.Series) -> pd.Series:
 def _leaves(images: pd.DataFrame, separate_sides: bool) -> pd.Series:
     leaf, sided = images["leaf"], images["side"] != ""
     has_first = images["shelfmark"].isin(images["shelfmark"][leaf == ONLY_LEAF].unique())
-    implied = images["image"].mask(sided, ONLY_LEAF).mask(sided & has_first, UNNUMBERED_LEAF)
+    # A table's reader closes up spaces in a leaf, and an editable catalogue must read back the same.
+    own = images["image"].str.replace("[\\s\xa0\u202f]+", " ", regex=True)
+    implied = own.mask(sided, ONLY_LEAF).mask(sided & has_first, UNNUMBERED_LEAF)
     leaf = leaf.where(leaf != "", implied)
     if separate_sides:
         # An editable catalogue has the side in the leaf's name already.

@@ -33,13 +33,18 @@ _PREFIX = re.compile(r"[^\s\d]*")
 
 @dataclass(frozen=True)
 class KnownJoins:
-    """Shelfmarks as catalogued, in natural order throughout."""
+    """Shelfmarks as catalogued, in natural order throughout.
+
+    Joins are disjoint, but for a folder, and for a shelfmark whose different leaves were stated.
+    """
 
     joins: tuple[tuple[str, ...], ...] = ()
     apart: tuple[Pair, ...] = ()
     notes: tuple[str, ...] = ()
     # For pairs of `joins` or `apart`, under both orders of the pair: their leaves, "" where not stated.
     leaves: Mapping[Pair, Pair] = field(default_factory=dict)
+    # Every stated shelfmark that the collection lacks; the notes name only the first.
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,11 @@ def resolve(statements: Statements, shelfmarks: Sequence[str], settings: Collect
         notes.append(f"Left out as ambiguous: {some(ambiguous, LISTED)}.")
     notes += _merges(groups, folders)
     return KnownJoins(
-        tuple(sorted(joins, key=_order)), tuple(sorted(apart, key=_order)), tuple(notes), leaves
+        tuple(sorted(joins, key=_order)),
+        tuple(sorted(apart, key=_order)),
+        tuple(notes),
+        leaves,
+        tuple(in_natural_order(set(spelled.values()) - held)),
     )
 
 
@@ -211,6 +220,8 @@ def _coverage(statements: Statements, named: set[str], held: set[str], joins: in
         notes.append(f"Not in the collection: {some(missing, LISTED)}.")
     if statements.undecided:
         notes.append(f"Neither joined nor parted by their verdict: {counted(statements.undecided, 'pair')}.")
+    if rows := statements.lone_rows:
+        notes.append(f"Left out {counted(len(rows), 'row')} naming only one shelfmark: {some(rows)}.")
     return notes
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from gdask.collection.catalogue import Access
 from gdask.collection.locations import absolute, beside, is_http, is_local, without_password
 from gdask.collection.settings import CollectionSettings
-from gdask.collection.tables import as_text
+from gdask.collection.tables import decode_text
 from gdask.errors import InputError
 
 LIST_KEYS = ("source", "sources")
@@ -40,7 +40,7 @@ def access_for(settings: CollectionSettings, **stated: Any) -> Access:
 
 def read_source_list(data: bytes, url: str, name: str, settings: CollectionSettings) -> list[Source]:
     try:
-        document = {key.lower(): value for key, value in tomllib.loads(as_text(data, name)).items()}
+        document = {key.lower(): value for key, value in tomllib.loads(decode_text(data, name)).items()}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Put paths and patterns that hold a backslash in 'single quotes'." if b"\\" in data else ""
         raise InputError(f"{name}: not valid TOML: {error}.{hint}") from error

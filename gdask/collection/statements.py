@@ -52,6 +52,8 @@ class Statements(Section):
     statements: tuple[Statement, ...] = ()
     # Pairs judged "same scribe" or "unsure", or not yet judged.
     undecided: int = 0
+    # Rows that name fewer than two shelfmarks, perhaps for want of a plus sign.
+    lone_rows: tuple[int, ...] = ()
 
 
 def read_statements(path: str) -> Statements:
@@ -68,10 +70,13 @@ def read_statements(path: str) -> Statements:
             "shelfmark_a and shelfmark_b, or shelfmark and join."
         )
     stated = [pair for each in found for pair in each]
+    lone_rows = tuple(statement.row for statement, _ in stated if len(statement.shelfmarks) < 2)
+    stated = [(statement, verdict) for statement, verdict in stated if len(statement.shelfmarks) > 1]
     return Statements(
         file=name.rpartition("/")[2],
         statements=tuple(statement for statement, verdict in stated if verdict != "open"),
         undecided=sum(verdict == "open" for _, verdict in stated),
+        lone_rows=lone_rows,
     )
 
 
@@ -126,12 +131,12 @@ def _verdicts(table: Table, *taken: int) -> list[Verdict]:
 
 
 def _pairs(table: Table, a: int, b: int) -> list[tuple[Statement, Verdict]]:
-    leaves = zip(*(table.names(table.find(*names)) for names in PAIR_LEAVES), strict=True)
+    leaves = zip(*(table.leaves(table.find(*names)) for names in PAIR_LEAVES), strict=True)
     rows = zip(table.names(a), table.names(b), leaves, _verdicts(table, a, b), strict=True)
     stated = []
     for position, (first, second, both_leaves, verdict) in enumerate(rows):
         members = (*_members(first), *_members(second))
-        if first and second and len(members) > 1:
+        if members:
             statement = Statement(
                 shelfmarks=members,
                 leaves=both_leaves if any(both_leaves) and len(members) == 2 else (),
@@ -147,7 +152,7 @@ def _sums(table: Table, column: int) -> list[tuple[Statement, Verdict]]:
     return [
         (Statement(shelfmarks=tuple(_members(cell)), joined=verdict != "apart", row=row), verdict)
         for cell, verdict, row in rows
-        if _is_sum(cell)
+        if cell and (_is_sum(cell) or any(table.header) or row != table.row_numbers[0])
     ]
 
 
@@ -160,7 +165,7 @@ def _with_partners(table: Table, shelfmark: int, column: int) -> list[tuple[Stat
 
 def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Verdict]]:
     members = defaultdict(list)
-    columns = (table.cells(name), table.names(shelfmark), table.names(table.find("leaf")), table.row_numbers)
+    columns = (table.cells(name), table.names(shelfmark), table.leaves(table.find("leaf")), table.row_numbers)
     for join, member, leaf, row in zip(*columns, strict=True):
         if member and join.casefold() not in NO_NAME:
             members[join.casefold()].append((member, leaf, row))

@@ -57,7 +57,7 @@ def _columns(table: Table) -> pd.DataFrame:
     columns = {
         "image": table.cells(image),
         "shelfmark": table.names(shelfmark),
-        "leaf": table.names(leaf),
+        "leaf": table.leaves(leaf),
         "side": table.cells(side),
         "library": table.cells(library),
         "_url": table.cells(url),
@@ -149,7 +149,9 @@ def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access
     for row, (position, stamp) in enumerate(zip(images.index, stamps, strict=True)):
         if stamp is None and not statuses[row]:
             statuses[row] = "failed"
-            reasons[row] = f"{table.at(position)}: {_why_missing(stated[row], accesses[numbers[row]])}"
+            # Without the catalogue's folder, since the reason is part of the results.
+            where = table.at(position).rpartition("/")[2]
+            reasons[row] = f"{where}: {_why_missing(stated[row], accesses[numbers[row]])}"
     filled = {
         "_url": urls,
         "_stamp": [stamp or "" for stamp in stamps],

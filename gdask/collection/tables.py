@@ -68,6 +68,13 @@ class Table:
             )
         return [" ".join(cell.split()) for cell in self.cells(column)]
 
+    def leaves(self, column: int | None) -> list[str]:
+        """A program that met empty cells among whole numbers writes leaf 2 as 2.0."""
+        return [
+            name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
+            for name in self.names(column)
+        ]
+
     def at(self, position: int) -> str:
         return f"{self.name}, row {self.row_numbers[position]}"
 
@@ -77,7 +84,7 @@ def column_key(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def as_text(data: bytes, name: str) -> str:
+def decode_text(data: bytes, name: str) -> str:
     decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{name}: not a text file or an Excel workbook. Save it as CSV in UTF-8.")
@@ -94,7 +101,7 @@ def read_tables(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
 
 
 def _read_text(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
-    text = as_text(data, name)
+    text = decode_text(data, name)
     if _WEB_PAGE.match(text):
         raise InputError(f"{name}: an HTML or XML page, not a table or a IIIF manifest.")
     separator = _separator(text[: 1 << 18], is_header)

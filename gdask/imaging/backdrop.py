@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, closed, disc, filled, opened, shrunk, square
+from gdask.imaging.rasters import as_bytes, closed, disc, filled, masked_mean, opened, shrunk, square
 from gdask.imaging.scene import STROKE_WIDTH, Scene, contrast, length, typical
 
 # A backdrop, a binder strip and the parchment of a tight crop may all reach the border.
@@ -45,14 +45,14 @@ def find_foreground(scene: Scene) -> np.ndarray:
     lettering, edges = _lettering(scene), contrast(scene.surface)
     for candidate in _candidates(scene):
         beneath = length(scene.ground - candidate.colour)
-        if _is_written_on(beneath < 1.5 * candidate.tolerance, lettering & foreground):
+        if _is_written_on(
+            ~filled(opened(beneath > 1.2 * candidate.tolerance, square(3))), lettering & foreground
+        ):
             continue
         rest = _off_backdrop(scene, candidate, beneath, foreground)
         solid = opened(rest & foreground, square(STROKE_WIDTH))
-        if (
-            solid.mean() < LEAST_FOREGROUND_SHARE
-            or (not foreground.all()
-            and solid.sum() < foreground.sum() / 3)
+        if solid.mean() < LEAST_FOREGROUND_SHARE or (
+            not foreground.all() and solid.sum() < foreground.sum() / 3
         ):
             continue
         boundary = filled(rest) & ~shrunk(filled(rest), square(3)) & shrunk(foreground, square(5))
@@ -121,7 +121,7 @@ def _lettering(scene: Scene) -> np.ndarray:
 
 def _is_written_on(region: np.ndarray, lettering: np.ndarray) -> bool:
     on_it = np.mean(region & lettering)
-    return bool(on_it > max(LEAST_WRITTEN_SHARE, 0.25 * lettering.mean()))
+    return bool(on_it > max(LEAST_WRITTEN_SHARE, 0.35 * lettering.mean()))
 
 
 def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -133,6 +133,9 @@ def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, amon
     apart = np.percentile(beneath[core][::7], 15)
     tolerance = max(candidate.tolerance, min(SHADOW_SHARE * apart, MOST_SHADOW))
     rest = difference > tolerance
+    # At the edge, a pixel goes to whichever it is nearer: the backdrop or the parchment just inside.
+    inside = shrunk(rest, square(7))
+    rest &= inside | (difference > SHADOW_SHARE * masked_mean(beneath, inside.astype(np.float32), 11))
     darker = typical(candidate.colour, core)[0] < typical(scene.ground, core)[0] - tolerance
     if darker:
         rest = closed(rest, disc(STROKE_WIDTH))

@@ -6,14 +6,18 @@ All are made of rectangles of one even colour, which is not the parchment's.
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, components, disc, filled, grown, opened, shrunk, square
+from gdask.imaging.rasters import as_bytes, components, disc, filled, grown, opened, shrunk, square, turn
 from gdask.imaging.scene import Scene, contrast, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
 EVEN = 5.0
 LEAST_PATCH_AREA = 40
-# The share of its bounding rectangle that a patch fills, even with a corner under the manuscript.
-RECTANGULAR = 0.8
+# The share of its bounding rectangle that a patch's hull fills, even with a corner under the manuscript.
+RECTANGULAR = 0.88
+# Its edge runs along at least this share of that rectangle. A torn edge only touches it here and there.
+STRAIGHT = 0.45
+# Clutter meets the manuscript along less of its edge than this. A blot or a miniature lies within it.
+MOST_CONTACT = 0.45
 # Nothing torn fills this much; what does and has another colour is clutter even if it is uneven.
 MACHINE_CUT = 0.93
 # The median difference of a printed patch from its own colour. Parchment is more mottled.
@@ -31,21 +35,54 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
     if not solid.any():
         return []
     patches = _rectangular_patches(scene, solid)
-    rectangles = np.zeros(solid.shape, np.uint8)
-    for corners, _ in patches:
-        cv2.fillConvexPoly(rectangles, corners, (1,))
-    core = _deepest(solid & ~grown(rectangles.view(bool), square(5)), solid)
+    uneven = solid & ~_covered(solid, [patch for patch, _ in patches])
+    core = _deepest(filled(uneven), solid) & solid
     parchment = typical(scene.ground, core)
-    clutter = np.zeros(solid.shape, np.uint8)
-    for corners, colour in patches:
-        if np.linalg.norm(colour - parchment) > OTHER_MATERIAL:
-            cv2.fillConvexPoly(clutter, corners, (1,))
-    rest = solid & ~grown(clutter.view(bool), square(5))
+    loose = [(patch, colour) for patch, colour in patches if _contact(patch, uneven) < MOST_CONTACT]
+    foreign = [patch for patch, colour in loose if np.linalg.norm(colour - parchment) > OTHER_MATERIAL]
+    # A colour chart has a patch the colour of parchment, next to others that are not.
+    beside = _covered(solid, foreign, margin=5)
+    rest = solid & ~_covered(solid, foreign + [patch for patch, _ in loose if _contact(patch, beside) > 0.15])
+    rest &= ~_appendages(scene, rest, parchment)
     # What hangs on by a thread is a sleeve's edge or the rim of something removed.
     body = opened(filled(rest), disc(7))
     pieces = components(rest & grown(body, disc(3)), LEAST_PATCH_AREA, MOST_PIECES)
     pieces = [piece for piece in pieces if (piece & core).any() or _is_manuscript(scene, piece, parchment)]
     return [piece for piece in pieces if piece.sum() >= LEAST_PIECE_SHARE * pieces[0].sum()]
+
+
+def _covered(like: np.ndarray, patches: list[np.ndarray], margin: int = 2) -> np.ndarray:
+    """The mask of convex patches, with their blurred edges."""
+    mask = np.zeros(like.shape, np.uint8)
+    for patch in patches:
+        cv2.fillConvexPoly(mask, patch, (1,))
+    return grown(mask.view(bool), square(2 * margin + 1))
+
+
+def _contact(patch: np.ndarray, mask: np.ndarray) -> float:
+    """The share of a patch's surroundings that lies in the mask."""
+    x, y, width, height = cv2.boundingRect(patch)
+    left, top = max(x - 5, 0), max(y - 5, 0)
+    near = mask[top : y + height + 5, left : x + width + 5]
+    moved = [patch - np.array([left, top], np.int32)]
+    ring = _covered(near, moved, margin=4) & ~_covered(near, moved)
+    return float(near[ring].mean()) if ring.any() else 0.0
+
+
+def _appendages(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
+    """Long, straight, narrow parts of another colour: rulers whose markings keep them from being even."""
+    depth = _depth(filled(mask))
+    radius = depth.max() / 3
+    body = cv2.distanceTransform(as_bytes(depth < radius), cv2.DIST_L2, 3) < radius + 2
+    found = np.zeros(mask.shape, bool)
+    for part in components(opened(mask & ~body, square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES):
+        hull = cv2.convexHull(_contour(part))
+        narrow, long = sorted(cv2.minAreaRect(hull)[1])
+        offset = typical(scene.ground, part) - parchment
+        # The edges of a leaf are often darker than its middle, but hardly ever paler.
+        if long > 3 * narrow and _fill(hull) > RECTANGULAR and offset[0] > OTHER_MATERIAL / 2:
+            found |= grown(part, square(5))
+    return found
 
 
 def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -58,38 +95,54 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
         x, y, width, height, area = stats[label]
         box = np.s_[y : y + height, x : x + width]
         patch = labels[box] == label
-        if area > foreground.size / 4 or inland[box][patch].all() or _rectangularity(patch) < RECTANGULAR:
+        if area > foreground.size / 4 or inland[box][patch].all() or area < width + height:
+            continue
+        contour = _contour(patch)
+        hull = cv2.convexHull(contour)
+        if _fill(hull) < RECTANGULAR or _straightness(contour) < STRAIGHT:
             continue
         colours = scene.ground[box][patch][:: 1 + area // 200]
         colour = np.median(colours, axis=0)
         if np.median(np.linalg.norm(colours - colour, axis=1)) < FLAT:
-            patches.append((cv2.convexHull(_contour(patch)) + np.array([x, y], np.int32), colour))
+            patches.append((hull + np.array([x, y], np.int32), colour))
     return patches
 
 
 def _deepest(preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     """The middle of the thickest part of a mask: the surest sample of parchment."""
     for mask in (preferred, otherwise):
-        depth = cv2.distanceTransform(np.pad(as_bytes(mask), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+        depth = _depth(mask)
         if depth.max() > 5:
             break
     return depth >= depth.max() / 2
 
 
+def _depth(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(np.pad(as_bytes(mask), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
 def _is_manuscript(scene: Scene, piece: np.ndarray, parchment: np.ndarray) -> bool:
     """A lesser component is manuscript if it is coloured like the main one, or torn and not unlike it."""
     offset = typical(scene.ground, piece) - parchment
-    if _rectangularity(piece) > MACHINE_CUT:
+    if _fill(_contour(piece)) > MACHINE_CUT:
         return bool(np.linalg.norm(offset) < OTHER_MATERIAL and shrunk(filled(piece), square(31)).any())
     return bool(np.linalg.norm(offset) < 2.5 * OTHER_MATERIAL and shrunk(filled(piece), square(13)).any())
 
 
 def _contour(mask: np.ndarray) -> np.ndarray:
-    contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return max(contours, key=cv2.contourArea)
 
 
-def _rectangularity(mask: np.ndarray) -> float:
-    contour = _contour(mask)
+def _straightness(contour: np.ndarray) -> float:
+    """The share of its smallest bounding rectangle's perimeter that a contour follows."""
+    centre, size, angle = cv2.minAreaRect(contour)
+    points = np.abs((contour[:, 0] - centre) @ turn(-angle)[:2, :2])
+    on_side = (np.array(size) / 2 - points).min(axis=1) < 1.5
+    return float(on_side.sum() / max(2 * sum(size), 1))
+
+
+def _fill(contour: np.ndarray) -> float:
+    """The share of its smallest bounding rectangle that a contour encloses."""
     width, height = cv2.minAreaRect(contour)[1]
     return cv2.contourArea(contour) / max(width * height, 1)

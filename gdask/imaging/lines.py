@@ -11,13 +11,13 @@ import numpy as np
 from scipy import fft
 
 from gdask.imaging.rasters import as_bytes, frame_around, sample, scaling, shift, turn
-from gdask.imaging.sheet import Level, level_for
+from gdask.imaging.sheet import LARGE_LEVEL, Level, level_for
 from gdask.imaging.spectra import likely_periods, vertex
 
-# A level larger than this would hold some 200 lines; it is searched only if no other shows any.
-LARGE_LEVEL = 1_500_000
+# The large levels are searched only if the others show no lines this coherent over this many cells.
 CONVINCING, FEW_CELLS = 0.5, 100
 MOST_GUESSES = 8
+COMPRESSION = 0.6
 # Pixels to a period when a guess is judged, and when the best is measured.
 ROUGH, FINE = 6, 16
 # A guess is judged on at most this many periods each way.
@@ -40,7 +40,7 @@ class Lines:
 
     @property
     def evidence(self) -> float:
-        return self.amplitude * max(self.coherence, 0) * min(self.cells, 400) ** 0.25
+        return self.amplitude * min(self.cells, 400) ** 0.25
 
 
 def find_lines(levels: list[Level]) -> Lines | None:
@@ -70,10 +70,12 @@ def _best_guess(levels: list[Level], searched: list[Level]) -> Lines | None:
 
 def _judge(levels: list[Level], angle: float, pitch: float) -> Lines:
     """Measure how much like lines the ink is, at this angle and pitch."""
-    ink, weight = _strips(levels, angle, pitch, ROUGH)
+    ink, weight = _strips(levels, angle, pitch, ROUGH, span=2)
     phase = 2 * np.pi * np.arange(len(ink), dtype=np.float32)[:, None] / ROUGH
     size = (1, 2 * ROUGH)
     wave = cv2.blur(ink * np.cos(phase), size) + 1j * cv2.blur(ink * np.sin(phase), size)
+    # Compressed, so that one ruled line or crease cannot outweigh a page of faint writing.
+    wave /= np.maximum(np.abs(wave), 1e-3) ** (1 - COMPRESSION)
     # Neighbouring strips share letters. Those two and three apart share only the line.
     kept = sum(np.vdot(wave[:, :-gap], wave[:, gap:]).real for gap in (2, 3))
     pairs = sum(np.vdot(weight[:, :-gap], weight[:, gap:]) for gap in (2, 3))
@@ -82,13 +84,15 @@ def _judge(levels: list[Level], angle: float, pitch: float) -> Lines:
     return Lines(
         angle=angle,
         pitch=pitch,
-        amplitude=float(2 * np.sqrt(max(kept, 0)) / 255),
+        amplitude=float(2 * max(kept, 0) ** (0.5 / COMPRESSION) / 255),
         coherence=float(kept / max(power, 1e-6)),
         cells=float(weight.sum() / ROUGH),
     )
 
 
-def _strips(levels: list[Level], angle: float, pitch: float, period: int) -> tuple[np.ndarray, np.ndarray]:
+def _strips(
+    levels: list[Level], angle: float, pitch: float, period: int, span: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Profiles of the levelled ink less its local mean, and of the mask, in strips one pitch wide."""
     level = level_for(levels, pitch / period * 1.1)
     zoom = pitch / period / level.scale
@@ -100,14 +104,14 @@ def _strips(levels: list[Level], angle: float, pitch: float, period: int) -> tup
         @ np.full(period, 1 / period, np.float32)
         for picture in (level.ink, as_bytes(level.mask))
     )
-    size = (1, 2 * period + 1)
+    size = (1, span * period + 1)
     mean = cv2.blur(ink, size) / np.maximum(cv2.blur(weight, size), 1e-3)
     return ink - mean * weight, weight
 
 
 def _refine(levels: list[Level], angle: float, pitch: float) -> tuple[float, float]:
     """Shear the strips until they agree best, then read the pitch from their autocorrelation."""
-    ink, weight = _strips(levels, angle, pitch, FINE)
+    ink, weight = _strips(levels, angle, pitch, FINE, span=3)
     length = fft.next_fast_len(len(ink) + 8 * FINE, real=True)
     spectra = fft.rfft(ink, length, axis=0)
     cycles = fft.rfftfreq(length) * FINE
@@ -117,11 +121,10 @@ def _refine(levels: list[Level], angle: float, pitch: float) -> tuple[float, flo
     power = (np.abs(spectra) ** 2).sum(axis=1)
     for gap in gaps[:3]:
         power += 2 * (crosses[gap] * np.exp(2j * np.pi * gap * slope * cycles)).real
-    # A piece overlaps itself less at longer lags, which would pull every peak towards zero.
     overlap = fft.irfft((np.abs(fft.rfft(weight, length, axis=0)) ** 2).sum(axis=1), length)
-    likeness = fft.irfft(power, length) / np.maximum(overlap, overlap[0] / 2 + 1e-6)
+    period = _period(fft.irfft(power, length), overlap)
     tilt = float(np.arctan(slope))
-    return angle - float(np.degrees(tilt)), pitch * _period(likeness) / FINE * float(np.cos(tilt))
+    return angle - float(np.degrees(tilt)), pitch * period / FINE * float(np.cos(tilt))
 
 
 def _best_slope(crosses: dict[int, np.ndarray], cycles: np.ndarray) -> float:
@@ -138,15 +141,18 @@ def _best_slope(crosses: dict[int, np.ndarray], cycles: np.ndarray) -> float:
     return float(SLOPES[best] + vertex(agreement[best - 1 : best + 2]) * (SLOPES[1] - SLOPES[0]))
 
 
-def _period(likeness: np.ndarray) -> float:
+def _period(likeness: np.ndarray, overlap: np.ndarray) -> float:
     """The first lag at which the autocorrelation comes near its highest peak.
 
     Thin, widely spaced lines make their strongest wave at a half or a third of their pitch.
     """
-    lags = np.arange(round(0.4 * FINE), round(4.4 * FINE))
+    lags = np.arange(round(0.4 * FINE), round(5.4 * FINE))
     heights = likeness[lags]
-    peaks = lags[(heights > likeness[lags - 1]) & (heights >= likeness[lags + 1]) & (heights > 0)]
-    if not len(peaks) or likeness[peaks].max() < LEAST_REPEAT * likeness[0]:
+    peaks = lags[(heights > likeness[lags - 1]) & (heights >= likeness[lags + 1])]
+    rises = np.array([likeness[lag] - likeness[lag // 2 : lag].min() for lag in peaks])
+    if not len(peaks) or rises.max() < LEAST_REPEAT * likeness[0]:
         return FINE
-    lag = peaks[likeness[peaks] >= NEAR_HIGHEST * likeness[peaks].max()][0]
-    return float(lag + vertex(likeness[lag - 1 : lag + 2]))
+    lag = peaks[rises >= NEAR_HIGHEST * rises.max()][0]
+    # A piece overlaps itself less at longer lags, which would pull the peak towards zero.
+    near = np.s_[lag - 1 : lag + 2]
+    return float(lag + vertex(likeness[near] / np.maximum(overlap[near], overlap[0] / 2 + 1e-6)))

@@ -1,5 +1,6 @@
 """Turn a photograph into the outlines of its pieces and their ink, level and at the standard pitch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -36,12 +37,16 @@ class Steps:
         return self.foreground & ~self.mask
 
 
-def prepare(pixels: np.ndarray, settings: PrepareSettings) -> Prepared:
+def prepare(
+    pixels: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray] | None = None
+) -> Prepared:
     """Prepare a uint8 photograph, (h, w, 3) RGB or (h, w, 4) RGBA with transparency for its outline."""
-    return trace(pixels, settings).prepared
+    return trace(pixels, settings, aids).prepared
 
 
-def trace(pixels: np.ndarray, settings: PrepareSettings) -> Steps:
+def trace(
+    pixels: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray] | None = None
+) -> Steps:
     """Prepare a photograph, and keep what each step made."""
     scene = Scene.of(pixels)
     nothing = np.zeros(scene.pixels.shape[:2], bool)

@@ -74,7 +74,8 @@ def _get_patiently(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
                 if response.status not in BUSY:
                     passing = response.status in FORBIDDEN or response.status > max(BUSY)
                     raise UnreadableImageError(reason, passing)
-                _not_before[host] = time.monotonic() + _seconds(response.headers["Retry-After"] or "")
+                asked = time.monotonic() + _seconds(response.headers["Retry-After"] or "")
+                _not_before[host] = max(asked, _not_before.get(host, 0))
         except InvalidURL:
             raise
         except (OSError, HTTPException) as error:

@@ -10,9 +10,8 @@ from typing import Any
 from gdask.collection.image_service import service_url
 from gdask.collection.locations import is_http
 from gdask.collection.sides import leaf_and_side, side_of
-from gdask.collection.tables import column_key
+from gdask.collection.tables import SHELFMARK, column_key
 
-SHELFMARK_FIELDS = ("shelfmark", "classmark", "shelfmarks", "callnumber", "signatur", "signature", "cote")
 LIBRARY_FIELDS = ("holdinginstitution", "heldby", "repository", "library", "physicallocation")
 
 Node = dict[str, Any]
@@ -88,7 +87,7 @@ def field(manifest: Node, names: tuple[str, ...]) -> str:
 
 
 def shelfmark(manifest: Node) -> str:
-    return field(manifest, SHELFMARK_FIELDS) or text(manifest.get("label")) or address(manifest)
+    return field(manifest, SHELFMARK) or text(manifest.get("label")) or address(manifest)
 
 
 def library(manifest: Node) -> str:

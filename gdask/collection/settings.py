@@ -11,9 +11,8 @@ from gdask.section import Section
 NOT_FRAGMENTS = (
     "target",
     "ruler",
-    "colo*r?chart",
-    "colo*rchart",
-    "colo*rchecker",
+    "colo*r*chart",
+    "colo*r*checker",
     "cover",
     "frontcover",
     "backcover",
@@ -21,8 +20,12 @@ NOT_FRAGMENTS = (
     "flyleaf",
     "endleaf",
     "pastedown",
-    "000C",  # JTS numbers a volume's covers 000C and its flyleaves 000i, 000ii...
+    # JTS gives four characters to a leaf: 000C and 034C are a volume's covers, 000i and 00ii its flyleaves.
+    "MS_*_[0-9][0-9][0-9]C",
+    "000C",
     "000[ivx]*_[rv]",
+    "00[ivx][ivx]_[rv]",
+    "0[ivx][ivx][ivx]_[rv]",
     "e_mark",  # Penn files these beside an item's pages.
 )
 

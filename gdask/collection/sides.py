@@ -2,16 +2,17 @@
 
 import re
 
-_RECTO = ("r", "recto", "ro", "r°", "rº", "a", "front", "obverse", "רקטו", "א", "ע״א", 'ע"א')
-_VERSO = ("v", "verso", "vo", "v°", "vº", "b", "back", "reverse", "ורסו", "ב", "ע״ב", 'ע"ב')
-_UNKNOWN = ("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown")
-_SIDES = dict.fromkeys(_RECTO, "recto") | dict.fromkeys(_VERSO, "verso") | dict.fromkeys(_UNKNOWN, "")
+from gdask.collection.tables import NO_VALUE, folded
+
+_RECTO = ("r", "recto", "ro", "r°", "a", "front", "obverse", "רקטו", "א", "ע״א", 'ע"א')
+_VERSO = ("v", "verso", "vo", "v°", "b", "back", "reverse", "ורסו", "ב", "ע״ב", 'ע"ב')
+_SIDES = dict.fromkeys(_RECTO, "recto") | dict.fromkeys(_VERSO, "verso") | dict.fromkeys(NO_VALUE, "")
 _FOLIO = re.compile(r"(?:f(?:ol(?:io)?)?[. _-]*)?0*(\d+[a-z]??)[. _-]*(recto|verso|r|v)\.?", re.IGNORECASE)
 
 
 def side_of(text: str) -> str | None:
     """ "recto", "verso", "" for a side that is not known, or None for text that names no side."""
-    return _SIDES.get(text.casefold().strip(" .()"))
+    return _SIDES.get(folded(text).strip(" .()"))
 
 
 def leaf_and_side(text: str) -> tuple[str, str] | None:

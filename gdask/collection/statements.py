@@ -7,11 +7,10 @@ from typing import Literal
 from gdask.collection.catalogue import Access
 from gdask.collection.fetch import read_document
 from gdask.collection.locations import absolute, printable, without_password
-from gdask.collection.tables import Table, read_tables
+from gdask.collection.tables import NO_VALUE, SHELFMARK, Table, folded, read_tables
 from gdask.errors import InputError
 from gdask.section import Section
 
-SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber")
 JOIN_NAME = ("join", "joinid", "joinname", "joins", "manuscript", "manuscriptid", "group", "groupid", "book")
 VERDICT = ("verdict", "isjoin", "join", "same", "judgement", "judgment", "decision")
 # The two columns of a list of pairs, and those of their leaves.
@@ -32,8 +31,9 @@ VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["same scribe", "same hand", "unsure", "maybe", "unknown", "?", ""], "open"),
 }
 # What people write beside a shelfmark that has no join. Taken for a name, it would join them all.
-NO_NAME = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "no", "none", "null", "unknown"})
-_PLUS = re.compile(r"\s*\+\s*")
+NO_NAME = NO_VALUE | {"no"}
+# How a spreadsheet shows a long number. Its plus sign joins nothing.
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
 
 
 class Statement(Section):
@@ -107,16 +107,16 @@ def _read(table: Table) -> list[tuple[Statement, Verdict]] | None:
 
 
 def _is_sum(cell: str) -> bool:
-    return "+" in cell and len(_members(cell)) > 1
+    return "+" in cell and len(_members(cell)) > 1 and not _EXPONENT.fullmatch(cell)
 
 
 def _members(cell: str) -> list[str]:
-    return [" ".join(member.split()) for member in _PLUS.split(cell) if member.strip()]
+    return [" ".join(member.split()) for member in cell.split("+") if member.strip()]
 
 
 def _verdicts(table: Table, *taken: int) -> list[Verdict]:
     column = table.find(*VERDICT)
-    texts = [" ".join(re.split(r"[\s_-]+", cell.casefold())).strip(" .") for cell in table.cells(column)]
+    texts = [" ".join(re.split(r"[\s_-]+", folded(cell))).strip(" .") for cell in table.cells(column)]
     # A column called "join" may as well hold the joins' names.
     names = column == table.find("join") and not set(texts) <= set(VERDICTS)
     if column is None or column in taken or names or (column == table.find("join") and not any(texts)):
@@ -167,8 +167,13 @@ def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Ver
     members = defaultdict(list)
     columns = (table.cells(name), table.names(shelfmark), table.leaves(table.find("leaf")), table.row_numbers)
     for join, member, leaf, row in zip(*columns, strict=True):
-        if member and join.casefold() not in NO_NAME:
-            members[join.casefold()].append((member, leaf, row))
+        if _EXPONENT.fullmatch(join):
+            raise InputError(
+                f'{table.name}, row {row}: a spreadsheet has rounded the name of the join to "{join}". '
+                "Format the column as text."
+            )
+        if member and folded(join) not in NO_NAME:
+            members[folded(join)].append((member, leaf, row))
     stated: list[tuple[Statement, Verdict]] = []
     for rows in members.values():
         shelfmarks, leaves = zip(*dict.fromkeys((member, leaf) for member, leaf, _ in rows), strict=True)

@@ -10,14 +10,13 @@ from gdask.collection.file_names import is_image_name
 from gdask.collection.listing import stamps_of
 from gdask.collection.locations import beside, is_http, split_page, without_password
 from gdask.collection.sides import leaf_and_side, side_of
-from gdask.collection.tables import Table, column_key, read_tables
+from gdask.collection.tables import SHELFMARK, Table, column_key, read_tables
 from gdask.collection.wording import counted, some
 from gdask.errors import InputError
 
 # Each of gdask's columns under the names that catalogues give it, the likeliest first.
 FILE = ("filename", "file", "filepath", "path", "photograph", "photo", "url")
 IMAGE = ("image", "images", "imagefile", "imagefilename", "imagepath", "imageurl", "imagename", *FILE)
-SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber", "signature", "signatur", "cote")
 LEAF = ("leaf", "folio", "fol")
 SIDE = ("side", "rectoverso", "rv")
 LIBRARY = ("library", "institution", "repository")
@@ -84,7 +83,8 @@ def _without_remarks(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, 
     for position, image in unnamed["image"].items():
         if (is_image_name(split_page(image)[0]) or "://" in image) and not image.startswith("#"):
             raise InputError(f'{table.at(position)}: "{without_password(image)}" has no shelfmark.')
-    remarks = (images["image"] == "") | (images["shelfmark"] == "") | images["image"].str.startswith("# ")
+    comments = images["image"].str.startswith("# ") & (images["_url"] == "")
+    remarks = (images["image"] == "") | (images["shelfmark"] == "") | comments
     if not remarks.any():
         return images, ()
     rows = [table.row_numbers[position] for position in images.index[remarks]]

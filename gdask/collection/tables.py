@@ -3,19 +3,21 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from charset_normalizer import from_bytes
+import chardet
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gdask.collection.wording import first_line
 from gdask.errors import InputError
 
 # What Excel writes: Unicode, or the Windows code page for Western, Hebrew or Arabic text.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1255", "cp1256"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1255", "cp1256"]
 SEPARATORS = ",\t;|"
 # How far down the header may stand, below titles and remarks.
 MAX_TITLE_ROWS = 100
@@ -29,6 +31,11 @@ _INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067
 _PADDING = " \t\r\n\x1a\xa0\u202f\u3000" + _INVISIBLE
 # The two ways of telling a spreadsheet that a cell is text: '=1 and ="12.10".
 _GUARDED = re.compile(r"""'('*(?:=|[-+@\t\r].).*)|="([^"]*)\"""", re.DOTALL)
+
+# What catalogues and lists of joins call the column of shelfmarks, as column keys, the likeliest first.
+SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber", "signature", "signatur", "cote")
+# What people and programs write where there is nothing to say.
+NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown"})
 
 Row = tuple[int, list[str]]
 IsHeader = Callable[[list[str]], bool]
@@ -79,16 +86,23 @@ class Table:
         return f"{self.name}, row {self.row_numbers[position]}"
 
 
+def folded(text: str) -> str:
+    """Without case, or the full-width and composed forms that some keyboards type."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def column_key(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, folded(name)))
 
 
 def decode_text(data: bytes, name: str) -> str:
-    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"{name}: not a text file or an Excel workbook. Save it as CSV in UTF-8.")
-    return text
+    """The text of a file that a user saved, without its byte order mark."""
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := data.decode(encoding)):
+            return text
+    raise InputError(f"{name}: not text that can be read. Save it in UTF-8.")
 
 
 def read_tables(data: bytes, name: str, is_header: IsHeader) -> list[Table]:

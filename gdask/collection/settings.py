@@ -21,7 +21,7 @@ NOT_FRAGMENTS = (
     "endleaf",
     "pastedown",
     # JTS gives four characters to a leaf: 000C and 034C are a volume's covers, 000i and 00ii its flyleaves.
-    "MS_*_[0-9][0-9][0-9]C",
+    "MS_*_[0-9][0-9][0-9]C_[rv]",
     "000C",
     "000[ivx]*_[rv]",
     "00[ivx][ivx]_[rv]",

@@ -1,0 +1,46 @@
+"""Recognise the very same writing in two photographs, from where its words and gaps lie."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from gdask.imaging.pieces import STANDARD_PITCH, Writing
+
+SIDE = 64
+PIXELS_A_PITCH = 6
+WRITINGS = 2  # a recto and a verso
+# Two estimates of one pitch can differ by this much.
+SCALES = (0.94, 0.97, 1.0, 1.03, 1.06)
+SAME_WRITING = 0.55
+
+
+def thumbnails(writings: Sequence[Writing]) -> np.ndarray:
+    """(WRITINGS, SIDE, SIDE) uint8: the middle of each of the largest writings, or nothing."""
+    small = np.zeros((WRITINGS, SIDE, SIDE), np.uint8)
+    for into, writing in zip(small, sorted(writings, key=lambda each: -each.ink.size), strict=False):
+        size = [max(round(side * PIXELS_A_PITCH / STANDARD_PITCH), 1) for side in writing.ink.shape[::-1]]
+        into[...] = _zoomed(cv2.resize(writing.ink, size, interpolation=cv2.INTER_AREA), 1)
+    return small
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> float:
+    """The best correlation of any writing of one leaf with any of the other, over shifts and scales."""
+    ours = [_spectrum(small) for small in first if small.any()]
+    theirs = [_spectrum(_zoomed(small, scale)) for small in second if small.any() for scale in SCALES]
+    products = (cv2.mulSpectrums(one, other, 0, conjB=True) for one in ours for other in theirs)
+    flags = cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT
+    return max((float(cv2.idft(product, flags=flags).max()) for product in products), default=0.0)
+
+
+def _zoomed(small: np.ndarray, scale: float) -> np.ndarray:
+    height, width = small.shape
+    shift = [round((SIDE - scale * side) / 2) for side in (width, height)]
+    return cv2.warpAffine(small, np.array([[scale, 0, shift[0]], [0, scale, shift[1]]], float), (SIDE, SIDE))
+
+
+def _spectrum(small: np.ndarray) -> np.ndarray:
+    """Any two pages share their ruling and their outline, so only changes along a line are kept."""
+    values = small.astype(np.float32)
+    values -= cv2.blur(values, (PIXELS_A_PITCH + 1, 1))
+    return cv2.dft(values / max(float(np.linalg.norm(values)), 1e-6))

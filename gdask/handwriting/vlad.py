@@ -1,0 +1,122 @@
+"""VLAD: how a hand's descriptors differ, on average, from the nearest words of a dictionary."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from gdask.arrays import Arrays
+
+DIMENSIONS = 32
+# Weights fall as exp(SHARPNESS × closeness), and a word past FAINTEST of the nearest's log-weight is ignored.
+SHARPNESS = 40.0
+FAINTEST = -3.0
+# A word that a leaf seldom uses has a noisy mean, which this share of the average use pulls toward zero.
+SHRINKAGE = 0.5
+KMEANS_ROUNDS = 12
+BLOCK = 512  # descriptors at a time, so that their closeness to the words stays in the cache
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Sums over descriptors, kept apart for each of some parts of the writing."""
+
+    sums: np.ndarray  # (parts, words, DIMENSIONS)
+    counts: np.ndarray  # (parts, words)
+
+    @classmethod
+    def none(cls, dictionary: Arrays, parts: int = 1) -> "Residuals":
+        shape = (parts, *dictionary["words"].shape)
+        return cls(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32))
+
+    def add(self, descriptors: np.ndarray, dictionary: Arrays, parts: np.ndarray | None = None) -> None:
+        words = dictionary["words"]
+        parts = np.zeros(len(descriptors), np.int64) if parts is None else parts
+        for start in range(0, len(descriptors), BLOCK):
+            points = whitened(descriptors[start : start + BLOCK], dictionary)
+            _accumulate(points, closeness(points, words), words, parts[start:], self.sums, self.counts)
+
+    def vector(self, part: int | slice = slice(None)) -> np.ndarray:
+        """The encoding of one part, or of all together, at length 1."""
+        sums, counts = self.sums[part], self.counts[part]
+        if isinstance(part, slice):
+            sums, counts = sums.sum(axis=0), counts.sum(axis=0)
+        return unit((sums / (counts + SHRINKAGE * counts.mean() + 1e-6)[:, None]).ravel())
+
+
+def fit_dictionary(descriptors: np.ndarray, words: int) -> Arrays:
+    """Whiten a sample of descriptors, and cluster it by k-means."""
+    descriptors = descriptors.astype(np.float32)
+    if not len(descriptors):
+        descriptors = np.zeros((1, descriptors.shape[1]), np.float32)
+    mean = descriptors.mean(axis=0)
+    centred = descriptors - mean
+    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
+    whitening = axes[:, -DIMENSIONS:] / np.sqrt(np.maximum(variances[-DIMENSIONS:], 1e-6))
+    dictionary = {"whitening": whitening.astype(np.float32), "centre": (mean @ whitening).astype(np.float32)}
+    return dictionary | {"words": _kmeans(whitened(descriptors, dictionary), words)}
+
+
+def whitened(descriptors: np.ndarray, dictionary: Arrays) -> np.ndarray:
+    return unit(descriptors @ dictionary["whitening"] - dictionary["centre"])
+
+
+def closeness(points: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """−½ |point − word|², but for a term that is the same for all words."""
+    products = points @ words.T
+    products -= 0.5 * np.einsum("ij,ij->i", words, words)
+    return products
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-12)[..., None]
+
+
+def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
+    """Lloyd's rounds. scikit-learn's differ in the last bits with the threads, and take a second to import."""
+    words = points[np.random.default_rng(0).choice(len(points), count, replace=len(points) < count)]
+    for _ in range(KMEANS_ROUNDS):
+        blocks = np.split(points, range(BLOCK, len(points), BLOCK))
+        nearest = np.concatenate([closeness(block, words).argmax(axis=1) for block in blocks])
+        sizes = np.bincount(nearest, minlength=count)
+        sums = np.stack([np.bincount(nearest, column, count) for column in points.T], axis=1)
+        words[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
+    return words
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _accumulate(
+    points: np.ndarray,
+    close: np.ndarray,
+    words: np.ndarray,
+    parts: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    near, weights = np.empty(len(words) + 1, np.int64), np.empty(len(words), np.float32)
+    # Shifted above zero, floats sort as their bits do, and only a maximum of integers is vectorised.
+    close += np.float32(2)
+    bits = close.view(np.int32)
+    best_bits = np.empty(1, np.int32)
+    for point in range(len(points)):
+        highest = np.int32(0)
+        for word in range(len(words)):
+            highest = max(highest, bits[point, word])
+        best_bits[0] = highest
+        best = best_bits.view(np.float32)[0]
+        least = best + np.float32(FAINTEST / SHARPNESS)
+        found = 0
+        for word in range(len(words)):
+            near[found] = word
+            found += close[point, word] > least
+        total = np.float32(0)
+        for index in range(found):
+            weights[index] = np.exp(np.float32(SHARPNESS) * (close[point, near[index]] - best))
+            total += weights[index]
+        for index in range(found):
+            word, weight = near[index], weights[index] / total
+            counts[parts[point], word] += weight
+            into = sums[parts[point], word]
+            for dimension in range(DIMENSIONS):
+                into[dimension] += weight * (points[point, dimension] - words[word, dimension])

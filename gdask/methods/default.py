@@ -1,0 +1,97 @@
+"""gdask's own method: VLAD of contour descriptors, cleared of nuisances, scored as evidence for a join."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdask.arrays import Arrays, stack
+from gdask.handwriting.contours import Contours, describe_contours
+from gdask.handwriting.renderings import NUISANCES, Rendering, middle, scaled
+from gdask.handwriting.vlad import Residuals, fit_dictionary
+from gdask.imaging.pieces import STANDARD_PITCH, Writing
+from gdask.methods.protocol import Training
+from gdask.similarity import evidence
+from gdask.similarity.projection import fit_projection, project
+
+DICTIONARY_LEAVES = 512
+DICTIONARY_DESCRIPTORS = 150_000
+NUISANCE_LEAVES = 400
+NUISANCE_PIXELS = 200_000
+# The spacing of lines is only a rough guide to the size of letters.
+SCALES = (0.87, 1.0, 1.15)
+# Of a larger writing, each scale takes a band of its own.
+BAND_PIXELS = 600_000
+MOST_DESCRIPTORS = 16_000  # for one writing at one scale
+# The two halves of a leaf are the colours of a chessboard with squares of this size.
+SQUARE = 2.5 * STANDARD_PITCH
+
+
+@dataclass(frozen=True)
+class DefaultMethod:
+    words: int
+    needs_joins: bool = False
+
+    def surveyed(self, sample: int) -> int:
+        return min(sample, DICTIONARY_LEAVES)
+
+    def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
+        share = DICTIONARY_DESCRIPTORS / surveyed / sum(writing.ink.size for writing in writings)
+        found = [
+            describe_contours(middle(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1).descriptors
+            for writing in writings
+        ]
+        return {"descriptors": np.concatenate(found).astype(np.float16)}
+
+    def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
+        return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
+
+    def rehearse(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
+        encodings = encode(writings, dictionary)
+        ink = middle(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
+
+        def rendered(rendering: Rendering) -> np.ndarray:
+            residuals = Residuals.none(dictionary)
+            residuals.add(describe_contours(rendering(ink), MOST_DESCRIPTORS).descriptors, dictionary)
+            return residuals.vector()
+
+        pairs = NUISANCES if position < NUISANCE_LEAVES else ()
+        nuisances = np.array([rendered(one) - rendered(other) for one, other in pairs], np.float16)
+        return {"encodings": encodings.astype(np.float16), "nuisances": nuisances.reshape(-1, encodings.shape[1])}
+
+    def fit_model(self, dictionary: Arrays, rehearsals: Sequence[Arrays]) -> Arrays:
+        encodings = np.stack([each["encodings"] for each in rehearsals]).astype(np.float32)
+        nuisances = np.concatenate([each["nuisances"] for each in rehearsals]).astype(np.float32)
+        projection = fit_projection(encodings[:, 0], nuisances)
+        projected = project(encodings.reshape(-1, encodings.shape[2]), projection).reshape(encodings.shape)
+        cohort = stack([evidence.summarise(*each) for each in projected])
+        return dictionary | projection | {f"cohort_{name}": values for name, values in cohort.items()}
+
+    def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
+        row = evidence.summarise(*project(encode(writings, model), model))
+        cohort = {name: model[f"cohort_{name}"] for name in row}
+        return row | {"typicality": evidence.typicality(evidence.likeness(stack([row]), cohort)[0])}
+
+    def train(self, training: Training) -> Arrays:
+        return {"weights": evidence.WEIGHTS, "to_evidence": np.array([1.0, 0.0])}
+
+    def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
+        return evidence.score(first, second, measure["weights"] if measure else evidence.WEIGHTS)
+
+
+def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
+    """Three encodings: of the whole leaf, and of two halves that share no letter."""
+    residuals = Residuals.none(dictionary, parts=2)
+    for writing in writings:
+        for contours in contours_at_all_scales(writing.ink):
+            colours = (contours.points // SQUARE).sum(axis=1).astype(np.int64) % 2
+            residuals.add(contours.descriptors, dictionary, colours)
+    return np.stack([residuals.vector(), residuals.vector(0), residuals.vector(1)])
+
+
+def contours_at_all_scales(ink: np.ndarray) -> Iterator[Contours]:
+    """Their points are in the coordinates of `ink`."""
+    height = int(np.ceil(len(ink) * np.clip(BAND_PIXELS / ink.size, 1 / len(SCALES), 1)))
+    for scale, top in zip(SCALES, np.linspace(0, len(ink) - height, len(SCALES), dtype=int), strict=True):
+        found = describe_contours(scaled(ink[top : top + height], scale), MOST_DESCRIPTORS)
+        yield Contours(found.points / scale + (0, top), found.descriptors)

@@ -1,0 +1,47 @@
+"""Damp the directions in which encodings differ for reasons other than the hand."""
+
+import numpy as np
+import scipy.linalg
+
+from gdask.arrays import Arrays
+
+NUISANCE_DIRECTIONS = 256
+# A direction is damped by 1 / √(1 + variance / (NUISANCE_FLOOR × the last kept direction's variance)).
+NUISANCE_FLOOR = 3.0
+# The few directions in which all leaves differ most are kinds of script, which many hands share.
+SCRIPT_DIRECTIONS = 40
+SCRIPT_SHARE = 0.15  # of the sample: in a small one, the main directions are the hands themselves
+
+
+def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
+    """`nuisances` holds differences between encodings of the same writing."""
+    variances, directions = main_directions(nuisances, NUISANCE_DIRECTIONS)
+    floor = NUISANCE_FLOOR * variances[-1:]
+    model = {
+        "mean": encodings.mean(axis=0),
+        "nuisance_directions": directions,
+        "nuisance_damping": 1 - 1 / np.sqrt(1 + variances / floor),
+    }
+    steadied = _damped(encodings - model["mean"], directions, model["nuisance_damping"])
+    steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
+    variances, directions = main_directions(steadied, min(SCRIPT_DIRECTIONS, int(SCRIPT_SHARE * len(steadied))))
+    return model | {"script_directions": directions, "script_damping": 1 - np.sqrt(variances[-1:] / variances)}
+
+
+def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:
+    steadied = _damped(encodings - model["mean"], model["nuisance_directions"], model["nuisance_damping"])
+    return _damped(steadied, model["script_directions"], model["script_damping"])
+
+
+def main_directions(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The greatest variances about zero, falling, and their unit directions; from the rows' Gram matrix."""
+    count = min(count, len(rows))
+    if not count:
+        return np.zeros(0, np.float32), np.zeros((0, rows.shape[1]), np.float32)
+    values, mixtures = scipy.linalg.eigh(rows @ rows.T, subset_by_index=(len(rows) - count, len(rows) - 1))
+    real = np.flatnonzero(values > 1e-5 * max(values[-1], 1e-6))[::-1]
+    return values[real] / len(rows), (mixtures[:, real] / np.sqrt(values[real])).T @ rows
+
+
+def _damped(vectors: np.ndarray, directions: np.ndarray, damping: np.ndarray) -> np.ndarray:
+    return vectors - (vectors @ directions.T * damping) @ directions

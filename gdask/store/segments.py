@@ -1,0 +1,148 @@
+"""Segments: immutable Zarr groups, each written by one task and checked whenever it is read.
+
+The group's own zarr.json is written last and is the marker. It lists the keys of the segment's items and
+the checksum of every other file, so a chunk that is missing never reads as the fill value.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+import numpy as np
+import zarr
+from zarr.codecs import ZstdCodec
+from zarr.core.buffer.cpu import Buffer
+from zarr.storage import MemoryStore
+
+from gdask.arrays import Arrays
+from gdask.errors import DamagedStoreError
+from gdask.fingerprints import fingerprint
+from gdask.store.location import Entry, Location
+from gdask.store.schema import declaration
+
+MARKER = "zarr.json"
+TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks
+
+
+def write_segment(
+    location: Location,
+    path: str,
+    keys: Sequence[str],
+    arrays: Arrays,
+    cpu_seconds: float,
+    about: Mapping[str, Any] | None = None,
+) -> None:
+    """Write the arrays as declared for the step that `path` starts with, then the marker."""
+    files: dict[str, bytes] = {}
+    for name, values in arrays.items():
+        files |= _encode(path.partition("/")[0], name, values)
+    location.write_many({f"{path}/{name}": content for name, content in files.items()})
+    attributes = {
+        "keys": list(keys),
+        "cpu_seconds": round(cpu_seconds, 3),
+        "files": {name: [len(content), zlib.crc32(content)] for name, content in files.items()},
+        "about": about or {},
+    }
+    location.write(f"{path}/{MARKER}", group_metadata(attributes | {"checksum": fingerprint(attributes)}))
+
+
+def group_metadata(attributes: Mapping[str, Any]) -> bytes:
+    return json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes}).encode()
+
+
+def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
+    declared = declaration(step, name, values)
+    is_text = declared.dtype is str
+    values = np.asarray(values, np.dtypes.StringDType() if is_text else declared.dtype)
+    row_bytes = max(prod(values.shape[1:]), 1) * (TEXT_BYTES if is_text else values.itemsize)
+    rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
+    files: dict[str, Any] = {}
+    array = zarr.create_array(
+        MemoryStore(files),
+        shape=values.shape,
+        dtype=declared.dtype,
+        chunks=(rows, *(max(length, 1) for length in values.shape[1:])),
+        compressors=ZstdCodec(level=1, checksum=True),
+        chunk_key_encoding={"name": "default", "separator": "."},
+        dimension_names=declared.dimensions,
+        config={"write_empty_chunks": True},
+    )
+    if values.size:
+        array[...] = values
+    return {f"{name}/{key}": content.to_bytes() for key, content in files.items()}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A finished segment, open for reading."""
+
+    location: Location
+    path: str
+    keys: list[str]
+    cpu_seconds: float
+    about: dict[str, Any]
+    files: dict[str, list[int]] = field(repr=False)  # size and CRC-32
+
+    @classmethod
+    def open(cls, location: Location, path: str) -> "Segment":
+        return cls.from_marker(location, path, location.read(f"{path}/{MARKER}"))
+
+    @classmethod
+    def from_marker(cls, location: Location, path: str, marker: bytes | None) -> "Segment":
+        if marker is None:
+            raise _damage(location, path, MARKER, "is missing")
+        try:
+            attributes = json.loads(marker)["attributes"]
+            intact = marker == group_metadata(attributes)
+            intact &= attributes.pop("checksum") == fingerprint(attributes)
+        except (ValueError, KeyError, TypeError):
+            intact = False
+        if not intact:
+            raise _damage(location, path, MARKER, "fails its checksum")
+        return cls(location, path, **attributes)
+
+    @property
+    def names(self) -> list[str]:
+        return [name.removesuffix(f"/{MARKER}") for name in self.files if name.endswith(MARKER)]
+
+    def read(self, name: str, start: int = 0, stop: int | None = None) -> np.ndarray:
+        """Rows start to stop of an array, fetching only the chunks that hold them."""
+        store = {MARKER: Buffer.from_bytes(self._fetch([f"{name}/{MARKER}"])[0])}
+        array = zarr.open_array(MemoryStore(store, read_only=True), mode="r", zarr_format=3)
+        stop = array.shape[0] if stop is None else stop
+        if start < stop and array.size:
+            rows = array.chunks[0]
+            others = ".0" * (array.ndim - 1)
+            chunks = [f"c.{index}{others}" for index in range(start // rows, (stop - 1) // rows + 1)]
+            contents = self._fetch([f"{name}/{chunk}" for chunk in chunks])
+            store.update(zip(chunks, map(Buffer.from_bytes, contents), strict=True))
+        return np.asarray(array[int(start) : int(stop)])
+
+    def read_all(self) -> Arrays:
+        return {name: self.read(name) for name in self.names}
+
+    def verify(self, listing: Mapping[str, Entry]) -> None:
+        """Check every file that the store's listing shows to be missing or touched since the marker."""
+        marked = listing[f"{self.path}/{MARKER}"].changed
+        for name, (size, _) in self.files.items():
+            entry = listing.get(f"{self.path}/{name}")
+            if entry is None or entry.size != size or entry.changed > marked:
+                self._fetch([name])
+
+    def _fetch(self, names: Sequence[str]) -> list[bytes]:
+        contents = []
+        fetched = self.location.read_many([f"{self.path}/{name}" for name in names])
+        for name, content in zip(names, fetched, strict=True):
+            if content is None:
+                raise _damage(self.location, self.path, name, "is missing")
+            if [len(content), zlib.crc32(content)] != self.files[name]:
+                raise _damage(self.location, self.path, name, "fails its checksum")
+            contents.append(content)
+        return contents
+
+
+def _damage(location: Location, path: str, name: str, fault: str) -> DamagedStoreError:
+    return DamagedStoreError(f"{location.url}/{path}/{name} {fault}. Repeat `gdask run` to repair it.", path)

@@ -36,6 +36,8 @@ _SIDE = re.compile(
     r"|(?:(?<=\d)[ _.-]*(?P<numbered>[rvRV])|[ _.-]+(?P<letter>[rv])))"
 )
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d)_+(?=\d)")
+# Cambridge keeps each of these in two boxes: Ar.18(1) and Ar.18(2).
+_TWO_BOXES = re.compile(r"^(T-S (?:Ar\.18|F[12]))\.([12])\.(?=\d)")
 
 # How each collection's shelfmarks begin, by the words in the files' names.
 _STARTS = {
@@ -104,6 +106,9 @@ def friedberg(stem: str) -> Name | None:
     words = _unpadded(found["item"]).replace("_", " ").split()
     # "Or" and "Add" mean Cambridge only in Cambridge's own names.
     known = None if words[:1] and words[0].upper() in ("OR", "ADD") else _written(words)
+    recto = "_".join([*words, "r"])
+    if name := bodleian(recto) or jts(recto):
+        known = name.shelfmark
     leaf = str(int(found["leaf"]))
     leaf += "".join(
         f" {mark}{int(n)}" for mark, n in (("F", found["part"]), ("B", found["bifolium"])) if int(n)
@@ -157,7 +162,7 @@ def _written(words: list[str]) -> str | None:
         if start == "CUL Or." and len(rest) > 1:
             return f"{start}{rest[0]} {_run_on(rest[1:])}"
         if start and rest:
-            return start + _run_on(rest)
+            return _TWO_BOXES.sub(r"\1(\2).", start + _run_on(rest))
     return None
 
 

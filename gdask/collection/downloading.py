@@ -8,6 +8,7 @@ from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from http.client import HTTPException, HTTPResponse, InvalidURL
 from importlib.metadata import version
+from string import punctuation
 from typing import IO
 from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
@@ -69,7 +70,8 @@ def _get_patiently(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
                     _copy(response, into, max_bytes)
                     return ""
                 if response.status in REDIRECTS and response.headers["Location"]:
-                    return str(response.headers["Location"])
+                    # Headers are read as Latin-1, whatever their bytes meant.
+                    return quote(response.headers["Location"], safe=punctuation, encoding="latin-1")
                 reason = f"HTTP {response.status} {response.reason}".strip()
                 if response.status not in BUSY:
                     passing = response.status in FORBIDDEN or response.status > max(BUSY)
@@ -113,6 +115,8 @@ def _copy(response: HTTPResponse, into: IO[bytes], max_bytes: int) -> None:
         raise UnreadableImageError(f"larger than the limit of {max_bytes >> 20:,} MB")
     if into.tell() < promised:
         raise ConnectionError("the connection closed in mid-file")
+    if not into.tell():
+        raise ConnectionError("the reply was empty")
     into.seek(0)
 
 

@@ -2,13 +2,12 @@
 
 import io
 import json
+import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
-
-from fsspec import AbstractFileSystem
 
 from gdask.collection import image_service
 from gdask.collection.catalogue import ONLY_HTTP, Access
@@ -57,8 +56,7 @@ def _fetch(url: str, access: Access, gate: Gate) -> tuple[IO[bytes], int]:
             if is_http(url):
                 full_side = _download_image(url, file, gate)
             else:
-                system, path = filesystem(url, access)
-                _copy_remote(system, path, file)
+                _copy_remote(url, access, file)
             on_failure.pop_all()
             return file, full_side
     except UnreadableImageError:
@@ -71,16 +69,12 @@ def _fetch(url: str, access: Access, gate: Gate) -> tuple[IO[bytes], int]:
         raise UnreadableImageError(f"cannot be fetched: {first_line(error)}", passing=True) from error
 
 
-def _copy_remote(system: AbstractFileSystem, path: str, into: IO[bytes]) -> None:
-    """One request for an ordinary photograph, and one more for each further block of a large scan."""
-    block = system.cat_file(path, start=0, end=SPOOL_BYTES)
-    into.write(block)
-    if len(block) == SPOOL_BYTES:
-        size = system.size(path)
-        if size > MAX_IMAGE_BYTES:
+def _copy_remote(url: str, access: Access, into: IO[bytes]) -> None:
+    system, path = filesystem(url, access)
+    with system.open(path, "rb", cache_type="none") as remote:
+        if remote.size > MAX_IMAGE_BYTES:
             raise UnreadableImageError(f"larger than the limit of {MAX_IMAGE_BYTES >> 20:,} MB")
-        for start in range(SPOOL_BYTES, size, SPOOL_BYTES):
-            into.write(system.cat_file(path, start=start, end=min(start + SPOOL_BYTES, size)))
+        shutil.copyfileobj(remote, into, SPOOL_BYTES)
     into.seek(0)
 
 

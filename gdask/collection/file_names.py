@@ -32,19 +32,16 @@ def is_image_name(path: str) -> bool:
 def skipping(patterns: Sequence[str]) -> Callable[[str], str]:
     """A function that says why a path or label is skipped, or "". Patterns match whole words."""
     edge = _NO_LETTERS_MEET + _NO_DIGITS_MEET
-    # Only a pattern with a slash looks at the folders.
-    rules = [
-        (pattern, re.compile(edge + re.sub(r"\\[Zz]$", "", fnmatch.translate(pattern.lower())) + edge))
-        for pattern in patterns
-        if pattern
-    ]
-    # Nearly every name holds none of the patterns' literal starts, and is let through at one look.
-    starts = re.compile("|".join(re.escape(re.split(r"[*?\[]", pattern.lower())[0]) for pattern, _ in rules))
+    expressions = {each: re.sub(r"\\[Zz]$", "", fnmatch.translate(each.lower())) for each in patterns if each}
+    rules = {pattern: re.compile(edge + expression + edge) for pattern, expression in expressions.items()}
+    # Nearly every name holds none of them, and is let through at one look.
+    any_of_them = re.compile("|".join(expressions.values()))
 
     def reason(path: str) -> str:
         path = path.lower()
-        if starts.search(path):
-            for pattern, rule in rules:
+        if any_of_them.search(path):
+            for pattern, rule in rules.items():
+                # Only a pattern with a slash looks at the folders.
                 if rule.search(path if "/" in pattern else path.rpartition("/")[2]):
                     return f'not a fragment: matches "{pattern}" in collection.skip'
         return ""

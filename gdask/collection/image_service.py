@@ -4,8 +4,8 @@ A service's image is known by the URL of its info.json. The fragment carries wha
 for a service whose info.json is missing or silent.
 """
 
-import math
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urldefrag, urlencode
@@ -47,26 +47,28 @@ class ImageService:
             return whole
         height = max(1, round(width * self.height / self.width))
         if not self.scales:
-            offered = sorted(size for size in self.sizes if size[0] <= self._widest_allowed() + 1)
+            offered = sorted(size for size in self.sizes if self._allows(*size))
             if not offered:
                 return "max" if limited else whole
             width, height = next((size for size in offered if size[0] >= width), offered[-1])
         # The canonical forms, which are all that a service of static files has.
         return f"{width},{height}" if self.version >= 3 else f"{width},"
 
+    def _allows(self, width: int, height: int) -> bool:
+        # By the specification, a maxWidth that stands alone limits the height too.
+        limits = (self.max_width, self.max_height or self.max_width, self.max_area)
+        return all(
+            size <= (limit or size)
+            for size, limit in zip((width, height, width * height), limits, strict=True)
+        )
+
     def _widest_allowed(self) -> int:
         """Safe whichever way the service rounds the height."""
-        aspect = self.width / self.height
-        # By the specification, a maxWidth that stands alone limits the height too.
-        max_height = self.max_height or self.max_width
-        width = min(self.width, self.max_width or self.width)
-        if max_height:
-            width = min(width, max_height * self.width // self.height)
-        if self.max_area:
-            width = min(width, math.isqrt(int(self.max_area * aspect)))
-            while width > 1 and width * -(-width * self.height // self.width) > self.max_area:
-                width -= 1
-        return max(width, 1)
+
+        def refused(width: int) -> bool:
+            return not self._allows(width, -(-width * self.height // self.width))
+
+        return max(bisect_left(range(1, self.width + 1), True, key=refused), 1)
 
 
 def is_service(url: str) -> bool:

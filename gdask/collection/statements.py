@@ -1,7 +1,7 @@
 """What a list of known joins says, before it is held against any collection."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Literal
 
 from gdask.collection.catalogue import Access
@@ -30,8 +30,8 @@ VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "apart"),
     **dict.fromkeys(["same scribe", "same hand", "unsure", "maybe", "unknown", "?", ""], "open"),
 }
-# What people write beside a shelfmark that has no join. Taken for a name, it would join them all.
-NO_NAME = NO_VALUE | {"no"}
+# What people write for no partner, or an unknown one. Taken for a name, it would join all that have it.
+NO_NAME = NO_VALUE | {"no", "false", "no join", "...", "??", "???", "others"}
 # How a spreadsheet shows a long number. Its plus sign joins nothing.
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
 
@@ -93,12 +93,11 @@ def _read(table: Table) -> list[tuple[Statement, Verdict]] | None:
     sums = [sum(map(_is_sum, table.cells(column))) for column in range(len(table.header))]
     # A column whose name promises shelfmarks goes before one that merely has plus signs.
     named = [column for column in (shelfmark, name) if column is not None and sums[column]]
-    if named == [name] and shelfmark is not None:
-        return _with_partners(table, shelfmark, named[0])
+    if shelfmark is not None and name is not None and shelfmark not in named:
+        lists_partners = named or _holds_partners(table, shelfmark, name)
+        return (_with_partners if lists_partners else _named)(table, shelfmark, name)
     if named:
         return _sums(table, named[0])
-    if shelfmark is not None and name is not None:
-        return _named(table, shelfmark, name)
     if any(sums):
         return _sums(table, sums.index(max(sums)))
     if len(table.header) == 2 and not any(table.header):
@@ -111,7 +110,16 @@ def _is_sum(cell: str) -> bool:
 
 
 def _members(cell: str) -> list[str]:
-    return [" ".join(member.split()) for member in cell.split("+") if member.strip()]
+    members = (" ".join(member.split()) for member in cell.split("+"))
+    return [member for member in members if folded(member) not in NO_NAME]
+
+
+def _holds_partners(table: Table, shelfmark: int, column: int) -> bool:
+    """The name of a join stands beside several shelfmarks, and is none of them unless it names itself."""
+    pairs = {(own, cell) for own, cell in zip(table.cells(shelfmark), table.cells(column), strict=True)}
+    uses = Counter(cell for _, cell in pairs if _members(cell) and not cell.isdigit())
+    chained = any(own in uses and (own, own) not in pairs for own, _ in pairs)
+    return chained or set(uses.values()) == {1}
 
 
 def _verdicts(table: Table, *taken: int) -> list[Verdict]:
@@ -135,7 +143,9 @@ def _pairs(table: Table, a: int, b: int) -> list[tuple[Statement, Verdict]]:
     rows = zip(table.names(a), table.names(b), leaves, _verdicts(table, a, b), strict=True)
     stated = []
     for position, (first, second, both_leaves, verdict) in enumerate(rows):
+        # A shelfmark that comes with its leaf is as catalogued, plus signs and all.
         members = (*_members(first), *_members(second))
+        members = (first, second) if first and second and all(both_leaves) else members
         if members:
             statement = Statement(
                 shelfmarks=members,
@@ -171,6 +181,11 @@ def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Ver
             raise InputError(
                 f'{table.name}, row {row}: a spreadsheet has rounded the name of the join to "{join}". '
                 "Format the column as text."
+            )
+        if folded(join) in ("yes", "true"):
+            raise InputError(
+                f'{table.name}, row {row}: "{join}" does not say what {member} joins. '
+                "Give the other shelfmarks, or a name for the join."
             )
         if member and folded(join) not in NO_NAME:
             members[folded(join)].append((member, leaf, row))

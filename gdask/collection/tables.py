@@ -136,22 +136,21 @@ def _split(text: str, separator: str, name: str) -> Iterator[Row]:
             if cells and cells[-1].endswith("\0"):
                 if cells != ["\0"] and name:
                     raise csv.Error
-            elif any(cells := [_clean(cell) for cell in cells]):
+            elif any(cells := [_unguarded(cell.strip(_PADDING)) for cell in cells]):
                 yield number, cells
     except csv.Error as error:
         row = number + bool(error.args)
         raise InputError(f'{name}, row {row}: a quotation mark (") is opened and never closed.') from error
 
 
-def _clean(cell: str) -> str:
-    cell = cell.strip(_PADDING)
+def _unguarded(cell: str) -> str:
     if cell.startswith(("'", "=")) and (guarded := _GUARDED.fullmatch(cell)):
         return guarded[1] or guarded[2]
     return cell
 
 
 def _separator(start: str, is_header: IsHeader) -> str:
-    """The one under which a header appears; failing that, one that parts every row alike."""
+    """The one under which a header appears; failing that, one that parts all rows alike, but for a title."""
 
     def merit(separator: str) -> tuple[bool, int]:
         rows = list(islice(_split(start, separator, ""), 2 * MAX_TITLE_ROWS))
@@ -159,7 +158,7 @@ def _separator(start: str, is_header: IsHeader) -> str:
         if top is not None:
             return True, len(rows[top][1])
         width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0] if rows else (0, 0)
-        return False, count if width > 1 else 0
+        return False, count if width > 1 and count >= max(len(rows) - 1, min(len(rows), 2)) else 0
 
     best = max(SEPARATORS, key=merit)
     return best if merit(best) != (False, 0) else "\x1f"
@@ -227,4 +226,4 @@ def _values(sheet: CalamineSheet) -> list[list[object]]:
 def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return _clean(str(value))
+    return str(value).strip(_PADDING)

@@ -1,0 +1,18 @@
+import threading
+
+import pytest
+
+from gdask.collection import downloading
+from tests.collection.web import Site
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """A web server on loopback. Retries do not pause, unless the server asks."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(downloading, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(downloading, "_not_before", {})
+    with Site() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,12 +1,14 @@
 """From what each source lists to one catalogue: leaves, unique names and a fixed order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from gdask.collection.catalogue import INTERNAL_COLUMNS, NAMING_COLUMNS, Access, Catalogue
-from gdask.collection.shelfmarks import in_natural_order
+from gdask.collection.shelfmarks import in_natural_order, lookup_key
+from gdask.collection.tables import column_key
 from gdask.collection.wording import counted, some
 
 # The leaf of images that name a side and no leaf, and its name if the shelfmark has a leaf 1 as well.
@@ -18,10 +20,14 @@ def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
     """The parts may have empty leaves, lack columns, and share names."""
     images, access = _concatenate(parts)
     notes = [note for part in parts for note in part.notes]
+    # macOS names files with decomposed accents, and people type composed ones.
+    for column in ("shelfmark", "library"):
+        images[column] = images[column].str.normalize("NFC")
     notes += _part_libraries(images)
     # Sources that overlap list one file twice.
     images = images.drop_duplicates(["_url", "shelfmark", "leaf", "side"])
     notes += _part_sources(images)
+    notes += _near_namesakes(images)
     images = images.drop(columns="_part")
     images["image"] = _unique(images["image"])
     images["leaf"] = _leaves(images, separate_sides)
@@ -48,12 +54,16 @@ def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, tuple[Access
 def _part_libraries(images: pd.DataFrame) -> list[str]:
     """Two libraries' "MS 12" are two shelfmarks, so each gets its library's name in front."""
     held = images.loc[(images["library"] != "") & (images["_status"] != "skipped"), ["shelfmark", "library"]]
-    held = held.assign(library=held["library"].str.lower()).drop_duplicates()
+    spellings: dict[str, str] = {}
+    spelled = {
+        name: spellings.setdefault(column_key(name), name) for name in sorted(held["library"].unique())
+    }
+    held = held.assign(library=held["library"].map(spelled)).drop_duplicates()
     shared = held.loc[held.duplicated("shelfmark"), "shelfmark"].unique()
     if not len(shared):
         return []
-    rows = images["shelfmark"].isin(shared) & (images["library"] != "")
-    images.loc[rows, "shelfmark"] = images["library"][rows] + " " + images["shelfmark"][rows]
+    rows = images["shelfmark"].isin(shared) & images["library"].isin(spelled)
+    images.loc[rows, "shelfmark"] = images["library"][rows].map(spelled) + " " + images["shelfmark"][rows]
     return [
         f"Libraries share {counted(len(shared), 'shelfmark')}, so each has its library's name in front: "
         f"{some(in_natural_order(list(shared)))}."
@@ -71,6 +81,15 @@ def _part_sources(images: pd.DataFrame) -> list[str]:
     shared = in_natural_order(set(later["shelfmark"]))
     note = f"Sources share {counted(len(shared), 'shelfmark')}, numbered in the later ones: {some(shared)}."
     return [f"{note} Give each source its library."] if shared else []
+
+
+def _near_namesakes(images: pd.DataFrame) -> list[str]:
+    """They may be a slip, or two items such as 3503.A.9 and 3503a.9. Only the library knows."""
+    alike = defaultdict(list)
+    for shelfmark in images["shelfmark"].unique().tolist():
+        alike[lookup_key(shelfmark)].append(shelfmark)
+    listed = sorted(" and ".join(sorted(names)) for names in alike.values() if len(names) > 1)
+    return [f"Kept apart, though they differ only in spelling: {some(listed)}."] if listed else []
 
 
 def _unique(names: pd.Series) -> pd.Series:

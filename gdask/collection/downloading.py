@@ -35,6 +35,8 @@ FORBIDDEN = frozenset({401, 403, 407})
 
 # When each host that sent a Retry-After may next be asked by this process.
 _not_before: dict[str, float] = {}
+# Hosts that left every attempt unanswered. Each further image gets one attempt, until one is answered.
+_silent: set[str] = set()
 
 
 def open_gate(host: str) -> AbstractContextManager[object]:
@@ -62,10 +64,13 @@ def download(url: str, into: IO[bytes], gate: Gate, max_bytes: int) -> str:
 
 def _get_patiently(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
     """Returns where a redirect points, or "" once the body is written. The caller holds the gate."""
+    answered = False
     for attempt in range(ATTEMPTS):
         _wait_for(host)
         try:
             with _opener().open(url, timeout=SILENCE_SECONDS) as response:
+                answered = True
+                _silent.discard(host)
                 if response.status == 200:
                     _copy(response, into, max_bytes)
                     return ""
@@ -82,8 +87,12 @@ def _get_patiently(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
             raise
         except (OSError, HTTPException) as error:
             reason = f"no answer from {host}: {first_line(getattr(error, 'reason', None) or error)}"
+        if host in _silent:
+            break
         if attempt + 1 < ATTEMPTS and _not_before.get(host, 0) <= time.monotonic():
             time.sleep(FIRST_PAUSE_SECONDS * 2**attempt)
+    if not answered:
+        _silent.add(host)
     _wait_for(host)
     raise UnreadableImageError(reason, passing=True)
 

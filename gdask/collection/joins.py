@@ -19,7 +19,7 @@ from gdask.collection.statements import Statement, Statements, read_statements
 from gdask.collection.wording import counted, some
 from gdask.errors import InputError
 
-__all__ = ["KnownJoins", "Statements", "read_joins", "read_statements", "resolve"]
+__all__ = ["KnownJoins", "Statements", "read_statements", "resolve"]
 
 # How many missing shelfmarks, merges and prefixes a note names.
 LISTED = 50
@@ -53,10 +53,6 @@ class _Claim:
 
     members: tuple[Pair, ...]
     row: int
-
-
-def read_joins(path: str, shelfmarks: Sequence[str], settings: CollectionSettings) -> KnownJoins:
-    return resolve(read_statements(path), shelfmarks, settings)
 
 
 def resolve(statements: Statements, shelfmarks: Sequence[str], settings: CollectionSettings) -> KnownJoins:

@@ -35,7 +35,9 @@ _GUARDED = re.compile(r"""'('*(?:=|[-+@\t\r].).*)|="([^"]*)\"""", re.DOTALL)
 # What catalogues and lists of joins call the column of shelfmarks, as column keys, the likeliest first.
 SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber", "signature", "signatur", "cote")
 # What people and programs write where there is nothing to say.
-NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown"})
+NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "na", "nan", "none", "null", "unknown"})
+NO_VALUE |= {"#n/a", "#ref!", "#value!", "#name?", "#div/0!"}
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
 
 Row = tuple[int, list[str]]
 IsHeader = Callable[[list[str]], bool]
@@ -73,14 +75,12 @@ class Table:
                 f'is lost (12.10 becomes 12.1). Format the column "{self.header[column]}" as text '
                 "and type it again."
             )
-        return [" ".join(cell.split()) for cell in self.cells(column)]
+        return ["" if cell.lower() in NO_VALUE else " ".join(cell.split()) for cell in self.cells(column)]
 
     def leaves(self, column: int | None) -> list[str]:
         """A program that met empty cells among whole numbers writes leaf 2 as 2.0."""
-        return [
-            name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
-            for name in self.names(column)
-        ]
+        names = self.names(column)
+        return [folded(number[1]) if (number := _WHOLE_NUMBER.fullmatch(name)) else name for name in names]
 
     def at(self, position: int) -> str:
         return f"{self.name}, row {self.row_numbers[position]}"

@@ -12,6 +12,7 @@ def site(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(downloading, "FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setattr(downloading, "_not_before", {})
+    monkeypatch.setattr(downloading, "_silent", set())
     with Site() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

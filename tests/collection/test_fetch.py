@@ -101,6 +101,14 @@ def test_a_server_or_a_file_that_is_away_is_a_passing_failure(site, tmp_path):
     assert failure_of(str(tmp_path / "a.png")).passing
 
 
+def test_a_silent_host_gets_one_attempt_an_image_until_it_answers(site):
+    url = site.put("/a.png", *[Reply(status=0)] * 5, Reply(status=503), Reply(status=0), PNG)
+    for requests in (4, 5):
+        assert failure_of(url).passing
+        assert len(site.requests) == requests
+    assert (read_photograph(url, Access()).pixels == picture()).all()
+
+
 def test_a_redirect_cannot_lead_to_a_local_file(site, tmp_path):
     (tmp_path / "a.png").write_bytes(PNG)
     url = site.put("/a.png", Reply(status=302, headers={"Location": (tmp_path / "a.png").as_uri()}))

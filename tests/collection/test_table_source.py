@@ -92,6 +92,21 @@ def test_a_folio_may_carry_its_side(folder):
     assert rows(catalogue, "leaf", "side") == [("12", "recto"), ("12", "verso"), ("13", "")]
 
 
+@pytest.mark.parametrize(
+    ("leaf", "other_leaf", "library"),
+    [("1", "1.0", "genève."), ("1", "１", "Ｇenève"), ("", "n/a", "Gene\u0300ve"), ("", "#N/A", "")],
+)
+def test_slips_of_typing_do_not_part_a_leafs_sides(folder, leaf, other_leaf, library):
+    content = f"image,shelfmark,side,leaf,library\na.jpg,Lévi 3,r,{leaf},Genève\n"
+    content += f"b.jpg,Le\u0301vi 3,v,{other_leaf},{library}\n"
+    assert rows(catalogue_of(folder, content), "shelfmark", "leaf") == [("Lévi 3", "1")] * 2
+
+
+def test_shelfmarks_that_differ_only_in_spelling_are_pointed_out(folder):
+    catalogue = catalogue_of(folder, "image,shelfmark\na.jpg,T-S 12.1\nb.jpg,TS 12.01\nsub/c.jpg,T-S 12.10\n")
+    assert catalogue.notes == ("Kept apart, though they differ only in spelling: T-S 12.1 and TS 12.01.",)
+
+
 def test_rows_without_an_image_are_reported(folder):
     catalogue = catalogue_of(folder, "image,shelfmark\na.jpg,A\n,B\nTotal,\n")
     assert column(catalogue, "shelfmark") == ["A"]
@@ -115,6 +130,7 @@ def test_the_order_of_rows_makes_no_difference(folder):
         ("image,shelfmark\n", "lists no image"),
         ("picture,mark\na.jpg,A\n", 'needs a header with the columns "image" and "shelfmark".*picture; mark'),
         ("image,shelfmark\na.jpg,A\nb.jpg,\n", 'row 3: "b.jpg" has no shelfmark'),
+        ("image,shelfmark\na.jpg,#N/A\nb.jpg,#N/A\n", 'row 2: "a.jpg" has no shelfmark'),
         ("image,shelfmark,side\na.jpg,A,left\n", 'row 2: the side "left"'),
         ("image,shelfmark\na.jpg,Moss. IV,14\n", "row 2: 3 cells under a header of 2"),
         ('image,shelfmark\na.jpg,A\nb.jpg,"B\nsub/c.jpg,C\n', "row 3: a quotation mark"),
@@ -125,7 +141,7 @@ def test_the_order_of_rows_makes_no_difference(folder):
         ("PK\x03\x04 and no more", "not a workbook that can be read"),
         ("\x00\x01\x02\x03" * 50, "not text"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_is_wrong_is_named_with_its_file_and_row(folder, content, message):
     with pytest.raises(InputError, match=rf"catalogue\.csv.*{message}"):

@@ -26,6 +26,8 @@ class Handler(BaseHTTPRequestHandler):
         reply = site.answer(self.path)
         time.sleep(reply.delay)
         site.spans.append((started, time.monotonic()))
+        if not reply.status:
+            return  # Hangs up without a word.
         self.send_response(reply.status)
         for name, value in ({"Content-Length": len(reply.body)} | reply.headers).items():
             self.send_header(name, str(value))

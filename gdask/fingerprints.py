@@ -3,9 +3,16 @@
 import hashlib
 import json
 
+import pandas as pd
+
 DIGITS = 24  # 96 bits: no two of a billion items will collide
 
 
 def fingerprint(*parts: object) -> str:
     """A digest of anything that JSON can spell."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:DIGITS]
+
+
+def table_digest(table: pd.DataFrame) -> str:
+    """A digest of a table's names and values, a column at a time."""
+    return fingerprint([(name, fingerprint(table[name].tolist())) for name in table])

@@ -26,7 +26,7 @@ ARRAYS = {
         "images": Declaration(np.float64, ("image", "image_field")),
         "outlines": Declaration(np.float32, ("point", "outline_field")),
         "writings": Declaration(np.float64, ("writing", "writing_field")),
-        "ink": Declaration(np.uint8, ("pixel",)),
+        "ink": Declaration(np.uint8, ("pixel",), LARGE // 2),
         "previews": Declaration(np.uint8, ("byte",), 4 * SMALL),
     },
     "search": _BEST | {"matrix": Declaration(np.float32, ("query", "leaf"))},
@@ -43,7 +43,7 @@ ARRAYS = {
     },
 }
 # The method decides what these hold; a manifest has an array for each column of its two tables.
-OPEN_STEPS = ("survey", "dictionary", "rehearsal", "model", "describe", "measure", "manifest")
+OPEN_STEPS = ("survey", "dictionary", "rehearsal", "model", "describe", "leaves", "measure", "manifest")
 STEPS = (*ARRAYS, *OPEN_STEPS)
 
 IMAGE_FIELDS = ("width", "height", "reduction", "preview_bytes", "left", "top", "right", "bottom")

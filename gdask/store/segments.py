@@ -5,6 +5,7 @@ the checksum of every other file, so a chunk that is missing never reads as the 
 """
 
 import json
+import secrets
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +14,8 @@ from typing import Any
 
 import numpy as np
 import zarr
+from numcodecs import VLenUTF8, Zstd
 from zarr.codecs import ZstdCodec
-from zarr.core.buffer.cpu import Buffer
 from zarr.storage import MemoryStore
 
 from gdask.arrays import Arrays
@@ -29,16 +30,18 @@ TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks
 
 def write_segment(
     location: Location,
-    path: str,
+    step: str,
     keys: Sequence[str],
     arrays: Arrays,
     cpu_seconds: float,
     about: Mapping[str, Any] | None = None,
-) -> None:
-    """Write the arrays as declared for the step that `path` starts with, then the marker."""
+) -> str:
+    """Write the arrays as declared for the step, then the marker, and return the new segment's path."""
+    # No two attempts share a name, so a task that runs twice cannot disturb a reader.
+    path = f"{step}/{secrets.token_hex(8)}"
     files: dict[str, bytes] = {}
     for name, values in arrays.items():
-        files |= _encode(path.partition("/")[0], name, values)
+        files |= _encode(step, name, values)
     location.write_many({f"{path}/{name}": content for name, content in files.items()})
     attributes = {
         "keys": list(keys),
@@ -47,6 +50,7 @@ def write_segment(
         "about": about or {},
     }
     location.write(f"{path}/{MARKER}", group_metadata(attributes | {"checksum": fingerprint(attributes)}))
+    return path
 
 
 def group_metadata(attributes: Mapping[str, Any]) -> bytes:
@@ -85,6 +89,7 @@ class Segment:
     cpu_seconds: float
     about: dict[str, Any]
     files: dict[str, list[int]] = field(repr=False)  # size and CRC-32
+    _layouts: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def open(cls, location: Location, path: str) -> "Segment":
@@ -110,26 +115,34 @@ class Segment:
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Rows start to stop of an array, fetching only the chunks that hold them."""
-        store = {MARKER: Buffer.from_bytes(self._fetch([f"{name}/{MARKER}"])[0])}
-        array = zarr.open_array(MemoryStore(store, read_only=True), mode="r", zarr_format=3)
-        stop = array.shape[0] if stop is None else stop
-        if start < stop and array.size:
-            rows = array.chunks[0]
-            others = ".0" * (array.ndim - 1)
-            chunks = [f"c.{index}{others}" for index in range(start // rows, (stop - 1) // rows + 1)]
-            contents = self._fetch([f"{name}/{chunk}" for chunk in chunks])
-            store.update(zip(chunks, map(Buffer.from_bytes, contents), strict=True))
-        return np.asarray(array[int(start) : int(stop)])
+        layout = self._layout(name)
+        shape, rows = layout["shape"], layout["chunk_grid"]["configuration"]["chunk_shape"][0]
+        stop = shape[0] if stop is None else min(stop, shape[0])
+        is_text = layout["data_type"] == "string"
+        dtype = np.dtype(object if is_text else layout["data_type"])
+        if start >= stop or 0 in shape:
+            return np.zeros((max(stop - start, 0), *shape[1:]), dtype)
+        # Decoded here, since Zarr's event loop adds milliseconds to each of a query's small reads.
+        first = start // rows
+        names = [f"{name}/c.{index}{'.0' * (len(shape) - 1)}" for index in range(first, (stop - 1) // rows + 1)]
+        raw = map(Zstd().decode, self._fetch(names))
+        chunks = [VLenUTF8().decode(chunk) if is_text else np.frombuffer(chunk, dtype) for chunk in raw]
+        return np.concatenate(chunks).reshape(-1, *shape[1:])[start - first * rows : stop - first * rows]
+
+    def _layout(self, name: str) -> dict[str, Any]:
+        if name not in self._layouts:
+            self._layouts[name] = json.loads(self._fetch([f"{name}/{MARKER}"])[0])
+        return self._layouts[name]
 
     def read_all(self) -> Arrays:
         return {name: self.read(name) for name in self.names}
 
-    def verify(self, listing: Mapping[str, Entry]) -> None:
-        """Check every file that the store's listing shows to be missing or touched since the marker."""
+    def verify(self, listing: Mapping[str, Entry], everything: bool) -> None:
+        """Check every file, or those that the listing shows to be missing or touched since the marker."""
         marked = listing[f"{self.path}/{MARKER}"].changed
         for name, (size, _) in self.files.items():
             entry = listing.get(f"{self.path}/{name}")
-            if entry is None or entry.size != size or entry.changed > marked:
+            if everything or entry is None or entry.size != size or entry.changed > marked:
                 self._fetch([name])
 
     def _fetch(self, names: Sequence[str]) -> list[bytes]:
@@ -145,4 +158,4 @@ class Segment:
 
 
 def _damage(location: Location, path: str, name: str, fault: str) -> DamagedStoreError:
-    return DamagedStoreError(f"{location.url}/{path}/{name} {fault}. Repeat `gdask run` to repair it.", path)
+    return DamagedStoreError(f"{location.url}/{path}/{name} {fault}. Repeat `gdask run`, with --verify, to repair it.", path)

@@ -1,0 +1,138 @@
+"""Graphs of log-odds from everyone's ranked lists: one for each query, and one for the collection."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from gdask.grouping.joins import partition
+from gdask.grouping.moves import components
+from gdask.grouping.weights import KNOWN_LINK
+from gdask.similarity.calibration import Calibration
+from gdask.similarity.ranking import NONE, Ranking
+from gdask.similarity.settled import JOIN, Settled
+
+# In the collection's graph, every pair below FAINT counts as ABSENT.
+FAINT, ABSENT = -8.0, -10.0
+# Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
+MAX_RESCORED = 2000
+QUERIES_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Links:
+    """What is known of the links among a collection's leaves."""
+
+    ranking: Ranking
+    shelf: np.ndarray
+    calibration: Calibration
+    settled: Settled
+    # Scores all pairs of some leaves afresh. A list names only the best leaf of each shelfmark.
+    score_among: Callable[[np.ndarray], np.ndarray]
+
+    def query_graph(
+        self, query: int, own: Ranking, least_score: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The vertices' leaves, the query's first, and their log-odds. `own` has one row; `query` may be NONE."""
+        chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
+        candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
+        if len(partners := self.settled.partners(query)):
+            partners = partners[np.unique(self.shelf[partners], return_index=True)[1]]
+            others = ~np.isin(self.shelf[candidates], self.shelf[partners])
+            candidates = np.concatenate([partners, candidates[others]]).astype(np.int32)
+            scores = np.concatenate([np.zeros(len(partners), np.float32), scores[others]])
+        graph = np.zeros((len(candidates) + 1,) * 2, np.float32)
+        graph[0, 1:] = graph[1:, 0] = scores
+        graph[1:, 1:] = self._scores_among(candidates)
+        graph = self.calibration.log_odds(graph)
+        vertices = np.concatenate([[query], candidates])
+        first, second, flags = self.settled.among(vertices)
+        graph[first, second] = _fixed(flags)
+        return vertices, graph
+
+    def _scores_among(self, leaves: np.ndarray) -> np.ndarray:
+        scores, unlisted = _look_up(leaves, self.ranking.leaves, self.ranking.scores, self.shelf)
+        doubtful = unlisted & (self.calibration.log_odds(scores) > 0)
+        if len(some := np.flatnonzero(doubtful.any(axis=0))):
+            block = np.ix_(some, some)
+            fresh = np.minimum(scores[block], self.score_among(leaves[some]))
+            scores[block] = np.where(doubtful[block], np.minimum(fresh, fresh.T), scores[block])
+        return scores
+
+    def joins(self) -> np.ndarray:
+        """Each leaf's part of one consistent partition."""
+        count = len(self.shelf)
+        pairs, scores = self.listed_pairs(FAINT)
+        log_odds = self.calibration.log_odds(scores)
+        settled = self.settled.flags.tocoo()
+        fixed = np.stack([settled.row, settled.col], axis=1)
+        # Of a pair's several values the first counts.
+        pairs, log_odds = _once([fixed, pairs], [_fixed(settled.data), log_odds], count)
+        more_pairs, more_odds = self._unlisted_pairs(components(count, *pairs.T.copy(), log_odds > 0))
+        pairs, log_odds = _once([pairs, *more_pairs], [log_odds, *more_odds], count)
+        return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
+
+    def listed_pairs(self, least_log_odds: float, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair above these log-odds or among the `first` of a list, once; the best come first."""
+        pairs, scores = [], []
+        for start in range(0, len(self.shelf), QUERIES_AT_ONCE):
+            block = self.ranking[start : start + QUERIES_AT_ONCE]
+            chosen = self.calibration.log_odds(block.scores) > least_log_odds
+            chosen[:, :first] = block.leaves[:, :first] != NONE
+            pairs.append(np.stack([np.nonzero(chosen)[0] + start, block.leaves[chosen]], 1).astype(np.int32))
+            scores.append(block.scores[chosen])
+        order = np.argsort(-np.concatenate(scores), kind="stable")
+        return _once([np.concatenate(pairs)[order]], [np.concatenate(scores)[order]], len(self.shelf))
+
+    def _unlisted_pairs(self, clusters: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        several = np.bincount(self.shelf)[self.shelf] > 1
+        pairs, log_odds = [], []
+        for members in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1]):
+            if 2 < len(members) <= MAX_RESCORED and several[members].any():
+                first, second = np.triu_indices(len(members), 1)
+                pairs.append(np.stack([members[first], members[second]], axis=1))
+                log_odds.append(self.calibration.log_odds(self.score_among(members)[first, second]))
+        return pairs, log_odds
+
+
+def _fixed(flags: np.ndarray) -> np.ndarray:
+    return np.where(flags & JOIN, np.float32(KNOWN_LINK), np.float32(-KNOWN_LINK))
+
+
+def _once(pairs: list[np.ndarray], values: list[np.ndarray], leaves: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first mention of each pair, in the order of mention, with its lower leaf first."""
+    ends = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
+    firsts = np.sort(np.unique(ends[:, 0].astype(np.int64) * leaves + ends[:, 1], return_index=True)[1])
+    return ends[firsts], np.concatenate(values)[firsts]
+
+
+@numba.njit(cache=True, nogil=True)
+def _look_up(
+    vertices: np.ndarray, leaves: np.ndarray, scores: np.ndarray, shelf: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score of each pair, and whether neither lists the other; then it is the most that it can be."""
+    count = len(vertices)
+    vertex_of = np.full(shelf[-1] + 1, NONE, np.int16)
+    for vertex in range(count):
+        vertex_of[shelf[vertices[vertex]]] = vertex
+    found, unlisted = np.empty((count, count), np.float32), np.ones((count, count), np.bool_)
+    for vertex in range(count):
+        its_leaves, its_scores = leaves[vertices[vertex]], scores[vertices[vertex]]
+        length = np.count_nonzero(its_leaves != NONE)
+        found[vertex] = its_scores[length - 1] if length else 0
+        for rank in range(length):
+            if (other := vertex_of[shelf[its_leaves[rank]]]) != NONE:
+                found[vertex, other] = its_scores[rank]
+                unlisted[vertex, other] = vertices[other] != its_leaves[rank]
+    for one in range(count):
+        unlisted[one, one] = False
+        for other in range(one):
+            ours, theirs = found[one, other], found[other, one]
+            if unlisted[one, other] == unlisted[other, one]:
+                ours = min(ours, theirs) if unlisted[one, other] else (ours + theirs) / 2
+            elif unlisted[one, other]:
+                ours = theirs
+            found[one, other] = found[other, one] = ours
+            unlisted[one, other] = unlisted[other, one] = unlisted[one, other] and unlisted[other, one]
+    return found, unlisted

@@ -1,0 +1,36 @@
+"""From a leaf's prepared writing to its row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdask.arrays import Arrays
+from gdask.handwriting.thumbnails import thumbnails
+from gdask.handwriting.way_up import is_upside_down, upright
+from gdask.imaging.pieces import Writing
+from gdask.methods.protocol import Method
+
+Sides = Sequence[Sequence[Writing]]  # the writings of each image of a leaf
+
+
+@dataclass(frozen=True)
+class Description:
+    row: Arrays
+    thumbnails: np.ndarray
+    turned: list[str]  # for each image, a 1 for each writing that is upside down and a 0 for the others
+
+
+def turn_upright(sides: Sides, way_up: Arrays) -> tuple[list[Writing], list[str]]:
+    flags = [[is_upside_down(writing, way_up) for writing in side] for side in sides]
+    writings = [
+        upright(writing, flag)
+        for side, side_flags in zip(sides, flags, strict=True)
+        for writing, flag in zip(side, side_flags, strict=True)
+    ]
+    return writings, ["".join("01"[flag] for flag in side_flags) for side_flags in flags]
+
+
+def describe_leaf(sides: Sides, way_up: Arrays, method: Method, model: Arrays) -> Description:
+    writings, turned = turn_upright(sides, way_up)
+    return Description(method.describe(writings, model), thumbnails(writings), turned)

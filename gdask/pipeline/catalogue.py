@@ -1,0 +1,105 @@
+"""The stage that settles what a run is asked to do, and refuses it if that would lose work or cannot succeed."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gdask.collection.catalogue import Catalogue
+from gdask.collection.joins import KnownJoins, Statements, read_statements, resolve
+from gdask.collection.locations import absolute
+from gdask.collection.sources import read_source
+from gdask.collection.wording import counted
+from gdask.config import Config
+from gdask.errors import DamagedStoreError, InputError
+from gdask.methods.choice import method_for
+from gdask.store.location import Location
+from gdask.store.manifest import Manifest
+from gdask.store.root import REQUEST, Notice, is_store
+
+MOST_DROPPED = 0.1
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user gave. Settings and known joins that are not given are the store's."""
+
+    source: str
+    config: Config | str | Path | None = None
+    overrides: tuple[str, ...] = ()
+    joins: str | Path | None = None
+    limit: int | None = None
+    refit: bool = False
+    drop_missing: bool = False
+    verify: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    config: Config
+    catalogue: Catalogue
+    statements: Statements
+    known: KnownJoins
+    earlier: Manifest | None
+
+    def remembered(self) -> dict[str, Any]:
+        return {"config": self.config.model_dump(mode="json"), "statements": self.statements.model_dump(mode="json")}
+
+
+def plan_run(request: Request, location: Location) -> Plan:
+    """Nothing is written."""
+    earlier, remembered = _earlier(location)
+    config = request.config or Config.model_validate(remembered.get("config", {}))
+    config = (config if isinstance(config, Config) else Config.load(config)).overridden(request.overrides)
+    if request.joins is None:
+        statements = Statements.model_validate(remembered.get("statements", {}))
+    else:
+        statements = read_statements(str(request.joins)) if str(request.joins) else Statements()
+    needs_joins = method_for(config.method).needs_joins
+    if needs_joins and not statements.statements:
+        raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
+
+    catalogue = read_source(request.source, config.collection)
+    held = earlier.column("image") if earlier else ()
+    if earlier and not request.drop_missing:
+        _refuse_large_drop(earlier, catalogue, location)
+    if request.limit is not None:
+        images = catalogue.images
+        first = (images["_status"] == "").cumsum().shift(fill_value=0) < request.limit
+        catalogue = replace(catalogue, images=images[first | images["image"].isin(held)].reset_index(drop=True))
+
+    known = KnownJoins()
+    if statements.file:
+        known = resolve(statements, catalogue.images["shelfmark"].unique().tolist(), config.collection)
+    if needs_joins and not known.joins:
+        raise InputError(f"{statements.file}: this method learns from known joins, and none is in the collection.")
+    return Plan(absolute(request.source), config, catalogue, statements, known, earlier)
+
+
+def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
+    """The last finished run, and what the last run of all was asked. Either stands in if the other is damaged."""
+    earlier, remembered = None, None
+    if is_store(location):
+        with suppress(DamagedStoreError):
+            manifest = Manifest.current(location)
+            if manifest:
+                remembered = {"config": manifest.run.config, "statements": manifest.run.statements}
+                manifest.column("image")
+            earlier = manifest
+        with suppress(DamagedStoreError):
+            remembered = Notice(location, REQUEST).read() or remembered
+    return earlier, remembered or {}
+
+
+def _refuse_large_drop(earlier: Manifest, catalogue: Catalogue, location: Location) -> None:
+    held = earlier.column("image")
+    present = catalogue.images.loc[catalogue.images["_status"] != "failed", "image"]
+    with suppress(DamagedStoreError):
+        held = held[earlier.column("_status") != "failed"]
+    dropped = held[~held.isin(present)]
+    if len(dropped) > MOST_DROPPED * len(held):
+        raise InputError(
+            f"{location.url}: this source lacks {len(dropped):,} of the store's {counted(len(held), 'image')}, "
+            f'such as "{dropped.iloc[0]}". To go on without them, add --drop-missing.'
+        )

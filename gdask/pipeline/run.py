@@ -1,0 +1,184 @@
+"""A whole run: the six stages in order, then its manifest."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from distributed import Client
+
+from gdask.collection.locations import is_local, local_path, split_page
+from gdask.config import Config
+from gdask.errors import DamagedStoreError
+from gdask.fingerprints import fingerprint, table_digest
+from gdask.pipeline.catalogue import Plan, Request, plan_run
+from gdask.pipeline.cluster import Cluster
+from gdask.pipeline.compare import compare_leaves
+from gdask.pipeline.describe import describe_leaves
+from gdask.pipeline.fit import fit_models
+from gdask.pipeline.group import group_leaves
+from gdask.pipeline.job import Job
+from gdask.pipeline.leaves import Leaf, written_leaves
+from gdask.pipeline.prepare import prepare_images
+from gdask.pipeline.progress import Listener, Log, Progress
+from gdask.results.results import Results
+from gdask.store.copies import Copies
+from gdask.store.inventory import Inventory
+from gdask.store.location import Location
+from gdask.store.manifest import Paths, Run, write_manifest
+from gdask.store.root import CURRENT, REQUEST, Notice, create_store
+
+# How long a run waits for object storage that has gone away.
+PATIENCE_SECONDS = 300
+MOST_REPAIRS = 8
+STATUSES = ("ok", "blank", "skipped", "failed")
+ID_DIGITS = 12
+
+
+def run(
+    source: str | Path,
+    store: str | Path,
+    config: Config | str | Path | None = None,
+    joins: str | Path | None = None,
+    client: Client | None = None,
+    *,
+    refit: bool = False,
+    drop_missing: bool = False,
+) -> Results:
+    """Find the joins of a collection, computing only what the store lacks.
+
+    `config` is a Config, a preset's name or a TOML file, and `joins` a table of known joins; the store's
+    own are kept where they are None. Without a Dask `client`, a local cluster is started and stopped.
+    """
+    request = Request(str(source), config, joins=joins, refit=refit, drop_missing=drop_missing)
+    return carry_out(request, store, client, None, Log())
+
+
+def carry_out(
+    request: Request, store: str | Path, client: Client | str | None, workers: int | None, listener: Listener
+) -> Results:
+    started = time.process_time()
+    location = Location.of(store)
+    plan = plan_run(request, location)
+    for note in (*plan.catalogue.notes, *plan.known.notes):
+        listener.note(note)
+    create_store(location)
+    location = replace(location, patience=PATIENCE_SECONDS)
+    with started_job(location, plan, Cluster(client, workers, listener.note), listener, request.verify) as job:
+        job.progress.begin("catalogue", len(plan.catalogue.images))
+        job.progress.finish("catalogue", time.process_time() - started)
+        Notice(location, REQUEST).write(plan.remembered())
+        while True:
+            try:
+                with _copies(job) as copies:
+                    _stages(job, plan, request.refit, copies)
+                break
+            except DamagedStoreError as error:
+                if not error.segment or len(job.inventory.damage) > MOST_REPAIRS:
+                    raise
+                job.note(f"{error.segment} is damaged, and is made again.")
+                job.inventory.discard(error)
+    return Results(store)
+
+
+@contextmanager
+def started_job(
+    location: Location, plan: Plan, cluster: Cluster, listener: Listener, verify: bool
+) -> Iterator[Job]:
+    inventory = Inventory(location, verify)
+    for path in inventory.damage:
+        listener.note(f"{path} is damaged, and is made again if this run needs it.")
+    inventory.damage.clear()
+    images = plan.catalogue.images
+    firsts = images.loc[images["_status"] == ""].groupby("_access")["_url"].first()
+    urls = [location.url, *(split_page(url)[0] for url in firsts)]
+    cluster.local_paths = [Path(local_path(url)) for url in urls if is_local(url)]
+    with cluster:
+        yield Job(location, plan.config, inventory, cluster, Progress(listener, location))
+
+
+@contextmanager
+def _copies(job: Job) -> Iterator[Copies]:
+    copies = Copies(secrets.token_hex(8))
+    try:
+        yield copies
+    finally:
+        copies.remove()
+        if job.cluster.client and not job.cluster.is_local:
+            with suppress(OSError):
+                job.cluster.client.run(copies.remove, on_error="ignore")
+
+
+def _stages(job: Job, plan: Plan, refit: bool, copies: Copies) -> None:
+    images, way = prepare_images(job, plan.catalogue)
+    job.progress.images = {status: int((images["status"] == status).sum()) for status in STATUSES}
+    leaves = written_leaves(images, way)
+    paths, fitted, turned, calibrations = Paths(), None, [], {}
+    if leaves:
+        fitted = fit_models(job, leaves, way, plan.earlier.run.fitted if plan.earlier and not refit else None)
+        described = describe_leaves(job, leaves, fitted)
+        compared = compare_leaves(job, described, plan.known, copies)
+        grouped = group_leaves(job, compared)
+        turned = described.turned
+        calibrations = {"search_calibration": compared.search_calibration, "calibration": compared.calibration}
+        paths = Paths(
+            way_up=job.inventory[fitted.way_up].segment,
+            model=job.inventory[fitted.method].segment,
+            describe=described.leaves.segment.about["describe"],
+            leaves=described.leaves.segment.path,
+            measure=compared.scorer.measure_path,
+            search=compared.search,
+            compare=compared.compare,
+            group=grouped.group,
+            joins=grouped.joins.path,
+            block=len(compared.blocks[0]),
+        )
+    images, paths.prepare = _with_leaves(images, leaves, turned)
+    cited = images[["image", "shelfmark", "leaf", "side", "status", "_digest"]]
+    results = job.inventory.segments[paths.group[0]].keys if leaves else way
+    this_run = Run(
+        id=fingerprint(table_digest(cited), results)[:ID_DIGITS],
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        version=version("gdask"),
+        source=plan.source,
+        access=[access.model_dump() for access in plan.catalogue.access],
+        images=job.progress.images,
+        stages=job.progress.stages,
+        fitted=fitted,
+        paths=paths,
+        **plan.remembered(),
+        **calibrations,
+    )
+    _publish(job, this_run, images)
+
+
+def _with_leaves(
+    images: pd.DataFrame, leaves: list[Leaf], turned: list[list[str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The manifest's table, and the prepared segments that it numbers."""
+    flags = np.full(len(images), "", object)
+    flags[[image for leaf in leaves for image in leaf.images]] = [side for leaf in turned for side in leaf]
+    inverted = pd.Series(flags, dtype="str").str.startswith("1")
+    angle = images["angle"].mask(inverted, images["angle"] - 180 * np.sign(images["angle"] - 1e-9))
+    names = pd.MultiIndex.from_tuples([(leaf.shelfmark, leaf.name) for leaf in leaves], names=["mark", "leaf"])
+    numbers = names.get_indexer(pd.MultiIndex.from_frame(images[["shelfmark", "leaf"]]))
+    segments, paths = pd.factorize(images["_path"].replace("", None))
+    images = images.assign(angle=angle.round(2), _turned=flags, _leaf=numbers, _segment=segments)
+    return images.drop(columns="_path"), list(paths)
+
+
+def _publish(job: Job, this_run: Run, images: pd.DataFrame) -> None:
+    """A run that changed nothing keeps its manifest, and so its date."""
+    key = fingerprint(this_run.model_dump(mode="json", exclude={"date", "stages"}), table_digest(images))
+    if key in job.inventory:
+        path = job.inventory[key].segment
+    else:
+        path = write_manifest(job.location, key, this_run, images)
+    Notice(job.location, CURRENT).write({"manifest": path})
+    job.progress.save(complete=True)

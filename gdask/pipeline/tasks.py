@@ -1,0 +1,44 @@
+"""What every task does on its worker: one thread, a clock, and one segment at the end."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from gdask.arrays import Arrays
+from gdask.store.location import Location
+from gdask.store.segments import Segment, write_segment
+
+
+@dataclass(frozen=True)
+class Output:
+    keys: Sequence[str]
+    arrays: Arrays
+    about: Mapping[str, Any] = field(default_factory=dict)
+    cpu_seconds: float = 0  # that earlier tasks spent on it
+
+
+def perform(location: Location, step: str, work: Callable[..., Output], *arguments: object) -> str:
+    """Only the new segment's path goes back to the driver."""
+    _use_one_thread()
+    started = time.thread_time()
+    output = work(*arguments)
+    spent = output.cpu_seconds + time.thread_time() - started
+    return write_segment(location, step, output.keys, output.arrays, spent, output.about)
+
+
+@lru_cache(maxsize=4)
+def arrays_of(location: Location, path: str) -> Arrays:
+    """A model or a measure, read once a worker."""
+    return Segment.open(location, path).read_all()
+
+
+@cache
+def _use_one_thread() -> None:
+    """Dask spreads the work over the cores, and sums would differ in their last bits with the threads."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)

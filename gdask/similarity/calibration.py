@@ -1,0 +1,40 @@
+"""From scores to probabilities. The odds of a join are its evidence times a prior, estimated from all scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+# Evidence, the log of a likelihood ratio, is counted in these bins.
+EDGES = np.linspace(-20, 30, 201)
+CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
+# The prior is held to this many partners a leaf, so it falls as a collection grows.
+LEAST_PARTNERS, MOST_PARTNERS = 0.1, 4.0
+MOST_PRIOR = 0.2
+ROUNDS = 200
+
+
+class Calibration(NamedTuple):
+    slope: float
+    intercept: float
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        return scores * np.float32(self.slope) + np.float32(self.intercept)
+
+    def probability(self, scores: np.ndarray) -> np.ndarray:
+        return expit(self.log_odds(scores))
+
+
+def histogram(scores: np.ndarray, to_evidence: Calibration) -> list[int]:
+    evidence = to_evidence.log_odds(scores[np.isfinite(scores)])
+    return np.histogram(np.clip(evidence, EDGES[0], EDGES[-1]), EDGES)[0].tolist()
+
+
+def calibrate(counts: np.ndarray, leaves: int, to_evidence: Calibration) -> Calibration:
+    """By expectation-maximisation, from the histogram of all queries' lists. Pairs outside them are no joins."""
+    others = max(leaves - 1, 1)
+    least, most = (min(partners / others, MOST_PRIOR) for partners in (LEAST_PARTNERS, MOST_PARTNERS))
+    prior = least
+    for _ in range(ROUNDS):
+        prior = np.clip(counts @ expit(CENTRES + logit(prior)) / (leaves * others), least, most)
+    return Calibration(float(to_evidence.slope), float(to_evidence.intercept + logit(prior)))

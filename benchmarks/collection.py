@@ -70,13 +70,22 @@ def count_images(source):
     return len(read_source(str(source), CollectionSettings()).images)
 
 
+def count_files(folder):
+    """The least that a listing can cost."""
+    return sum(path.stat().st_size >= 0 for path in folder.rglob("*.tif"))
+
+
 def listing(data, scratch):
     for count in (50_000, 500_000):
         folder = scratch / f"files-{count}"
         if not (folder / "catalogue.csv").exists():
             make_files(folder, count)
-        for kind, source in (("folder", folder), ("catalogue", folder / "catalogue.csv")):
-            listed, seconds, peak = alone(count_images, source)
+        for kind, counter, source in (
+            ("stat only", count_files, folder),
+            ("folder", count_images, folder),
+            ("catalogue", count_images, folder / "catalogue.csv"),
+        ):
+            listed, seconds, peak = alone(counter, source)
             print(f"{kind:9} {listed:7,} images {seconds:5.1f} s {peak:5.0f} MB")
 
 
@@ -122,10 +131,9 @@ SCANS = {
     ),
     "jpeg-tiled.tif": lambda path, scan: tifffile.imwrite(path, scan, compression="jpeg", tile=(512, 512)),
     "bitonal.tif": _saver("1", compression="group4"),
-    "lossy.webp": _encoder(imagecodecs.webp_encode, level=75, lossless=False, method=0),
     "lossless.webp": _encoder(imagecodecs.webp_encode, level=0, lossless=True, method=0),
-    "lossy.jp2": _saver(irreversible=True, quality_layers=[20]),
-    "lossless.jp2": _saver(),
+    "lossy.jp2": _encoder(imagecodecs.jpeg2k_encode, level=40, reversible=False),
+    "lossless.jp2": _encoder(imagecodecs.jpeg2k_encode, reversible=True),
     "lossless-tiled.jp2": _saver(tile_size=(1024, 1024)),
 }
 
@@ -196,7 +204,7 @@ def export_matches(out, rows):
 
 
 def export(data, scratch):
-    for suffix, most in ((".csv", 100_000_000), (".parquet", 100_000_000), (".xlsx", 1_000_000)):
+    for suffix, most in ((".csv", 100_000_000), (".parquet", 100_000_000), (".xlsx", 500_000)):
         for rows in (1_000, most // 100, most):
             seconds, _, peak = alone(export_matches, scratch / f"matches{suffix}", rows)
             print(f"{suffix:8} {rows:11,} rows {seconds:6.1f} s {peak:4.0f} MB")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, closed, disc, filled, masked_mean, opened, shrunk, square
+from gdask.imaging.rasters import as_bytes, bridged, closed, components, depth, disc, filled, masked_mean, opened, shrunk, square
 from gdask.imaging.scene import STROKE_WIDTH, Scene, contrast, length, typical
 
 # A backdrop, a binder strip and the parchment of a tight crop may all reach the border.
@@ -24,13 +24,19 @@ SAME_COLOUR = 5.0
 RESIDUALS, LEAST_TOLERANCE, MOST_TOLERANCE = 3.5, 2.5, 8.0
 # Shadows and sleeves are let go up to this share of the difference between backdrop and parchment.
 SHADOW_SHARE, MOST_SHADOW = 0.45, 14.0
-# A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
-PEN_CONTRAST = 0.05
 # Labels and rulers carry some lettering too, but on less of the photograph than this.
 LEAST_WRITTEN_SHARE = 0.06
 # A backdrop ends at an edge along at least this share of its boundary.
 LEAST_SHARP_SHARE = 0.6
 LEAST_FOREGROUND_SHARE = 0.004
+# A foreground that fills this much of its upright bounding box may be a picture in a frame.
+FRAMED = 0.96
+# The broadest stroke: that of a close-up of four or five lines.
+BROAD_STROKE = 25
+# If this share of a block of text lies on what looks like backdrop, that is parchment.
+MISTAKEN_SHARE = 0.03
+# More narrow gaps than this in a leaf on a dark backdrop are letters.
+MOST_HOLES = 12
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,25 @@ class _Candidate:
 
 def find_foreground(scene: Scene) -> np.ndarray:
     """The mask of everything that is not backdrop: all of the photograph if it shows none."""
+    foreground = _without_backdrops(scene) if scene.opaque.all() else scene.opaque.copy()
+    solid = filled(opened(foreground, square(STROKE_WIDTH)))
+    x, y, width, height = cv2.boundingRect(as_bytes(solid))
+    box = np.s_[y : y + height, x : x + width]
+    if min(width, height) > 2 * BROAD_STROKE and not solid.all() and solid[box].mean() >= FRAMED:
+        # The frame was a mount, a scanner's lid or padding, and the backdrop may lie within it.
+        inner = foreground[box] & _without_backdrops(scene.cropped(box))
+        foreground[:] = False
+        foreground[box] = inner
+    return foreground
+
+
+def _without_backdrops(scene: Scene) -> np.ndarray:
     foreground = np.ones(scene.pixels.shape[:2], bool)
-    lettering, edges = _lettering(scene), contrast(scene.surface)
+    edges = contrast(scene.surface)
     for candidate in _candidates(scene):
         beneath = length(scene.ground - candidate.colour)
-        if _is_written_on(
-            ~filled(opened(beneath > 1.2 * candidate.tolerance, square(3))), lettering & foreground
-        ):
+        bare = ~filled(opened(beneath > 1.2 * candidate.tolerance, square(3)))
+        if _is_written_on(bare, scene.lettering & foreground):
             continue
         rest = _off_backdrop(scene, candidate, beneath, foreground)
         solid = opened(rest & foreground, square(STROKE_WIDTH))
@@ -55,10 +73,18 @@ def find_foreground(scene: Scene) -> np.ndarray:
             not foreground.all() and solid.sum() < foreground.sum() / 3
         ):
             continue
-        boundary = filled(rest) & ~shrunk(filled(rest), square(3)) & shrunk(foreground, square(5))
+        whole = filled(components(opened(rest & foreground, square(3)), least_area=1, most=1)[0])
+        boundary = whole & ~shrunk(whole, square(3)) & shrunk(foreground, square(5))
         if boundary.any() and np.mean(edges[boundary] > candidate.tolerance) >= LEAST_SHARP_SHARE:
-            foreground &= rest
+            foreground &= _with_writing(scene, rest, beneath < 2 * candidate.tolerance)
     return foreground
+
+
+def _with_writing(scene: Scene, rest: np.ndarray, like_backdrop: np.ndarray) -> np.ndarray:
+    """In a grey photograph, parchment can have the backdrop's very tone. Its lettering gives it away."""
+    text = shrunk(opened(closed(scene.lettering, square(21)), square(41)), square(7))
+    lost = shrunk(text, square(15)) & like_backdrop & ~rest & shrunk(scene.lettering, square(7))
+    return rest | text if scene.is_colourless and lost.sum() > MISTAKEN_SHARE * text.sum() else rest
 
 
 def _candidates(scene: Scene) -> Iterator[_Candidate]:
@@ -108,17 +134,6 @@ def _quadratic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
 
 
-def _lettering(scene: Scene) -> np.ndarray:
-    """Where thin, dark, slanted strokes are dense."""
-    grey = cv2.cvtColor(scene.pixels, cv2.COLOR_RGB2GRAY)
-    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-    # The offset keeps the noise of a black backdrop from counting as contrast.
-    ink = (ground - grey).astype(np.float32) / (ground.astype(np.float32) + 30)
-    across, down = np.abs(cv2.Sobel(ink, -1, 1, 0)), np.abs(cv2.Sobel(ink, -1, 0, 1))
-    slanted = np.minimum(across, down) > 4 * PEN_CONTRAST
-    return cv2.blur(slanted.astype(np.float32), (11, 11)) > 0.12
-
-
 def _is_written_on(region: np.ndarray, lettering: np.ndarray) -> bool:
     on_it = np.mean(region & lettering)
     return bool(on_it > max(LEAST_WRITTEN_SHARE, 0.35 * lettering.mean()))
@@ -127,7 +142,9 @@ def _is_written_on(region: np.ndarray, lettering: np.ndarray) -> bool:
 def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, among: np.ndarray) -> np.ndarray:
     """What differs from the backdrop, with the ink that happens to be of its colour."""
     difference = length(scene.surface - candidate.colour)
-    core = shrunk((beneath > candidate.tolerance) & among, square(15))
+    inland = depth((beneath > candidate.tolerance) & among)
+    # Only the thickest parts count, or a white ruler on a pale backdrop would set the tolerance.
+    core = inland > max(STROKE_WIDTH, inland.max() / 3)
     if not core.any():
         return difference > candidate.tolerance
     apart = np.percentile(beneath[core][::7], 15)
@@ -138,7 +155,7 @@ def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, amon
     rest &= inside | (difference > SHADOW_SHARE * masked_mean(beneath, inside.astype(np.float32), 11))
     darker = typical(candidate.colour, core)[0] < typical(scene.ground, core)[0] - tolerance
     if darker:
-        rest = closed(rest, disc(STROKE_WIDTH))
+        rest = _with_ink(rest)
     # A hole shows the backdrop's very colour. A pale patch or a blot only comes near it.
     whole = filled(rest)
     holes = cv2.connectedComponents(as_bytes(whole & ~rest))[1].astype(np.intp)
@@ -146,3 +163,14 @@ def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, amon
     is_hole = np.zeros(holes.max() + 1, bool)
     is_hole[holes[shrunk(certain, square(3)) if darker else certain]] = True
     return whole & ~is_hole[holes]
+
+
+def _with_ink(rest: np.ndarray) -> np.ndarray:
+    """Take back the strokes that were lost to a dark backdrop: broad ones too, if they are many."""
+    rest = closed(rest, disc(STROKE_WIDTH))
+    for leaf in components(rest, least_area=1, most=1):
+        wide = bridged(leaf, BROAD_STROKE)
+        gaps = wide & ~rest & shrunk(wide, square(BROAD_STROKE // 2))
+        if cv2.connectedComponents(as_bytes(gaps))[0] > MOST_HOLES:
+            rest |= wide
+    return rest

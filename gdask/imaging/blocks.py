@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.lines import Lines, find_lines
+from gdask.imaging.lines import Lines, alike_in_pitch, find_lines
 from gdask.imaging.rasters import as_bytes, closed, grown, opened, sample, scaling, square
 from gdask.imaging.sheet import Level, level_for, pyramid
 
@@ -50,7 +50,7 @@ def find_blocks(grey: np.ndarray, piece: np.ndarray, levels: list[Level], lines:
         rest = opened(rest, square(2 * CELLS))
         if rest.sum() < LEAST_CELLS * CELLS**2 or not on_piece(rest).any():
             break
-        other = find_lines(pyramid(grey, on_piece(rest)))
+        other = find_lines(pyramid(grey, on_piece(rest)), near=lines.pitch)
         if other is None or not _is_another_block(other, found):
             break
         found.append(other)
@@ -72,7 +72,7 @@ def _is_another_block(lines: Lines, found: list[Lines]) -> bool:
         and lines.coherence >= LEAST_COHERENCE
         and lines.amplitude >= LEAST_AMPLITUDE * found[0].amplitude
         and lines.cells >= LEAST_CELLS
-        and 0.4 < lines.pitch / found[0].pitch < 2.5
+        and alike_in_pitch(lines.pitch, found[0].pitch)
     )
 
 

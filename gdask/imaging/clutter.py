@@ -6,7 +6,7 @@ All are made of rectangles of one even colour, which is not the parchment's.
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, components, disc, filled, grown, opened, shrunk, square, turn
+from gdask.imaging.rasters import as_bytes, components, depth, disc, filled, grown, opened, shrunk, square, turn
 from gdask.imaging.scene import Scene, contrast, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
@@ -24,6 +24,8 @@ MACHINE_CUT = 0.93
 FLAT = 2.0
 # Colours further than this from the parchment's are another material.
 OTHER_MATERIAL = 7.0
+# Each page of a bifolium has more than this share of the foreground and of the lettering.
+PAGE_SHARE = 0.3
 # A piece this much smaller than the largest is a crumb, and holds no line of writing.
 LEAST_PIECE_SHARE = 0.015
 MOST_PIECES = 24
@@ -71,9 +73,9 @@ def _contact(patch: np.ndarray, mask: np.ndarray) -> float:
 
 def _appendages(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
     """Long, straight, narrow parts of another colour: rulers whose markings keep them from being even."""
-    depth = _depth(filled(mask))
-    radius = depth.max() / 3
-    body = cv2.distanceTransform(as_bytes(depth < radius), cv2.DIST_L2, 3) < radius + 2
+    inland = depth(filled(mask))
+    radius = inland.max() / 3
+    body = cv2.distanceTransform(as_bytes(inland < radius), cv2.DIST_L2, 3) < radius + 2
     found = np.zeros(mask.shape, bool)
     for part in components(opened(mask & ~body, square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES):
         hull = cv2.convexHull(_contour(part))
@@ -90,6 +92,7 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
     even = foreground & (contrast(scene.ground) < EVEN)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(as_bytes(even), connectivity=4)
     inland = shrunk(filled(foreground), square(9))
+    lettering = scene.lettering & foreground
     patches = []
     for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= LEAST_PATCH_AREA) + 1:
         x, y, width, height, area = stats[label]
@@ -101,6 +104,8 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
         hull = cv2.convexHull(contour)
         if _fill(hull) < RECTANGULAR or _straightness(contour) < STRAIGHT:
             continue
+        if _is_page(hull, foreground[box].sum() / foreground.sum(), lettering[box].sum() / (lettering.sum() + 1)):
+            continue
         colours = scene.ground[box][patch][:: 1 + area // 200]
         colour = np.median(colours, axis=0)
         if np.median(np.linalg.norm(colours - colour, axis=1)) < FLAT:
@@ -108,17 +113,19 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
     return patches
 
 
+def _is_page(hull: np.ndarray, foreground_share: float, lettering_share: float) -> bool:
+    """A whole leaf is a flat rectangle too, but a broad one with much of the photograph's writing."""
+    narrow, long = sorted(cv2.minAreaRect(hull)[1])
+    return long < 3 * narrow and min(foreground_share, lettering_share) > PAGE_SHARE
+
+
 def _deepest(preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     """The middle of the thickest part of a mask: the surest sample of parchment."""
     for mask in (preferred, otherwise):
-        depth = _depth(mask)
-        if depth.max() > 5:
+        inland = depth(mask)
+        if inland.max() > 5:
             break
-    return depth >= depth.max() / 2
-
-
-def _depth(mask: np.ndarray) -> np.ndarray:
-    return cv2.distanceTransform(np.pad(as_bytes(mask), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    return inland >= inland.max() / 2
 
 
 def _is_manuscript(scene: Scene, piece: np.ndarray, parchment: np.ndarray) -> bool:

@@ -1,20 +1,58 @@
-"""Lift the ink from its ground, softly: a binary picture loses the shape of the strokes' edges."""
+"""Lift the ink from its ground. By default softly: a binary picture loses the shape of the strokes' edges."""
 
 import cv2
 import numpy as np
 
-from gdask.imaging.pieces import STANDARD_PITCH
-from gdask.imaging.rasters import as_bytes, masked_mean, square
+from gdask.imaging.pieces import STANDARD_PITCH, Writing
+from gdask.imaging.rasters import as_bytes, masked_mean, sample, shift, square
 
-STROKE_WIDTH = 0.35 * STANDARD_PITCH
+# A wider closing lets in stains and blots, and cost a point of mAP.
+STROKE_WIDTH = 0.225 * STANDARD_PITCH
+# The quantiles of darkness in a block that stand for bare ground and for full ink.
+GROUND_QUANTILE, INK_QUANTILE = 0.4, 0.985
+# This share of the way from ground to ink is the grain of the parchment, and show-through.
+GRAIN = 0.1
+LOCAL_WINDOW, LOCAL_SHARE = 50, 0.9
+# Strokes are the minority on a page, and skew its tones their way. Dense black script reaches about zero.
+NEGATIVE_SKEW = 0.4
+POLARITY_SIDE = 12 * STANDARD_PITCH
 
 
 def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, float]:
     """Ink from 0 to 255, and how much darker than its ground full ink is, as a share of the ground."""
-    grey = grey * as_bytes(mask)
-    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH)).astype(np.float32)
-    ground = masked_mean(ground, mask.astype(np.float32), 9)
-    dark = (1 - grey / np.maximum(ground, 16)) * mask
-    low, high = np.percentile(dark[mask][::7], [50, 98])
-    ink = np.clip((dark - low) / max(high - low, 0.01), 0, 1) * mask
-    return (ink * 255).astype(np.uint8), float(high - low)
+    inside = as_bytes(mask) * np.uint8(255)
+    grey = grey & inside
+    element = square(STROKE_WIDTH)
+    ground = cv2.blur(cv2.morphologyEx(grey, cv2.MORPH_CLOSE, element) & inside, element.shape)
+    ground = cv2.divide(ground, cv2.blur(inside, element.shape), scale=255) & inside
+    dark = cv2.divide(cv2.subtract(ground, grey), cv2.max(ground, 16), scale=255)
+    below = np.cumsum(cv2.calcHist([dark[::3]], [0], inside[::3], [256], [0, 256]))
+    low, high = np.searchsorted(below, np.array([GROUND_QUANTILE, INK_QUANTILE]) * below[-1])
+    stretch = np.interp(np.arange(256), [low + GRAIN * (high - low), max(high, low + 1)], [0, 255])
+    return cv2.LUT(dark, stretch.astype(np.uint8)), float(high - low) / 255
+
+
+def thresholded_ink(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Wolf et al.: darker than an automatic threshold, here Otsu's, AND than 0.9 of the 50 × 50 mean."""
+    threshold, _ = cv2.threshold(grey[mask], 0, 1, cv2.THRESH_OTSU)
+    local = masked_mean(grey.astype(np.float32), mask.astype(np.float32), LOCAL_WINDOW)
+    return as_bytes((grey <= threshold) & (grey < LOCAL_SHARE * local) & mask) * np.uint8(255)
+
+
+def stroke_edges(ink: np.ndarray) -> tuple[float, float]:
+    """The length, in pitches, of the ink's edges that cross the lines, and of those that run along them."""
+    strong = ink > 127
+    across = np.count_nonzero(strong[::3, 1:] != strong[::3, :-1])
+    along = np.count_nonzero(strong[1::3] != strong[:-1:3])
+    return 3 * across / STANDARD_PITCH, 3 * along / STANDARD_PITCH
+
+
+def is_negative(grey: np.ndarray, writing: Writing) -> bool:
+    """Whether the strokes are paler than their ground, as on a negative microfilm."""
+    height, width = np.minimum(writing.ink.shape, POLARITY_SIDE)
+    top, left = (writing.ink.shape[0] - height) // 2, (writing.ink.shape[1] - width) // 2
+    tones = sample(grey, writing.to_photograph @ shift(left, top), (height, width)).astype(np.float32)
+    relief = tones - cv2.blur(tones, (STANDARD_PITCH,) * 2)
+    near_ink = cv2.dilate(writing.ink[top : top + height, left : left + width], square(STROKE_WIDTH)) > 127
+    relief = relief[near_ink]
+    return bool(relief.size and np.mean(relief**3) > NEGATIVE_SKEW * np.mean(relief**2) ** 1.5)

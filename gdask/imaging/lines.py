@@ -12,7 +12,7 @@ from scipy import fft
 
 from gdask.imaging.rasters import as_bytes, frame_around, sample, scaling, shift, turn
 from gdask.imaging.sheet import LARGE_LEVEL, Level, level_for
-from gdask.imaging.spectra import likely_periods, vertex
+from gdask.imaging.spectra import LONGEST, SHORTEST, likely_periods, vertex
 
 # The large levels are searched only if the others show no lines this coherent over this many cells.
 CONVINCING, FEW_CELLS = 0.5, 100
@@ -28,6 +28,7 @@ SLOPES = np.linspace(-0.16, 0.16, 65)
 # A peak of the autocorrelation below this share of the variance is no repeat: there is one line only.
 LEAST_REPEAT = 0.08
 NEAR_HIGHEST = 0.55
+MOST_PITCH_RATIO = 3
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,19 @@ class Lines:
         return self.amplitude * min(self.cells, 400) ** 0.25
 
 
-def find_lines(levels: list[Level]) -> Lines | None:
-    """The likeliest lines on a piece, however weak; None if nothing on it repeats."""
-    found = _best_guess(levels, [level for level in levels if level.grey.size <= LARGE_LEVEL])
-    finer = [level for level in levels if level.grey.size > LARGE_LEVEL]
+def alike_in_pitch(one: float, other: float) -> bool:
+    """Whether both could be writing in one photograph, such as a text and its gloss."""
+    return 1 / MOST_PITCH_RATIO < one / other < MOST_PITCH_RATIO
+
+
+def find_lines(levels: list[Level], near: float | None = None) -> Lines | None:
+    """The likeliest lines on a piece, however weak; None if nothing on it repeats.
+
+    `near` is a pitch that they are known to be within an octave of.
+    """
+    searched = [level for level in levels if near is None or SHORTEST / 2 < near / level.scale < 1.5 * LONGEST]
+    found = _best_guess(levels, [level for level in searched if level.grey.size <= LARGE_LEVEL])
+    finer = [level for level in searched if level.grey.size > LARGE_LEVEL]
     if finer and (found is None or found.coherence < CONVINCING or found.cells < FEW_CELLS):
         rivals = [lines for lines in (found, _best_guess(levels, finer)) if lines]
         found = max(rivals, key=lambda lines: lines.evidence, default=None)

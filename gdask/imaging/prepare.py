@@ -1,26 +1,29 @@
 """Turn a photograph into the outlines of its pieces and their ink, level and at the standard pitch."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from gdask.imaging.backdrop import find_foreground
-from gdask.imaging.blocks import find_blocks
 from gdask.imaging.clutter import find_pieces
-from gdask.imaging.ink import soft_ink
-from gdask.imaging.levelling import as_writing, cut_out
-from gdask.imaging.lines import find_lines
-from gdask.imaging.pieces import Prepared, Writing
-from gdask.imaging.rasters import as_bytes, shrunk, square
+from gdask.imaging.colours import by_colour_svm, by_saturation
+from gdask.imaging.ink import is_negative
+from gdask.imaging.lines import alike_in_pitch
+from gdask.imaging.pieces import Prepared
+from gdask.imaging.rasters import as_bytes, as_grey
+from gdask.imaging.ruler import find_rulers
 from gdask.imaging.scene import Scene
 from gdask.imaging.settings import PrepareSettings
-from gdask.imaging.sheet import pyramid
+from gdask.imaging.writings import find_writings
 
 LEAST_SIDE = 16
-LEAST_CONTRAST = 0.075
-LEAST_COHERENCE = 0.2
+SEGMENTATIONS: dict[str, Callable[[Scene, Mapping[str, np.ndarray]], np.ndarray]] = {
+    "auto": lambda scene, _: find_foreground(scene),
+    "colour-svm": by_colour_svm,
+    "saturation": by_saturation,
+}
 
 
 @dataclass(frozen=True)
@@ -48,36 +51,29 @@ def trace(
     pixels: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray] | None = None
 ) -> Steps:
     """Prepare a photograph, and keep what each step made."""
-    scene = Scene.of(pixels)
+    scene, grey = Scene.of(pixels), as_grey(pixels)
+    steps = _steps(scene, grey, settings, aids or {})
+    writings = steps.prepared.writings
+    if writings and scene.is_colourless and is_negative(grey, writings[0]):
+        positive = pixels.copy()
+        positive[..., :3] ^= 255
+        return _steps(Scene.of(positive), as_grey(positive), settings, aids or {})
+    return steps
+
+
+def _steps(scene: Scene, grey: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray]) -> Steps:
     nothing = np.zeros(scene.pixels.shape[:2], bool)
     if min(nothing.shape) < LEAST_SIDE:
-        return Steps(nothing, nothing, Prepared((), (), "too small to hold writing"))
-    foreground = find_foreground(scene)
-    pieces = find_pieces(scene, foreground)
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    writings = [writing for piece in pieces for writing in _writings(grey, piece)]
+        return Steps(nothing, nothing, Prepared((), (), "too small or too narrow to hold writing"))
+    foreground = SEGMENTATIONS[settings.segmentation](scene, aids) & scene.opaque
+    rulers = find_rulers(grey, scene, foreground, aids) if settings.ruler else nothing
+    pieces = find_pieces(scene, foreground & ~rulers)
+    found = [writing for piece in pieces for writing in find_writings(grey, piece, settings)]
+    # What is left of a ruler can pass for a piece, and its ticks for tiny lines.
+    writings = tuple(writing for writing in found if alike_in_pitch(writing.line_pitch, found[0].line_pitch))
     outlines = tuple(_outline(piece, grey.shape) for piece in pieces)
-    prepared = Prepared(outlines, tuple(writings), "" if writings else "no lines of writing")
-    return Steps(foreground, np.any([nothing, *pieces], axis=0), prepared)
-
-
-def _writings(grey: np.ndarray, piece: np.ndarray) -> list[Writing]:
-    inner = shrunk(piece, square(3))
-    if not inner.any():
-        return []
-    levels = pyramid(grey, inner)
-    lines = find_lines(levels)
-    if lines is None or lines.coherence < LEAST_COHERENCE:
-        return []
-    writings = []
-    for block in find_blocks(grey, inner, levels, lines):
-        cutting = cut_out(levels, block)
-        if not cutting.mask.any():
-            continue
-        ink, contrast = soft_ink(cutting.grey, cutting.mask)
-        if contrast >= LEAST_CONTRAST and (writing := as_writing(ink, cutting, block)):
-            writings.append(writing)
-    return writings
+    reason = "" if writings else "no lines of writing" if pieces else "no manuscript in the photograph"
+    return Steps(foreground, np.any([nothing, *pieces], axis=0), Prepared(outlines, writings, reason))
 
 
 def _outline(piece: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

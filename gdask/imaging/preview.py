@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gdask.imaging.pieces import Prepared
-from gdask.imaging.rasters import reduce_to
+from gdask.imaging.rasters import on_white, reduce_to
 
 SIDE = 900
 QUALITY = 60
@@ -17,9 +17,7 @@ Box = tuple[int, int, int, int]
 def preview(pixels: np.ndarray, prepared: Prepared) -> tuple[bytes, Box]:
     """A JPEG of the pieces, and the box (left, top, right, bottom) of the photograph that it shows."""
     left, top, right, bottom = box = _around_pieces(prepared, *pixels.shape[:2])
-    small = reduce_to(pixels[top:bottom, left:right], SIDE)
-    if small.shape[2] == 4:
-        small = 255 - cv2.multiply(255 - small[..., :3], cv2.merge([small[..., 3]] * 3), scale=1 / 255)
+    small = on_white(reduce_to(pixels[top:bottom, left:right], SIDE))
     _, jpeg = cv2.imencode(
         ".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY]
     )

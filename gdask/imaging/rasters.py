@@ -24,6 +24,18 @@ def reduce_to(picture: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR if gentle else cv2.INTER_AREA)
 
 
+def on_white(pixels: np.ndarray) -> np.ndarray:
+    """RGB pixels as they are; RGBA ones laid on white, so that the colours they hide count for nothing."""
+    if pixels.shape[2] == 3:
+        return pixels
+    darkness = 255 - cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    return 255 - cv2.multiply(darkness, cv2.merge([pixels[..., 3]] * 3), scale=1 / 255)
+
+
+def as_grey(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(on_white(pixels), cv2.COLOR_RGB2GRAY)
+
+
 def scaling(x: float, y: float) -> np.ndarray:
     """The 3 × 3 map from a picture's pixels to those of a copy enlarged by these factors."""
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
@@ -87,6 +99,18 @@ def closed(mask: np.ndarray, element: np.ndarray) -> np.ndarray:
     return shrunk(grown(mask, element), element)
 
 
+def depth(mask: np.ndarray) -> np.ndarray:
+    """How far each pixel lies inside the mask, whose edge the picture's border is too."""
+    return cv2.distanceTransform(np.pad(as_bytes(mask), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
+def bridged(mask: np.ndarray, width: int) -> np.ndarray:
+    """A closing by a disc, in a time that does not depend on its width. Beyond the border is no mask."""
+    outside = np.pad(as_bytes(~mask), width, constant_values=1)
+    near = cv2.distanceTransform(outside, cv2.DIST_L2, 3) <= width / 2
+    return mask | (depth(near) > width / 2)[width:-width, width:-width]
+
+
 def filled(mask: np.ndarray) -> np.ndarray:
     """The mask without its holes."""
     contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -100,7 +124,7 @@ def components(mask: np.ndarray, least_area: float, most: int) -> list[np.ndarra
     return [labels == i + 1 for i in np.argsort(-areas, kind="stable")[:most] if areas[i] >= least_area]
 
 
-def masked_mean(values: np.ndarray, weights: np.ndarray, side: float) -> np.ndarray:
+def masked_mean(values: np.ndarray, weights: np.ndarray, side: int) -> np.ndarray:
     """The weighted mean of float32 `values` in a square about each pixel; zero where it has no weight."""
-    size = (int(side) | 1, int(side) | 1)
+    size = (side, side)
     return cv2.blur(values * weights, size) / np.maximum(cv2.blur(weights, size), 1e-4)

@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import reduce_to, square
+from gdask.imaging.rasters import on_white, reduce_to, square
 
 # Outlines are found at this size: a third of a percent of the photograph is precision enough.
 SIDE = 360
@@ -14,6 +14,8 @@ SIDE = 360
 STROKE_WIDTH = 7
 # Lighting and shadows change lightness more than hue, so in a colour difference it counts for half.
 LIGHTNESS_WEIGHT = 0.5
+# A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
+PEN_CONTRAST = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,25 @@ class Scene:
     pixels: np.ndarray  # uint8 RGB
     surface: np.ndarray  # without noise and hairlines, such as those of graph paper
     ground: np.ndarray  # without strokes either
+    lettering: np.ndarray  # where thin, dark, slanted strokes are dense
+    opaque: np.ndarray
 
     @classmethod
     def of(cls, pixels: np.ndarray) -> Self:
-        small = np.ascontiguousarray(reduce_to(pixels, SIDE)[..., :3])
+        small = reduce_to(pixels, SIDE)
+        opaque = small[..., 3] > 127 if small.shape[2] == 4 else np.ones(small.shape[:2], bool)
+        small = on_white(small)
         surface = cv2.medianBlur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(3)), 3)
         ground = cv2.morphologyEx(surface, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-        return cls(small, _lab(surface), _lab(ground))
+        return cls(small, _lab(surface), _lab(ground), _lettering(small), opaque)
+
+    @property
+    def is_colourless(self) -> bool:
+        """Grey, or grey with one even tint, as film is scanned."""
+        return bool(self.surface[::4, ::4, 1:].std(axis=(0, 1)).max() < 1.5)
+
+    def cropped(self, box: tuple[slice, slice]) -> Self:
+        return type(self)(*(np.ascontiguousarray(layer[box]) for layer in vars(self).values()))
 
 
 def length(colours: np.ndarray) -> np.ndarray:
@@ -46,6 +60,16 @@ def typical(colours: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The median colour under a mask, from a few hundred of its pixels."""
     places = np.flatnonzero(mask)
     return np.median(colours.reshape(-1, 3)[places[:: 1 + len(places) // 400]], axis=0)
+
+
+def _lettering(rgb: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
+    # The offset keeps the noise of a black backdrop from counting as contrast.
+    ink = (ground - grey).astype(np.float32) / (ground.astype(np.float32) + 30)
+    across, down = np.abs(cv2.Sobel(ink, -1, 1, 0)), np.abs(cv2.Sobel(ink, -1, 0, 1))
+    slanted = np.minimum(across, down) > 4 * PEN_CONTRAST
+    return cv2.blur(slanted.astype(np.float32), (11, 11)) > 0.12
 
 
 def _lab(rgb: np.ndarray) -> np.ndarray:

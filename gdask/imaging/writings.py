@@ -1,0 +1,65 @@
+"""From one piece to its writings: find the lines, cut out each block, and keep those that hold letters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gdask.imaging.blocks import Block, find_blocks
+from gdask.imaging.ink import soft_ink, stroke_edges, thresholded_ink
+from gdask.imaging.levelling import Cutting, as_writing, cut_out
+from gdask.imaging.lines import find_lines
+from gdask.imaging.peaks import best_angle
+from gdask.imaging.pieces import Writing
+from gdask.imaging.rasters import shrunk, square
+from gdask.imaging.settings import PrepareSettings
+from gdask.imaging.sheet import Level, pyramid
+
+LEAST_COHERENCE = 0.12
+# Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.
+LEAST_CONTRAST = 0.085
+# In pitches of edge across the lines: about five letters. A stain has less.
+LEAST_STROKES = 5.0
+# Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.
+# A second block must be surer, since losing a marginal note costs little.
+LEAST_UPRIGHT, LEAST_UPRIGHT_BESIDE = 0.25, 0.7
+
+
+def _by_spectrum(levels: list[Level], block: Block) -> Block:
+    return block
+
+
+def _by_peaks_and_valleys(levels: list[Level], block: Block) -> Block:
+    cutting = cut_out(levels, block)
+    angle = best_angle(thresholded_ink(cutting.grey, cutting.mask), cutting.mask, block.lines.angle)
+    return replace(block, lines=replace(block.lines, angle=angle))
+
+
+ALIGNMENTS = {"spectrum": _by_spectrum, "peak-and-valley": _by_peaks_and_valleys}
+# Each is given the cutting and its soft ink, by which the block was judged to be written on.
+BINARIZATIONS: dict[str, Callable[[Cutting, np.ndarray], np.ndarray]] = {
+    "soft": lambda _, soft: soft,
+    "wolf2009": lambda cutting, _: thresholded_ink(cutting.grey, cutting.mask),
+}
+
+
+def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings) -> Iterator[Writing]:
+    """The piece's main writing, then any that runs in other directions."""
+    inner = shrunk(piece, square(3))
+    levels = pyramid(grey, inner) if inner.any() else []
+    lines = find_lines(levels)
+    if lines is None or lines.coherence < LEAST_COHERENCE:
+        return
+    for block in find_blocks(grey, inner, levels, lines):
+        cutting = cut_out(levels, block)
+        ink, contrast = soft_ink(cutting.grey, cutting.mask)
+        across, along = stroke_edges(ink)
+        upright = LEAST_UPRIGHT if block.lines is lines else LEAST_UPRIGHT_BESIDE
+        if contrast < LEAST_CONTRAST or across < max(LEAST_STROKES, upright * along):
+            continue
+        aligned = ALIGNMENTS[settings.alignment](levels, block)
+        if aligned is not block:
+            cutting = cut_out(levels, aligned)
+            ink, _ = soft_ink(cutting.grey, cutting.mask)
+        if writing := as_writing(BINARIZATIONS[settings.binarization](cutting, ink), cutting, aligned):
+            yield writing

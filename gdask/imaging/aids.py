@@ -28,11 +28,15 @@ def learn_aids(
     if ruler is not None:
         aids |= learn_ruler(as_grey(ruler))
         if len(aids["ruler_points"]) < LEAST_INLIERS:
-            raise InputError(f"{settings.ruler}: too little detail to find this ruler by. Use a sharper picture.")
+            raise InputError(
+                f"{settings.ruler}: too little detail to find this ruler by. Use a sharper picture."
+            )
     return aids
 
 
-def _example(pixels: np.ndarray, mask: np.ndarray, name: str, mask_name: str) -> tuple[np.ndarray, np.ndarray]:
+def _example(
+    pixels: np.ndarray, mask: np.ndarray, name: str, mask_name: str
+) -> tuple[np.ndarray, np.ndarray]:
     if mask.shape[:2] != pixels.shape[:2]:
         raise InputError(f"{mask_name}: a mask must have the same size as its photograph, {name}.")
     # What is transparent is not white, and a mask of zeros and ones is as good as one of 0 and 255.

@@ -11,7 +11,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, bridged, closed, components, depth, disc, filled, masked_mean, opened, shrunk, square
+from gdask.imaging.rasters import (
+    as_bytes,
+    bridged,
+    closed,
+    components,
+    depth,
+    disc,
+    filled,
+    masked_mean,
+    opened,
+    shrunk,
+    square,
+)
 from gdask.imaging.scene import STROKE_WIDTH, Scene, contrast, length, typical
 
 # A backdrop, a binder strip and the parchment of a tight crop may all reach the border.

@@ -6,7 +6,18 @@ All are made of rectangles of one even colour, which is not the parchment's.
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, components, depth, disc, filled, grown, opened, shrunk, square, turn
+from gdask.imaging.rasters import (
+    as_bytes,
+    components,
+    depth,
+    disc,
+    filled,
+    grown,
+    opened,
+    shrunk,
+    square,
+    turn,
+)
 from gdask.imaging.scene import Scene, contrast, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
@@ -104,7 +115,9 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
         hull = cv2.convexHull(contour)
         if _fill(hull) < RECTANGULAR or _straightness(contour) < STRAIGHT:
             continue
-        if _is_page(hull, foreground[box].sum() / foreground.sum(), lettering[box].sum() / (lettering.sum() + 1)):
+        if _is_page(
+            hull, foreground[box].sum() / foreground.sum(), lettering[box].sum() / (lettering.sum() + 1)
+        ):
             continue
         colours = scene.ground[box][patch][:: 1 + area // 200]
         colour = np.median(colours, axis=0)

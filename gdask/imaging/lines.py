@@ -54,7 +54,9 @@ def find_lines(levels: list[Level], near: float | None = None) -> Lines | None:
 
     `near` is a pitch that they are known to be within an octave of.
     """
-    searched = [level for level in levels if near is None or SHORTEST / 2 < near / level.scale < 1.5 * LONGEST]
+    searched = [
+        level for level in levels if near is None or SHORTEST / 2 < near / level.scale < 1.5 * LONGEST
+    ]
     found = _best_guess(levels, [level for level in searched if level.grey.size <= LARGE_LEVEL])
     finer = [level for level in searched if level.grey.size > LARGE_LEVEL]
     if finer and (found is None or found.coherence < CONVINCING or found.cells < FEW_CELLS):

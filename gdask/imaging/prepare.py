@@ -61,7 +61,9 @@ def trace(
     return steps
 
 
-def _steps(scene: Scene, grey: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray]) -> Steps:
+def _steps(
+    scene: Scene, grey: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray]
+) -> Steps:
     nothing = np.zeros(scene.pixels.shape[:2], bool)
     if min(nothing.shape) < LEAST_SIDE:
         return Steps(nothing, nothing, Prepared((), (), "too small or too narrow to hold writing"))

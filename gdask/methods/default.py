@@ -57,7 +57,10 @@ class DefaultMethod:
 
         pairs = NUISANCES if position < NUISANCE_LEAVES else ()
         nuisances = np.array([rendered(one) - rendered(other) for one, other in pairs], np.float16)
-        return {"encodings": encodings.astype(np.float16), "nuisances": nuisances.reshape(-1, encodings.shape[1])}
+        return {
+            "encodings": encodings.astype(np.float16),
+            "nuisances": nuisances.reshape(-1, encodings.shape[1]),
+        }
 
     def fit_model(self, dictionary: Arrays, rehearsals: Sequence[Arrays]) -> Arrays:
         encodings = np.stack([each["encodings"] for each in rehearsals]).astype(np.float32)

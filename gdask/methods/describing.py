@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdask.arrays import Arrays
+from gdask.handwriting.contours import CONTOUR_LEVEL
 from gdask.handwriting.thumbnails import thumbnails
 from gdask.handwriting.way_up import is_upside_down, upright
 from gdask.imaging.pieces import Writing
 from gdask.methods.protocol import Method
+
+PIXELS_A_LETTER = 150
 
 Sides = Sequence[Sequence[Writing]]  # the writings of each image of a leaf
 
@@ -18,6 +21,7 @@ Sides = Sequence[Sequence[Writing]]  # the writings of each image of a leaf
 class Description:
     row: Arrays
     thumbnails: np.ndarray
+    letters: int  # a rough count, from the amount of ink
     turned: list[str]  # for each image, a 1 for each writing that is upside down and a 0 for the others
 
 
@@ -33,4 +37,5 @@ def turn_upright(sides: Sides, way_up: Arrays) -> tuple[list[Writing], list[str]
 
 def describe_leaf(sides: Sides, way_up: Arrays, method: Method, model: Arrays) -> Description:
     writings, turned = turn_upright(sides, way_up)
-    return Description(method.describe(writings, model), thumbnails(writings), turned)
+    letters = sum(np.count_nonzero(writing.ink > CONTOUR_LEVEL) for writing in writings) // PIXELS_A_LETTER
+    return Description(method.describe(writings, model), thumbnails(writings), int(letters), turned)

@@ -19,7 +19,9 @@ def for_each_block(
 ) -> list[Segment]:
     """The queries are a Dask array, and each of its blocks becomes one segment."""
     keys = [fingerprint(key, block.start, block.stop) for block in blocks]
-    job.progress.advance(stage, sum(len(b) for b, k in zip(blocks, keys, strict=True) if k in job.inventory), 0)
+    job.progress.advance(
+        stage, sum(len(b) for b, k in zip(blocks, keys, strict=True) if k in job.inventory), 0
+    )
 
     def tasks() -> Iterator[Task]:
         queries = dask.array.arange(blocks[-1].stop, chunks=len(blocks[0]))

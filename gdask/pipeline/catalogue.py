@@ -44,7 +44,10 @@ class Plan:
     earlier: Manifest | None
 
     def remembered(self) -> dict[str, Any]:
-        return {"config": self.config.model_dump(mode="json"), "statements": self.statements.model_dump(mode="json")}
+        return {
+            "config": self.config.model_dump(mode="json"),
+            "statements": self.statements.model_dump(mode="json"),
+        }
 
 
 def plan_run(request: Request, location: Location) -> Plan:
@@ -67,13 +70,17 @@ def plan_run(request: Request, location: Location) -> Plan:
     if request.limit is not None:
         images = catalogue.images
         first = (images["_status"] == "").cumsum().shift(fill_value=0) < request.limit
-        catalogue = replace(catalogue, images=images[first | images["image"].isin(held)].reset_index(drop=True))
+        catalogue = replace(
+            catalogue, images=images[first | images["image"].isin(held)].reset_index(drop=True)
+        )
 
     known = KnownJoins()
     if statements.file:
         known = resolve(statements, catalogue.images["shelfmark"].unique().tolist(), config.collection)
     if needs_joins and not known.joins:
-        raise InputError(f"{statements.file}: this method learns from known joins, and none is in the collection.")
+        raise InputError(
+            f"{statements.file}: this method learns from known joins, and none is in the collection."
+        )
     return Plan(absolute(request.source), config, catalogue, statements, known, earlier)
 
 

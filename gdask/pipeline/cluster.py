@@ -100,7 +100,9 @@ def _check_workers(client: Client, paths: list[str]) -> None:
     for worker, (theirs, unseen) in client.run(probe, on_error="ignore").items():
         if theirs != version("gdask"):
             has = f"gdask {theirs}" if theirs else "no gdask"
-            raise GdaskError(f"The worker at {worker} has {has}, and this is {version('gdask')}. Install the same.")
+            raise GdaskError(
+                f"The worker at {worker} has {has}, and this is {version('gdask')}. Install the same."
+            )
         if unseen:
             raise InputError(
                 f"{unseen[0]}: the worker at {worker} cannot see this path. "

@@ -16,7 +16,7 @@ from gdask.pipeline.describe import Described
 from gdask.pipeline.job import Job
 from gdask.pipeline.known import train_measure
 from gdask.pipeline.tasks import Output
-from gdask.results.scoring import Scorer
+from gdask.results.scoring import Scorer, duplicates
 from gdask.similarity.calibration import Calibration, calibrate, histogram
 from gdask.similarity.neighbours import with_neighbours
 from gdask.store.copies import Copies
@@ -42,7 +42,9 @@ def compare_leaves(job: Job, described: Described, known: KnownJoins, copies: Co
     count, settings = len(described.leaves), job.config.compare
     job.progress.begin("compare", 2 * count)  # Each query is searched, then refined.
     measure = train_measure(job, described, known)
-    scorer = Scorer(job.location, method_for(job.config.method), described.leaves.segment.path, measure.path, copies)
+    scorer = Scorer(
+        job.location, method_for(job.config.method), described.leaves.segment.path, measure.path, copies
+    )
     to_evidence = Calibration(*measure.read("to_evidence").tolist())
     size = min(max(ceil(count / LEAST_BLOCKS), LEAST_BLOCK), MOST_BLOCK)
     size = min(size, max(MOST_MATRIX_BLOCK // count, 1)) if settings.keep_matrix else size
@@ -57,7 +59,9 @@ def compare_leaves(job: Job, described: Described, known: KnownJoins, copies: Co
     search_paths, search_calibration = [segment.path for segment in searched], calibration(searched)
 
     key = fingerprint("compare", key, settings.neighbours)
-    refine = partial(_refine, scorer, search_paths, search_calibration if settings.neighbours else None, to_evidence)
+    refine = partial(
+        _refine, scorer, search_paths, search_calibration if settings.neighbours else None, to_evidence
+    )
     refined = for_each_block(job, "compare", "compare", key, blocks, refine)
     job.progress.finish("compare", sum(segment.cpu_seconds for segment in (measure, *searched, *refined)))
     paths = [segment.path for segment in refined]
@@ -75,18 +79,23 @@ def _search(
 
 
 def _refine(
-    scorer: Scorer, search: list[str], neighbours: Calibration | None, to_evidence: Calibration, key: str, block: range
+    scorer: Scorer,
+    search: list[str],
+    neighbours: Calibration | None,
+    to_evidence: Calibration,
+    key: str,
+    block: range,
 ) -> Output:
     queries = np.array(block)
     everyone = scorer.copies.ranking(scorer.leaves, search)
     best = everyone[queries]
     thumbnails = scorer.thumbnails()
-    duplicates = [
+    copies = [
         (query, leaf)
         for query, leaves in zip(block, best.leaves, strict=True)
-        for leaf in scorer.duplicates(thumbnails[query], leaves)
+        for leaf in duplicates(thumbnails[query], leaves, thumbnails)
     ]
     if neighbours:
         best = with_neighbours(queries, best, everyone, scorer.leaves.shelf, neighbours)
-    arrays = {"leaves": best.leaves, "scores": best.scores, "duplicates": np.reshape(duplicates, (-1, 2))}
+    arrays = {"leaves": best.leaves, "scores": best.scores, "duplicates": np.reshape(copies, (-1, 2))}
     return Output([key], arrays, {"histogram": histogram(best.scores, to_evidence)})

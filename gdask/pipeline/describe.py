@@ -14,11 +14,12 @@ from gdask.methods.describing import describe_leaf
 from gdask.methods.protocol import Method
 from gdask.pipeline.job import Job
 from gdask.pipeline.leaves import Leaf, LeafWork
-from gdask.pipeline.tasks import Output, arrays_of
+from gdask.pipeline.tasks import Output
 from gdask.store.inventory import Place
 from gdask.store.leaves import THUMBNAILS, Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted
+from gdask.store.segments import arrays_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ def describe_leaves(job: Job, leaves: Sequence[Leaf], fitted: Fitted) -> Describ
     models = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
     work = partial(_describe_batch, job.location, method_for(job.config.method), *models)
     if crashers := job.ensure_items("describe", "describe", items, work):
-        raise GdaskError(f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory.")
+        raise GdaskError(
+            f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."
+        )
     job.progress.finish("describe", job.inventory.cpu_seconds(item.key for item in items))
 
     places = [job.inventory[item.key] for item in items]
@@ -54,16 +57,25 @@ def list_leaves(job: Job, key: str, names: Sequence[tuple[str, str]], places: Se
             "shelfmark": shelfmarks,
             "leaf": leaves,
             "shelf": np.cumsum([0, *(shelfmarks[1:] != shelfmarks[:-1])], dtype=np.int32),
+            "letters": np.array([job.inventory.segments[path].about["letters"][row] for path, row in places]),
             "place": np.stack([segments, [place.row for place in places]], axis=1).astype(np.int32),
         }
         job.keep("leaves", Output([key], arrays, {"count": len(names), "describe": paths.tolist()}))
     return Leaves(job.inventory.segment_of(key))
 
 
-def _describe_batch(location: Location, method: Method, way_up: str, model: str, items: list[LeafWork]) -> Output:
+def _describe_batch(
+    location: Location, method: Method, way_up: str, model: str, items: list[LeafWork]
+) -> Output:
     descriptions = [
-        describe_leaf(item.leaf.read(location), arrays_of(location, way_up), method, arrays_of(location, model))
+        describe_leaf(
+            item.leaf.read(location), arrays_of(location, way_up), method, arrays_of(location, model)
+        )
         for item in items
     ]
     rows = stack([each.row | {THUMBNAILS: each.thumbnails} for each in descriptions])
-    return Output([item.key for item in items], rows, {"turned": [each.turned for each in descriptions]})
+    about = {
+        "turned": [each.turned for each in descriptions],
+        "letters": [each.letters for each in descriptions],
+    }
+    return Output([item.key for item in items], rows, about)

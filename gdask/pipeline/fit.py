@@ -15,12 +15,12 @@ from gdask.methods.describing import turn_upright
 from gdask.methods.protocol import Learner
 from gdask.pipeline.job import Job
 from gdask.pipeline.leaves import Leaf, LeafWork
-from gdask.pipeline.tasks import Output, arrays_of
+from gdask.pipeline.tasks import Output
 from gdask.store.inventory import Place
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted
 from gdask.store.ragged import pack, unpack
-from gdask.store.segments import Segment
+from gdask.store.segments import Segment, arrays_of
 
 
 def fit_models(job: Job, leaves: Sequence[Leaf], way: str, earlier: Fitted | None) -> Fitted:
@@ -28,7 +28,9 @@ def fit_models(job: Job, leaves: Sequence[Leaf], way: str, earlier: Fitted | Non
     settings = fingerprint(way, job.config.method.describing())
     sample = sample_of(leaves, job.config.method.sample)
     method, way_up = method_for(job.config.method), WayUp()
-    job.progress.begin("fit", sum(len(sample) + learner.surveyed(len(sample)) for learner in (way_up, method)))
+    job.progress.begin(
+        "fit", sum(len(sample) + learner.surveyed(len(sample)) for learner in (way_up, method))
+    )
     if (
         earlier
         and earlier.settings == settings
@@ -80,9 +82,13 @@ def fit(job: Job, learner: Learner, settings: str, sample: Sequence[Leaf], way_u
 def _for_each(
     job: Job, step: str, model: str, leaves: Sequence[Leaf], work: Callable[[list[LeafWork]], Output]
 ) -> tuple[list[Place], float]:
-    items = [LeafWork(fingerprint(step, model, position), leaf, position) for position, leaf in enumerate(leaves)]
+    items = [
+        LeafWork(fingerprint(step, model, position), leaf, position) for position, leaf in enumerate(leaves)
+    ]
     if crashers := job.ensure_items("fit", step, items, work):
-        raise GdaskError(f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory.")
+        raise GdaskError(
+            f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."
+        )
     keys = [item.key for item in items]
     return [job.inventory[key] for key in keys], job.inventory.cpu_seconds(keys)
 
@@ -104,7 +110,9 @@ class _Steps:
 
     def rehearse(self, dictionary: str, items: list[LeafWork]) -> Output:
         words = arrays_of(self.location, dictionary)
-        rehearsals = [self.learner.rehearse(self._writings(item.leaf), words, item.position) for item in items]
+        rehearsals = [
+            self.learner.rehearse(self._writings(item.leaf), words, item.position) for item in items
+        ]
         return Output([item.key for item in items], pack(rehearsals))
 
     def model(self, key: str, dictionary: str, rehearsals: list[Place], spent: float) -> Output:

@@ -12,6 +12,7 @@ from gdask.pipeline.compare import Compared
 from gdask.pipeline.job import Job
 from gdask.pipeline.tasks import Output
 from gdask.results.scoring import grouped
+from gdask.similarity.settled import DUPLICATE
 from gdask.store.segments import Segment
 
 # Discoveries are drawn from the likely pairs and the first of each list, which leaves enough to filter.
@@ -41,7 +42,9 @@ def _group(compared: Compared, least_score: float | None, key: str, block: range
     found = [grouped(links, query, links.ranking[query : query + 1], least_score) for query in block]
     members, beliefs = zip(*found, strict=True)
     starts = offsets(np.array([len(each) for each in members]))
-    return Output([key], {"starts": starts, "members": np.concatenate(members), "beliefs": np.concatenate(beliefs)})
+    return Output(
+        [key], {"starts": starts, "members": np.concatenate(members), "beliefs": np.concatenate(beliefs)}
+    )
 
 
 def _joins(compared: Compared, key: str) -> Output:
@@ -61,4 +64,6 @@ def _joins(compared: Compared, key: str) -> Output:
     best = np.sort(np.unique(codes, return_index=True)[1])
     best = best[~np.isin(codes[best], shelfmark_pairs(settled.row, settled.col))][:MOST_DISCOVERIES]
     about = {"joins": int((shelfmarks > 1).sum()), "leaves": int((labels >= 0).sum())}
-    return Output([key], {"labels": labels, "pairs": pairs[best], "scores": scores[best]}, about)
+    duplicates = np.stack([settled.row, settled.col], axis=1)[settled.data & DUPLICATE > 0]
+    arrays = {"labels": labels, "pairs": pairs[best], "scores": scores[best], "duplicates": duplicates}
+    return Output([key], arrays, about)

@@ -73,7 +73,9 @@ class Job:
         """Have `work` done for every item that the store lacks. Returns those that kill a worker even alone."""
         missing = list({item.key: item for item in items if item.key not in self.inventory}.values())
         self.progress.advance(stage, len(items) - len(missing), 0)
-        batch = max(min(ceil(len(missing) / LEAST_BATCHES), USUAL_BATCH), ceil(len(missing) / MOST_BATCHES), 1)
+        batch = max(
+            min(ceil(len(missing) / LEAST_BATCHES), USUAL_BATCH), ceil(len(missing) / MOST_BATCHES), 1
+        )
         # A crash also takes down the innocent tasks that wait on that worker.
         for size, in_flight in ((batch, IN_FLIGHT), (1, IN_FLIGHT), (1, 1)):
             killed = self.compute(stage, self._bag_tasks(step, missing, work, size), in_flight)

@@ -39,5 +39,7 @@ def written_leaves(images: pd.DataFrame, way: str) -> list[Leaf]:
     leaves = []
     for (shelfmark, name), rows in groupby(written.itertuples(name=None), key=lambda row: row[1:3]):
         numbers, _, _, digests, paths, places = zip(*rows, strict=True)
-        leaves.append(Leaf(shelfmark, name, fingerprint(way, digests), numbers, tuple(map(Place, paths, places))))
+        leaves.append(
+            Leaf(shelfmark, name, fingerprint(way, digests), numbers, tuple(map(Place, paths, places)))
+        )
     return leaves

@@ -43,7 +43,9 @@ def prepare_images(job: Job, catalogue: Catalogue) -> tuple[pd.DataFrame, str]:
     job.progress.begin("prepare", len(images))
     work = partial(_prepare_batch, settings, aids, job.config.collection.requests_per_host)
     if crashers := job.ensure_items("prepare", "prepare", images, work):
-        job.keep("prepare", _output([each.key for each in crashers], [Outcome("failed", CRASHED)] * len(crashers)))
+        job.keep(
+            "prepare", _output([each.key for each in crashers], [Outcome("failed", CRASHED)] * len(crashers))
+        )
 
     keys = [image.key if image.key in job.inventory else image.key + PASSING for image in images]
     job.progress.finish("prepare", job.inventory.cpu_seconds(keys))
@@ -59,7 +61,12 @@ def _with_outcomes(job: Job, images: pd.DataFrame, prepared: pd.Index, keys: lis
     }
     columns |= {"_path": [place.segment for place in places], "_row": [place.row for place in places]}
     outcomes = pd.DataFrame(columns, index=prepared).reindex(images.index)
-    defaults = UNPREPARED | {"status": images["_status"], "reason": images["_reason"], "_path": "", "_row": -1}
+    defaults = UNPREPARED | {
+        "status": images["_status"],
+        "reason": images["_reason"],
+        "_path": "",
+        "_row": -1,
+    }
     outcomes = outcomes.astype({"angle": float, "line_pitch": float}).fillna(defaults)
     outcomes = outcomes.astype({"pieces": np.int32, "_row": np.int32}).rename(columns={"digest": "_digest"})
     return images.join(outcomes)

@@ -59,5 +59,7 @@ class Progress:
     def save(self, complete: bool) -> None:
         if self._location:
             stages = {name: stage.model_dump() for name, stage in self.stages.items()}
-            Notice(self._location, PROGRESS).write({"complete": complete, "images": self.images, "stages": stages})
+            Notice(self._location, PROGRESS).write(
+                {"complete": complete, "images": self.images, "stages": stages}
+            )
         self._saved = time.monotonic()

@@ -70,7 +70,9 @@ def carry_out(
         listener.note(note)
     create_store(location)
     location = replace(location, patience=PATIENCE_SECONDS)
-    with started_job(location, plan, Cluster(client, workers, listener.note), listener, request.verify) as job:
+    with started_job(
+        location, plan, Cluster(client, workers, listener.note), listener, request.verify
+    ) as job:
         job.progress.begin("catalogue", len(plan.catalogue.images))
         job.progress.finish("catalogue", time.process_time() - started)
         Notice(location, REQUEST).write(plan.remembered())
@@ -126,7 +128,10 @@ def _stages(job: Job, plan: Plan, refit: bool, copies: Copies) -> None:
         compared = compare_leaves(job, described, plan.known, copies)
         grouped = group_leaves(job, compared)
         turned = described.turned
-        calibrations = {"search_calibration": compared.search_calibration, "calibration": compared.calibration}
+        calibrations = {
+            "search_calibration": compared.search_calibration,
+            "calibration": compared.calibration,
+        }
         paths = Paths(
             way_up=job.inventory[fitted.way_up].segment,
             model=job.inventory[fitted.method].segment,
@@ -166,7 +171,9 @@ def _with_leaves(
     flags[[image for leaf in leaves for image in leaf.images]] = [side for leaf in turned for side in leaf]
     inverted = pd.Series(flags, dtype="str").str.startswith("1")
     angle = images["angle"].mask(inverted, images["angle"] - 180 * np.sign(images["angle"] - 1e-9))
-    names = pd.MultiIndex.from_tuples([(leaf.shelfmark, leaf.name) for leaf in leaves], names=["mark", "leaf"])
+    names = pd.MultiIndex.from_tuples(
+        [(leaf.shelfmark, leaf.name) for leaf in leaves], names=["mark", "leaf"]
+    )
     numbers = names.get_indexer(pd.MultiIndex.from_frame(images[["shelfmark", "leaf"]]))
     segments, paths = pd.factorize(images["_path"].replace("", None))
     images = images.assign(angle=angle.round(2), _turned=flags, _leaf=numbers, _segment=segments)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import cv2
@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from gdask.arrays import Arrays
 from gdask.store.location import Location
-from gdask.store.segments import Segment, write_segment
+from gdask.store.segments import write_segment
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,6 @@ def perform(location: Location, step: str, work: Callable[..., Output], *argumen
     output = work(*arguments)
     spent = output.cpu_seconds + time.thread_time() - started
     return write_segment(location, step, output.keys, output.arrays, spent, output.about)
-
-
-@lru_cache(maxsize=4)
-def arrays_of(location: Location, path: str) -> Arrays:
-    """A model or a measure, read once a worker."""
-    return Segment.open(location, path).read_all()
 
 
 @cache

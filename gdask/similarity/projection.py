@@ -24,8 +24,13 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
     }
     steadied = _damped(encodings - model["mean"], directions, model["nuisance_damping"])
     steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
-    variances, directions = main_directions(steadied, min(SCRIPT_DIRECTIONS, int(SCRIPT_SHARE * len(steadied))))
-    return model | {"script_directions": directions, "script_damping": 1 - np.sqrt(variances[-1:] / variances)}
+    variances, directions = main_directions(
+        steadied, min(SCRIPT_DIRECTIONS, int(SCRIPT_SHARE * len(steadied)))
+    )
+    return model | {
+        "script_directions": directions,
+        "script_damping": 1 - np.sqrt(variances[-1:] / variances),
+    }
 
 
 def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:

@@ -13,7 +13,9 @@ class Settled:
         self.flags = csr_array((leaves, leaves), dtype=np.int8)
         for flag, pairs in ((JOIN, joins), (NO_JOIN, no_joins), (DUPLICATE, duplicates)):
             both = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
-            self.flags += csr_array((np.full(len(both), flag, np.int8), tuple(both.T)), shape=(leaves, leaves))
+            self.flags += csr_array(
+                (np.full(len(both), flag, np.int8), tuple(both.T)), shape=(leaves, leaves)
+            )
         self._any = np.diff(self.flags.indptr) > 0
 
     def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

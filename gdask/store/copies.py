@@ -30,7 +30,7 @@ class Copies:
 
     def rows(self, leaves: Leaves, names: Sequence[str] | None = None) -> Arrays:
         def blocks() -> Blocks:
-            return leaves.row_blocks(names or leaves.row_names(), np.arange(len(leaves)))
+            return leaves.row_blocks(names or leaves.row_names, np.arange(len(leaves)))
 
         return self._mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
 

@@ -28,7 +28,9 @@ class Inventory:
         self._places: dict[str, Place] = {}
         listing = location.listing()
         verify = verify or sum(entry.size for entry in listing.values()) < VERIFIED_BYTES
-        markers = sorted((name for name in listing if _is_marker(name)), key=lambda n: (listing[n].changed, n))
+        markers = sorted(
+            (name for name in listing if _is_marker(name)), key=lambda n: (listing[n].changed, n)
+        )
         for start in range(0, len(markers), MARKERS_AT_ONCE):
             names = markers[start : start + MARKERS_AT_ONCE]
             for name, marker in zip(names, location.read_many(names), strict=True):

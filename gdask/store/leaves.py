@@ -36,6 +36,11 @@ class Leaves:
         return self.segment.read("shelf")
 
     @cached_property
+    def letters(self) -> np.ndarray:
+        """About how many each leaf holds."""
+        return self.segment.read("letters")
+
+    @cached_property
     def _spans(self) -> dict[str, range]:
         starts = [*np.flatnonzero(np.diff(self.shelf, prepend=-1)).tolist(), len(self)]
         return dict(zip(self.shelfmark[starts[:-1]], map(range, starts, starts[1:]), strict=True))
@@ -44,6 +49,7 @@ class Leaves:
         """The shelfmark's leaves, or the one of that name."""
         return [number for number in self._spans.get(shelfmark, ()) if leaf in ("", self.leaf[number])]
 
+    @cached_property
     def row_names(self) -> list[str]:
         """The arrays of the method's rows."""
         names = Segment.open(self.segment.location, self.segment.about["describe"][0]).names
@@ -61,7 +67,7 @@ class Leaves:
 
     def rows(self, which: Sequence[int] | np.ndarray, names: Sequence[str] | None = None) -> Arrays:
         gathered: Arrays = {}
-        for positions, block in self.row_blocks(names or self.row_names(), np.asarray(which)):
+        for positions, block in self.row_blocks(names or self.row_names, np.asarray(which)):
             for name, values in block.items():
                 if name not in gathered:
                     gathered[name] = np.empty((len(which), *values.shape[1:]), values.dtype)

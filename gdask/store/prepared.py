@@ -34,7 +34,7 @@ class Outcome:
     reason: str
     digest: str = ""
     prepared: Prepared = NOTHING
-    picture: Picture = Picture()  # noqa: RUF009 (it is frozen)
+    picture: Picture = Picture()
 
 
 def summary(outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
@@ -49,7 +49,9 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
                 "digest": outcome.digest,
                 "pieces": len(outcome.prepared.outlines),
                 "angle": round(writings[0].angle, 2) if writings else None,
-                "line_pitch": round(writings[0].line_pitch * outcome.picture.reduction, 2) if writings else None,
+                "line_pitch": round(writings[0].line_pitch * outcome.picture.reduction, 2)
+                if writings
+                else None,
                 "lines": round(sum(writing.lines for writing in writings), 1),
             }
         )

@@ -40,6 +40,7 @@ ARRAYS = {
         "labels": Declaration(np.int32, ("leaf",)),
         "pairs": Declaration(np.int32, ("pair", "end")),
         "scores": Declaration(np.float32, ("pair",)),
+        "duplicates": Declaration(np.int32, ("duplicate", "end")),
     },
 }
 # The method decides what these hold; a manifest has an array for each column of its two tables.
@@ -48,7 +49,20 @@ STEPS = (*ARRAYS, *OPEN_STEPS)
 
 IMAGE_FIELDS = ("width", "height", "reduction", "preview_bytes", "left", "top", "right", "bottom")
 OUTLINE_FIELDS = ("image", "piece", "x", "y")
-WRITING_FIELDS = ("image", "height", "width", "angle", "line_pitch", "lines", "xx", "xy", "x", "yx", "yy", "y")
+WRITING_FIELDS = (
+    "image",
+    "height",
+    "width",
+    "angle",
+    "line_pitch",
+    "lines",
+    "xx",
+    "xy",
+    "x",
+    "yx",
+    "yy",
+    "y",
+)
 MEMBER_FIELDS = ("group", "leaf")
 
 

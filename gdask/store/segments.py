@@ -9,6 +9,7 @@ import secrets
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -124,7 +125,9 @@ class Segment:
             return np.zeros((max(stop - start, 0), *shape[1:]), dtype)
         # Decoded here, since Zarr's event loop adds milliseconds to each of a query's small reads.
         first = start // rows
-        names = [f"{name}/c.{index}{'.0' * (len(shape) - 1)}" for index in range(first, (stop - 1) // rows + 1)]
+        names = [
+            f"{name}/c.{index}{'.0' * (len(shape) - 1)}" for index in range(first, (stop - 1) // rows + 1)
+        ]
         raw = map(Zstd().decode, self._fetch(names))
         chunks = [VLenUTF8().decode(chunk) if is_text else np.frombuffer(chunk, dtype) for chunk in raw]
         return np.concatenate(chunks).reshape(-1, *shape[1:])[start - first * rows : stop - first * rows]
@@ -157,5 +160,13 @@ class Segment:
         return contents
 
 
+@lru_cache(maxsize=4)
+def arrays_of(location: Location, path: str) -> Arrays:
+    """A model or a measure, read once a process."""
+    return Segment.open(location, path).read_all()
+
+
 def _damage(location: Location, path: str, name: str, fault: str) -> DamagedStoreError:
-    return DamagedStoreError(f"{location.url}/{path}/{name} {fault}. Repeat `gdask run`, with --verify, to repair it.", path)
+    return DamagedStoreError(
+        f"{location.url}/{path}/{name} {fault}. Repeat `gdask run`, with --verify, to repair it.", path
+    )

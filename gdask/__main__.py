@@ -1,0 +1,6 @@
+"""`python -m gdask`."""
+
+from gdask.cli.main import main
+
+if __name__ == "__main__":
+    main()

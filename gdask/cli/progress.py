@@ -1,0 +1,49 @@
+"""A bar for each stage in a terminal, and a line now and then in a log."""
+
+import time
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+from gdask.cli.printing import harmless, say
+
+LOG_SECONDS = 30
+
+
+class Display:
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+        self._bars = Progress("{task.description:<9}", *columns, console=console, refresh_per_second=4)
+        self._is_live = console.is_terminal
+        self._tasks: dict[str, TaskID] = {}
+        self._last_line, self._logged = "", time.monotonic()
+
+    def __enter__(self) -> "Display":
+        if self._is_live:
+            self._bars.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._is_live:
+            self._bars.stop()
+
+    def note(self, text: str) -> None:
+        self._bars.console.out(harmless(text), highlight=False)
+
+    def stage(self, name: str, done: int, total: int) -> None:
+        if name not in self._tasks:
+            self._tasks[name] = self._bars.add_task(name)
+        self._bars.update(self._tasks[name], completed=done, total=total)
+        line = f"{name}: {done:,} of {total:,}"
+        is_due = done == total or time.monotonic() - self._logged > LOG_SECONDS
+        if not self._is_live and is_due and line != self._last_line:
+            say(line)
+            self._last_line, self._logged = line, time.monotonic()

@@ -1,0 +1,118 @@
+"""The commands that make and tend a store."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gdask.cli.options import Json, Scheduler, Settings, Store, Workers
+from gdask.errors import InputError
+
+if TYPE_CHECKING:
+    from gdask.pipeline.catalogue import Request
+
+
+def run(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A folder, a catalogue, a IIIF manifest or collection, or a TOML list of them.",
+        ),
+    ],
+    store: Store,
+    config: Settings = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as compare.top=100."),
+    ] = None,
+    joins: Annotated[
+        str | None, typer.Option(metavar="FILE", help='A table of known joins; "" forgets the store\'s.')
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Print how the files are understood, as a catalogue to edit and run."),
+    ] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="A trial on the first N images; it removes nothing."),
+    ] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Fit the model again.")] = False,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Go on though over a tenth of the store's images are gone.")
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Read the whole store first, to find damage.")
+    ] = False,
+) -> None:
+    """Find a collection's joins. The same command resumes, and takes in new images.
+
+    A rerun keeps the store's settings and known joins unless it is given others.
+    """
+    from gdask.cli.progress import Display
+    from gdask.cli.summary import summarise
+    from gdask.pipeline.catalogue import Request
+
+    if workers and scheduler:
+        raise InputError("Give --workers or --scheduler, not both.")
+    request = Request(source, config, tuple(overrides or ()), joins, limit, refit, drop_missing, verify)
+    if dry_run:
+        _print_catalogue(request, store)
+        return
+    from gdask.pipeline.run import carry_out
+
+    with Display() as display:
+        carry_out(request, store, scheduler, workers, display)
+    summarise(store)
+
+
+def _print_catalogue(request: "Request", store: str) -> None:
+    from dataclasses import replace
+
+    from gdask.cli.printing import say
+    from gdask.pipeline.catalogue import plan_run
+    from gdask.store.export import write_table
+    from gdask.store.location import Location
+
+    plan = plan_run(replace(request, drop_missing=True), Location.of(store))
+    for note in (*plan.catalogue.notes, *plan.known.notes):
+        say(note)
+    table = plan.catalogue.editable()
+    write_table([table], "-", len(table), "")
+
+
+def status(store: Store, as_json: Json = False) -> None:
+    """Show how far the last run has got."""
+    from gdask.cli.printing import print_table, show
+    from gdask.store import status as states
+    from gdask.store.location import Location
+
+    state = states.status(Location.of(store))
+    if as_json:
+        print(json.dumps(state))
+        return
+    if state["complete"]:
+        show(f"Run {state['run']} is complete ({state['date']}, gdask {state['version']}).")
+    else:
+        readable = f"Readers see run {state['run']}." if state["run"] else "There are no results yet."
+        show(f"A run is under way, or was interrupted; repeating `gdask run` resumes it. {readable}")
+    if state["images"]:
+        show("Images: " + ", ".join(f"{count:,} {name}" for name, count in state["images"].items()))
+    rows = [
+        (name, f"{stage['done']:,}", f"{stage['total']:,}", f"{stage['cpu_seconds']:,.1f}")
+        for name, stage in state["stages"].items()
+    ]
+    print_table(("stage", "done", "total", "CPU seconds"), rows, numeric=(1, 2, 3))
+
+
+def clean(store: Store) -> None:
+    """Remove what the current results no longer need."""
+    from gdask.cli.printing import say
+    from gdask.collection.wording import counted
+    from gdask.store import status as states
+    from gdask.store.location import Location
+
+    segments, size = states.clean(Location.of(store))
+    say(f"Removed {counted(segments, 'segment')}, {size / 1e6:,.1f} MB.")

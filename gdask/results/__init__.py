@@ -1,0 +1,1 @@
+"""Reading a run's results, and scoring against them. Nothing here needs a cluster."""

@@ -1,0 +1,109 @@
+"""The answer to a query: the precomputed lists and groups of its leaves, merged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gdask.arrays import offsets
+from gdask.collection.wording import some
+from gdask.errors import InputError
+from gdask.results.reader import NO_PAIRS, Reader
+from gdask.results.rows import group_rows, has_little_writing, match_rows
+from gdask.similarity.ranking import NONE
+
+LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities are cautious."
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`groups` and `matches` have the columns of the tables of those names."""
+
+    query: str
+    groups: pd.DataFrame
+    matches: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """An answer by leaf number. Its matches are best first, and its groups numbered from 1."""
+
+    queries: np.ndarray
+    leaves: np.ndarray
+    scores: np.ndarray
+    group_queries: np.ndarray
+    members: np.ndarray  # (group, leaf)
+    beliefs: np.ndarray
+
+    def named(self, reader: Reader, query: str, notes: Sequence[str], top: int | None) -> Answer:
+        if top is not None and top < 1:
+            raise InputError("--top takes a number from 1.")
+        ranks = np.arange(1, len(self.leaves) + 1)
+        matches = match_rows(
+            reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scores))
+        )
+        groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
+        return Answer(query, groups, matches, tuple(notes))
+
+
+def answer(reader: Reader, typed: Sequence[str], top: int | None) -> Answer:
+    shelfmarks = list(dict.fromkeys(map(reader.index.find, typed)))
+    asked, notes = [], []
+    for shelfmark in shelfmarks:
+        leaves = reader.leaves.of(shelfmark) if reader.leaves else []
+        asked += leaves
+        if not leaves:
+            notes.append(f"{shelfmark} has no writing to compare: {_why_unranked(reader, shelfmark)}.")
+        elif has_little_writing(reader, np.array(leaves)).all():
+            notes.append(f"{shelfmark} {LITTLE_WRITING}")
+    return find(reader, asked).named(reader, " + ".join(shelfmarks), notes, top)
+
+
+def find(reader: Reader, asked: Sequence[int]) -> Found:
+    """Each other shelfmark once, by its best pair with any of the asked leaves; and each group once."""
+    leaves = np.unique(np.array(asked, np.int32))
+    if not reader.leaves or not len(leaves):
+        return Found(leaves, leaves, np.zeros(0, np.float32), leaves, NO_PAIRS, np.zeros(0, np.float32))
+    runs = np.split(leaves, np.flatnonzero(np.diff(leaves) > 1) + 1)
+    spans = [span for run in runs for span in reader.within_blocks(range(run[0], run[-1] + 1))]
+    rankings = [reader.ranking(span) for span in spans]
+    listed = np.concatenate([ranking.leaves for ranking in rankings])
+    scores = np.concatenate([ranking.scores for ranking in rankings]).ravel()
+    queries, listed, shelf = np.repeat(leaves, listed.shape[1]), listed.ravel(), reader.leaves.shelf
+
+    order = np.lexsort((listed, -scores))
+    order = order[(listed[order] != NONE) & ~np.isin(shelf[listed[order]], shelf[leaves])]
+    order = order[np.sort(np.unique(shelf[listed[order]], return_index=True)[1])]
+    order = order[: reader.run.config["compare"]["top"]]
+    groups = [np.concatenate(part) for part in zip(*map(reader.groups, spans), strict=True)]
+    return Found(
+        queries[order], listed[order], scores[order], *(_merged(*groups) if len(leaves) > 1 else groups)
+    )
+
+
+def _merged(queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray) -> list[np.ndarray]:
+    """Several leaves' groups in one order, without those that only repeat part of an earlier one."""
+    if not len(queries):
+        return [queries, members, beliefs]
+    starts = np.flatnonzero(np.diff(queries, prepend=NONE) | np.diff(members[:, 0], prepend=0))
+    sizes = np.diff(starts, append=len(queries))
+    strength, spans = np.add.reduceat(beliefs, starts), offsets(sizes)
+    kept: list[int] = []
+    shown: dict[int, set[int]] = {}
+    for group in np.lexsort((-strength, members[starts, 1] != queries[starts])).tolist():
+        leaves = members[spans[group] : spans[group + 1], 1].tolist()
+        if not set.intersection(*(shown.get(leaf, set()) for leaf in leaves)):
+            kept.append(group)
+            for leaf in leaves:
+                shown.setdefault(leaf, set()).add(group)
+    rows = np.concatenate([np.arange(spans[group], spans[group + 1]) for group in kept])
+    numbers = np.repeat(np.arange(1, len(kept) + 1), sizes[kept])
+    return [queries[rows], np.stack([numbers, members[rows, 1]], axis=1), beliefs[rows]]
+
+
+def _why_unranked(reader: Reader, shelfmark: str) -> str:
+    images = reader.manifest.images
+    images = images[images["shelfmark"] == shelfmark]
+    return some([f"{row.image} is {row.status} ({row.reason})" for row in images.itertuples()])

@@ -1,0 +1,150 @@
+"""The five tables of a run, each as a stream of batches."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gdask.collection.catalogue import RESULT_COLUMNS
+from gdask.errors import InputError
+from gdask.fingerprints import fingerprint
+from gdask.results.reader import NO_PAIRS, Reader
+from gdask.results.rows import detail, group_rows, match_rows, names, scored, with_details
+from gdask.similarity.ranking import NONE
+
+BATCH_QUERIES = 256
+JOIN_ID_DIGITS = 10
+ACROSS = ("volumes", "libraries")
+NO_LEAVES, NO_SCORES = np.zeros(0, np.int32), np.zeros(0, np.float32)
+# A shelfmark's last number is the fragment's place in its volume or box.
+_FOLIO = re.compile(r"(?<=\d)([^\W\d_]?)[\s.,/:_-]+(?:fols?\.?\s*)?\d+[^\W\d_]?$")
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Callable[[], int]
+    batches: Callable[[], Iterator[pd.DataFrame]]  # at least one, so that the columns are known
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Table":
+        return cls(frame.__len__, lambda: iter([frame]))
+
+
+def table_of(reader: Reader, name: str, top: int | None = None, across: str | None = None) -> Table:
+    """`top` keeps each query's first matches or groups, or the first discoveries."""
+    name = name.strip().lower()
+    if name not in TABLES:
+        raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
+    if top is not None and (top < 1 or name in ("images", "joins")):
+        raise InputError("--top takes a number from 1, and applies to matches, groups and discoveries.")
+    if across is not None and (across not in ACROSS or name != "discoveries"):
+        raise InputError(f"--across takes {' or '.join(ACROSS)}, and applies to discoveries.")
+    return TABLES[name](reader, top, across)
+
+
+def images(reader: Reader) -> pd.DataFrame:
+    columns = ["image", "shelfmark", "leaf", "side", *RESULT_COLUMNS, *reader.catalogue_columns]
+    return pd.DataFrame({name: reader.manifest.column(name) for name in columns})
+
+
+def _batches_of_queries(reader: Reader) -> Iterator[range]:
+    for block in reader.blocks():
+        yield from (block[start : start + BATCH_QUERIES] for start in range(0, len(block), BATCH_QUERIES))
+
+
+def _matches(reader: Reader, top: int | None) -> Table:
+    def batches() -> Iterator[pd.DataFrame]:
+        if not reader.leaves:
+            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORES)
+        for queries in _batches_of_queries(reader):
+            ranking = reader.ranking(queries)
+            rows, ranks = listed = np.nonzero(ranking.leaves[:, :top] != NONE)
+            yield match_rows(
+                reader, rows + queries.start, ranks + 1, ranking.leaves[listed], ranking.scores[listed]
+            )
+
+    def rows() -> int:
+        if not reader.leaves:
+            return 0
+        kept = reader.run.config["compare"]["top"]
+        return len(reader.leaves) * min(top or kept, kept, int(reader.leaves.shelf[-1]))
+
+    return Table(rows, batches)
+
+
+def _groups(reader: Reader, top: int | None) -> Table:
+    def kept() -> Iterator[tuple[np.ndarray, ...]]:
+        if not reader.leaves:
+            yield NO_LEAVES, NO_PAIRS, NO_SCORES
+        for queries in _batches_of_queries(reader):
+            found = reader.groups(queries)
+            yield found if top is None else tuple(values[found[1][:, 0] <= top] for values in found)
+
+    return Table(
+        lambda: sum(len(each[0]) for each in kept()), lambda: (group_rows(reader, *each) for each in kept())
+    )
+
+
+def join_members(reader: Reader) -> tuple[list[str], list[np.ndarray]]:
+    """Each proposed join's id and leaves, in the order of their first leaves."""
+    labels = reader.joins("labels") if reader.leaves else NO_LEAVES
+    leaves = np.flatnonzero(labels >= 0)
+    if not len(leaves):
+        return [], []
+    numbers = pd.factorize(labels[leaves])[0]
+    members = np.split(leaves[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers))[:-1])
+    named = reader.details[["shelfmark", "leaf"]].to_numpy()
+    # The letter keeps a spreadsheet from reading an id such as 12e4 as a number.
+    return ["J" + fingerprint(sorted(named[each].tolist()))[:JOIN_ID_DIGITS] for each in members], members
+
+
+def joins(reader: Reader) -> pd.DataFrame:
+    ids, members = join_members(reader)
+    leaves = np.concatenate([NO_LEAVES, *members])
+    column = pd.array(ids, dtype="str").repeat(np.array([len(each) for each in members], np.int64))
+    return with_details(reader, {"join": column} | names(reader, leaves), leaves)
+
+
+def discovered_pairs(reader: Reader, across: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of leaves and their scores, best first."""
+    pairs, scores = (
+        (reader.joins("pairs"), reader.joins("scores")) if reader.leaves else (NO_PAIRS, NO_SCORES)
+    )
+    if across:
+        shelfmarks, libraries = reader.details["shelfmark"], reader.details["library"]
+        if across == "libraries" and libraries.nunique() < 2:
+            raise InputError(
+                "The collection names fewer than two libraries. Give its catalogue a library column, "
+                "or run a list of sources."
+            )
+        places = libraries if across == "libraries" else libraries + "\n" + shelfmarks.map(volume_of)
+        first, second = pd.factorize(places)[0][pairs.T]
+        pairs, scores = pairs[first != second], scores[first != second]
+    return pairs, scores
+
+
+def volume_of(shelfmark: str) -> str:
+    return _FOLIO.sub(r"\1", shelfmark)
+
+
+def discoveries(reader: Reader, top: int | None, across: str | None) -> pd.DataFrame:
+    pairs, scores = (values[:top] for values in discovered_pairs(reader, across))
+    first, second = pairs.T
+    columns = (
+        {"rank": np.arange(1, len(pairs) + 1)} | names(reader, first, "_a") | names(reader, second, "_b")
+    )
+    columns |= scored(reader, scores)
+    for name in reader.catalogue_columns:
+        columns |= {f"{name}_a": detail(reader, name, first), f"{name}_b": detail(reader, name, second)}
+    return pd.DataFrame(columns)
+
+
+TABLES: dict[str, Callable[[Reader, int | None, str | None], Table]] = {
+    "images": lambda reader, top, across: Table.of(images(reader)),
+    "matches": lambda reader, top, across: _matches(reader, top),
+    "groups": lambda reader, top, across: _groups(reader, top),
+    "joins": lambda reader, top, across: Table.of(joins(reader)),
+    "discoveries": lambda reader, top, across: Table.of(discoveries(reader, top, across)),
+}

@@ -217,7 +217,7 @@ def _coverage(statements: Statements, named: set[str], held: set[str], joins: in
     if statements.undecided:
         notes.append(f"Neither joined nor parted by their verdict: {counted(statements.undecided, 'pair')}.")
     if rows := statements.lone_rows:
-        notes.append(f"Left out {counted(len(rows), 'row')} naming only one shelfmark: {some(rows)}.")
+        notes.append(f"Left out {counted(len(rows), 'row')} naming fewer than two shelfmarks: {some(rows)}.")
     return notes
 
 

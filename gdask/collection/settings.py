@@ -59,6 +59,11 @@ class CollectionSettings(Section):
     # Each side is a leaf of its own, for collections whose leaves were reused by other scribes.
     separate_sides: bool = False
 
+    @field_validator("convention", mode="before")
+    @classmethod
+    def _in_any_case(cls, convention: object) -> object:
+        return convention.strip().lower() if isinstance(convention, str) else convention
+
     @field_validator("pattern")
     @classmethod
     def _names_a_shelfmark(cls, pattern: str) -> str:

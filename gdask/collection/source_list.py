@@ -84,8 +84,6 @@ def _source(entry: dict[str, Any], list_url: str, where: str, settings: Collecti
     if len(paths) != 1:
         raise InputError(f'{where}: needs one path = "...", a folder, a table or a IIIF manifest.')
     own = {key: entry[key] for key in SETTING_KEYS if key in entry}
-    if isinstance(own.get("convention"), str):
-        own["convention"] = own["convention"].strip().lower()
     if isinstance(own.get("aliases"), dict):
         own["aliases"] = settings.aliases | own["aliases"]
     try:

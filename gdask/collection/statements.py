@@ -7,7 +7,7 @@ from typing import Literal
 from gdask.collection.catalogue import Access
 from gdask.collection.fetch import read_document
 from gdask.collection.locations import absolute, printable, without_password
-from gdask.collection.tables import NO_VALUE, SHELFMARK, Table, folded, read_tables
+from gdask.collection.tables import NO_VALUE, SHELFMARK, Table, folded, read_tables, whole_number
 from gdask.errors import InputError
 from gdask.section import Section
 
@@ -30,6 +30,8 @@ VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "apart"),
     **dict.fromkeys(["same scribe", "same hand", "unsure", "maybe", "unknown", "?", ""], "open"),
 }
+# Unlike "no", these can mean nothing else.
+ONLY_VERDICTS = frozenset({"same manuscript", "same scribe", "no join", "not a join"})
 # What people write for no partner, or an unknown one. Taken for a name, it would join all that have it.
 NO_NAME = NO_VALUE | {"no", "false", "no join", "...", "??", "???", "others"}
 # How a spreadsheet shows a long number. Its plus sign joins nothing.
@@ -70,13 +72,13 @@ def read_statements(path: str) -> Statements:
             "shelfmark_a and shelfmark_b, or shelfmark and join."
         )
     stated = [pair for each in found for pair in each]
-    lone_rows = tuple(statement.row for statement, _ in stated if len(statement.shelfmarks) < 2)
+    lone_rows = [statement.row for statement, _ in stated if len(statement.shelfmarks) < 2]
     stated = [(statement, verdict) for statement, verdict in stated if len(statement.shelfmarks) > 1]
     return Statements(
         file=name.rpartition("/")[2],
         statements=tuple(statement for statement, verdict in stated if verdict != "open"),
         undecided=sum(verdict == "open" for _, verdict in stated),
-        lone_rows=lone_rows,
+        lone_rows=tuple(sorted(lone_rows)),
     )
 
 
@@ -116,23 +118,32 @@ def _members(cell: str) -> list[str]:
 
 def _holds_partners(table: Table, shelfmark: int, column: int) -> bool:
     """The name of a join stands beside several shelfmarks, and is none of them unless it names itself."""
-    pairs = {(own, cell) for own, cell in zip(table.cells(shelfmark), table.cells(column), strict=True)}
+    rows = zip(table.cells(shelfmark), table.cells(column), strict=True)
+    pairs = {(_join_key(own), _join_key(cell)) for own, cell in rows}
     uses = Counter(cell for _, cell in pairs if _members(cell) and not cell.isdigit())
     chained = any(own in uses and (own, own) not in pairs for own, _ in pairs)
     return chained or set(uses.values()) == {1}
 
 
+def _verdict_column(table: Table) -> int | None:
+    """Also known by its words: were it overlooked, every pair that it rejects would be taken for a join."""
+    named, columns = table.find(*VERDICT), range(len(table.header))
+    said = ((column, set(map(folded, table.cells(column)))) for column in columns)
+    worded = (column for column, words in said if words & ONLY_VERDICTS and "" not in words)
+    return next(worded, None) if named is None else named
+
+
 def _verdicts(table: Table, *taken: int) -> list[Verdict]:
-    column = table.find(*VERDICT)
+    column = _verdict_column(table)
     texts = [" ".join(re.split(r"[\s_-]+", folded(cell))).strip(" .") for cell in table.cells(column)]
     # A column called "join" may as well hold the joins' names.
-    names = column == table.find("join") and not set(texts) <= set(VERDICTS)
-    if column is None or column in taken or names or (column == table.find("join") and not any(texts)):
+    names = column == table.find("join") and not (any(texts) and set(texts) <= set(VERDICTS))
+    if column is None or column in taken or names:
         return ["join"] * len(texts)
     for position, text in enumerate(texts):
         if text not in VERDICTS:
             raise InputError(
-                f'{table.at(position)}: the verdict "{table.rows[position][column]}" must be '
+                f'{table.at(position)}: the verdict "{table.cells(column)[position]}" must be '
                 '"same manuscript" or "yes", "no", "same scribe" or "unsure".'
             )
     return [VERDICTS[text] for text in texts]
@@ -176,6 +187,7 @@ def _with_partners(table: Table, shelfmark: int, column: int) -> list[tuple[Stat
 def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Verdict]]:
     members = defaultdict(list)
     columns = (table.cells(name), table.names(shelfmark), table.leaves(table.find("leaf")), table.row_numbers)
+    stated: list[tuple[Statement, Verdict]] = []
     for join, member, leaf, row in zip(*columns, strict=True):
         if _EXPONENT.fullmatch(join):
             raise InputError(
@@ -187,12 +199,19 @@ def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Ver
                 f'{table.name}, row {row}: "{join}" does not say what {member} joins. '
                 "Give the other shelfmarks, or a name for the join."
             )
-        if member and folded(join) not in NO_NAME:
-            members[folded(join)].append((member, leaf, row))
-    stated: list[tuple[Statement, Verdict]] = []
+        if folded(join) in NO_NAME:
+            continue
+        if member:
+            members[_join_key(join)].append((member, leaf, row))
+        else:
+            stated.append((Statement(shelfmarks=(), row=row), "join"))
     for rows in members.values():
         shelfmarks, leaves = zip(*dict.fromkeys((member, leaf) for member, leaf, _ in rows), strict=True)
-        if len(shelfmarks) > 1:
-            statement = Statement(shelfmarks=shelfmarks, leaves=leaves if any(leaves) else (), row=rows[0][2])
-            stated.append((statement, "join"))
+        statement = Statement(shelfmarks=shelfmarks, leaves=leaves if any(leaves) else (), row=rows[0][2])
+        stated.append((statement, "join"))
     return stated
+
+
+def _join_key(name: str) -> str:
+    """What a join's name is without case, spacing or a full stop, and 7.0 without its fraction."""
+    return whole_number(" ".join(folded(name).split()).rstrip(" .,;"))

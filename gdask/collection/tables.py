@@ -78,9 +78,7 @@ class Table:
         return ["" if cell.lower() in NO_VALUE else " ".join(cell.split()) for cell in self.cells(column)]
 
     def leaves(self, column: int | None) -> list[str]:
-        """A program that met empty cells among whole numbers writes leaf 2 as 2.0."""
-        names = self.names(column)
-        return [folded(number[1]) if (number := _WHOLE_NUMBER.fullmatch(name)) else name for name in names]
+        return list(map(whole_number, self.names(column)))
 
     def at(self, position: int) -> str:
         return f"{self.name}, row {self.row_numbers[position]}"
@@ -89,6 +87,11 @@ class Table:
 def folded(text: str) -> str:
     """Without case, or the full-width and composed forms that some keyboards type."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def whole_number(name: str) -> str:
+    """A program that met empty cells among whole numbers writes 2 as 2.0. Other text is left as it is."""
+    return folded(number[1]) if (number := _WHOLE_NUMBER.fullmatch(name)) else name
 
 
 def column_key(name: str) -> str:

@@ -286,3 +286,17 @@ def test_public_samples_of_deep_grey_agree_and_are_not_clipped(shared):
     assert len({photograph.digest for photograph in photographs}) == 1
     samples = tifffile.imread(shared / "formats" / "16bit.cropped.tif")
     assert np.corrcoef(photographs[0].pixels[..., 0].ravel(), samples.ravel())[0, 1] > 0.99
+
+
+def test_the_public_sample_of_several_pages_gives_each(shared):
+    path = shared / "formats" / "multipage.tiff"
+    _, pages = cv2.imreadmulti(str(path), flags=cv2.IMREAD_COLOR_RGB)
+    assert len(pages) == 3
+    for number, theirs in enumerate(pages, 1):
+        assert np.array_equal(decode(path.read_bytes(), number).pixels, theirs)
+
+
+def test_the_public_sample_with_transparency_keeps_it(shared):
+    path = shared / "formats" / "pil123rgba.png"
+    alpha = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[..., 3]
+    assert np.array_equal(decode(path.read_bytes()).pixels[..., 3], alpha)

@@ -84,6 +84,23 @@ def test_real_names_fit_their_convention_and_are_spelled_as_in_pgp(shared, listi
     assert all([ours.casefold()] == [each.casefold() for each in theirs] for ours, theirs in found.items())
 
 
+def test_real_names_of_other_libraries_and_of_what_is_no_fragment(shared):
+    text = (shared / "names" / "files-other.txt").read_text()
+    friedberg, cambridge, others, rest = (part.splitlines()[1:] for part in text.split("# ")[1:])
+    assert [side for _, _, side in names(*friedberg)] == ["verso", "recto", "recto", "recto", "verso"]
+    assert names(*cambridge) == [("T-S 24.1", "image 1", ""), ("Moss. III,240.3", "image 1", "")]
+    assert [leaf for _, leaf, _ in names(*others)] == ["1", "", "21", "3", "21"]
+    assert [side for _, _, side in names(*others)] == ["recto"] * 3 + ["verso"] * 2
+    assert skipped(*friedberg, *cambridge, *others, *rest) == rest
+
+
+def test_a_real_sheet_is_skipped_beside_its_fragments(shared):
+    paths = (shared / "names" / "files-jts-masters.txt").read_text().splitlines()
+    found = skipped(*paths)
+    assert any(path.endswith("ENA_NS_85_vol_2_0524-0539_v.tif") for path in found)
+    assert not any("/fragments/" in path for path in found)
+
+
 def cambridge_file(shelfmark):
     words = re.findall(r"[A-Z]+|\d+", shelfmark.upper().replace("T-S", "TS").replace("CUL ", ""))
     return "MS-" + "-".join(word.zfill(5) if word.isdigit() else word for word in words) + "-000-00001.jpg"
@@ -183,6 +200,10 @@ def test_a_useless_pattern_is_refused(pattern):
 def test_an_alias_replaces_the_start_of_a_shelfmark():
     found = understood("AIN__I_A_1__L1F0B0S1.jpg", "AINS_2.jpg", aliases={"ain": "AIU"})
     assert found["shelfmark"].tolist() == ["AIU I A 1", "AINS 2"]
+
+
+def test_a_convention_may_be_named_as_its_library_writes_it():
+    assert CollectionSettings(convention="JTS").convention == "jts"
 
 
 def test_the_plain_convention_reads_no_library_into_a_name():

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -157,3 +158,17 @@ def test_real_manifests_are_listed(shared, name, count, shelfmark, side, credit)
     assert images["shelfmark"].str.startswith(shelfmark).all()
     assert images["side"][0] == side
     assert credit in images["credit"][0]
+
+
+def test_real_manifests_lead_to_their_pictures(shared, site):
+    paths = sorted((shared / "iiif").glob("*.json"))
+    assert len(paths) == 6
+    for path in paths:
+        # Every address but those of the standard's own terms now points at this server.
+        document = re.sub(r"https?://(?!iiif\.io/api/)", f"{site.url}/", path.read_text())
+        catalogue = read(site.put(f"/{path.name}", document.encode()))
+        address = column(catalogue, "_url")[0]
+        assert address.startswith(site.url)
+        service = address.removeprefix(site.url).partition("/info.json")[0]
+        site.service(service, 2, 400, 300, maxWidth=200)
+        assert photograph(catalogue).pixels.shape == (150, 200, 3)

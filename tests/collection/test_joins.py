@@ -46,8 +46,10 @@ def verdicts(*rows):
         f"join\n{A} + {B} + {C} + ?\n{D} + {E} + ?\n",
         f"shelfmark;joins\n{A};{B} + {C}\n{B};none\n{D};{E}\n{E};none\n",
         f"shelfmark;joins with\n{A};{B}\n{B};{C}\n{C};-\n{D};{E}\n{E};-\n",
+        f"shelfmark;join\n{A};Old Siddur.\n{B};old  siddur\n{C};Old Siddur\n{D};7.0\n{E};7\n",
+        f"a;b;note\n{A};{B};same manuscript\n{B};{C};\n{D};{E};\n",
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_every_form_of_list_gives_the_same_joins(known, content):
     assert known(content).joins == ((A, B, C), (D, E))
@@ -66,6 +68,17 @@ def test_verdicts_bind_part_or_leave_alone(known):
     assert found.leaves[B, A] == ("2", "1")
     assert found.leaves[A, E] == ("1", "image 3")
     assert "Neither joined nor parted by their verdict: 2 pairs." in found.notes
+
+
+def test_verdicts_are_known_by_their_words_under_any_heading(known):
+    found = known(f"a;b;Outcome\n{A};{B};Same manuscript\n{A};{C};same scribe\n{D};{E};no\n")
+    assert (found.joins, found.apart) == (((A, B),), ((D, E),))
+
+
+def test_a_misspelt_or_empty_row_of_a_named_join_is_reported(known):
+    found = known(f"shelfmark;join\n{A};Siddur\n{B};Siddur\n{C};Sidur\n;Siddur\n{D};\n")
+    assert found.joins == ((A, B),)
+    assert "Left out 2 rows naming fewer than two shelfmarks: 4; 5." in found.notes
 
 
 def test_verdicts_in_a_workbook_may_have_numbers_and_dates(tmp_path):

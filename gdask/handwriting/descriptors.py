@@ -25,7 +25,7 @@ def sift(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
     blurs = window * keypoints.boxes.max(axis=1) / BLURS_A_WINDOW
     # OpenCV reads a keypoint at the level that it names, whatever its size. No octave may shrink to nothing.
     most = LAYERS * int(np.log2(min(ink.shape))) + LAYERS - 1
-    octaves, layers = np.divmod(np.clip(np.rint(LAYERS * np.log2(blurs / FIRST_BLUR)), 0, most), LAYERS)
+    octaves, layers = np.divmod(np.minimum(_levels(blurs), most), LAYERS)
     levels = (octaves + 256 * layers).astype(int).tolist()
     points = [
         cv2.KeyPoint(x, y, 2 * blur, angle, 0, level)
@@ -37,8 +37,12 @@ def sift(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
 def gradient_patches(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
     """PCA-SIFT before its projection: 39 × 39 gradients across, then as many down."""
     sides = window * keypoints.boxes.max(axis=1, keepdims=True).repeat(2, axis=1)
-    smooth = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), FIRST_BLUR)
-    patches = _cut(smooth, keypoints, sides, (GRADIENT_PATCH, GRADIENT_PATCH), cv2.INTER_LINEAR)
+    levels, size = _levels(sides[:, 0] / BLURS_A_WINDOW), (GRADIENT_PATCH, GRADIENT_PATCH)
+    patches = np.empty((len(sides), *size), np.float32)
+    for level in np.unique(levels):
+        smooth = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), FIRST_BLUR * 2 ** (level / LAYERS))
+        here = levels == level
+        patches[here] = _cut(smooth, keypoints.only(here), sides[here], size, cv2.INTER_LINEAR)
     across, down = patches[:, 1:-1, 2:] - patches[:, 1:-1, :-2], patches[:, 2:, 1:-1] - patches[:, :-2, 1:-1]
     gradients = np.stack([across, down], axis=1).reshape(-1, 2 * (GRADIENT_PATCH - 2) ** 2)
     return gradients * (LENGTH / np.maximum(np.linalg.norm(gradients, axis=1, keepdims=True), 1e-6))
@@ -57,6 +61,11 @@ def aligned_patches(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.
     patches = _cut(_binary(ink), keypoints, sides, (WIDE_PATCH, PATCH), cv2.INTER_NEAREST)
     inside = np.abs(np.arange(WIDE_PATCH) - (WIDE_PATCH - 1) / 2) < (PATCH * widths / heights / 2)[:, None]
     return (patches * inside[:, None]).reshape(-1, PATCH * WIDE_PATCH)
+
+
+def _levels(blurs: np.ndarray) -> np.ndarray:
+    """The nearest levels of SIFT's pyramid."""
+    return np.maximum(np.rint(LAYERS * np.log2(blurs / FIRST_BLUR)), 0)
 
 
 def _binary(ink: np.ndarray) -> np.ndarray:

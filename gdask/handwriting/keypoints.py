@@ -28,7 +28,9 @@ class Keypoints(NamedTuple):
     def thinned(self, most: int) -> "Keypoints":
         """No more than this many, evenly spread."""
         count = len(self.centres)
-        kept = np.linspace(0, count - 1, min(most, count), dtype=int)
+        return self.only(np.linspace(0, count - 1, min(most, count), dtype=int))
+
+    def only(self, kept: np.ndarray) -> "Keypoints":
         return Keypoints(self.centres[kept], self.boxes[kept], self.angles[kept])
 
 

@@ -1,11 +1,13 @@
 """Labelled pairs of leaves, in sets that share no join."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 NEGATIVES_A_POSITIVE = 4
+
+Leaf = TypeVar("Leaf")
 
 
 class Pairs(NamedTuple):
@@ -15,12 +17,12 @@ class Pairs(NamedTuple):
     weights: np.ndarray  # 1 for a negative pair; the positive pairs of every join weigh the same in all
 
 
-def deal(units: Sequence[Sequence[int]], hands: int, most: int) -> list[list[int]]:
+def deal(units: Sequence[Sequence[Leaf]], hands: int, most: int) -> list[list[Leaf]]:
     """Each unit's leaves, largest unit first, go to the hand with the fewest, until that has `most`.
 
     Every hand gets two units before any gets a third, so that a large join does not sit alone.
     """
-    leaves: list[list[int]] = [[] for _ in range(hands)]
+    leaves: list[list[Leaf]] = [[] for _ in range(hands)]
     for turn, unit in enumerate(sorted(units, key=len, reverse=True)):
         second_round = hands <= turn < 2 * hands
         hand = leaves[2 * hands - 1 - turn] if second_round else min(leaves, key=len)

@@ -1,0 +1,55 @@
+"""Figures of merit for scored pairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# The true-positive rate is read where one negative pair in this many passes.
+ONE_IN = 1000
+PROBABILITY_EDGES = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
+
+
+class Roc(NamedTuple):
+    """For each positive pair that was scored, how many negative pairs score at least as high."""
+
+    outscored: np.ndarray
+    positives: int
+    negatives: int
+
+    @classmethod
+    def of(cls, positives: np.ndarray, negatives: np.ndarray) -> "Roc":
+        return cls(at_least(negatives, positives), len(positives), len(negatives))
+
+    def tpr(self) -> float:
+        """At a false-positive rate of no more than 0.1%. A tie with a negative pair counts against."""
+        return float(np.sum(self.outscored <= self.negatives // ONE_IN) / self.positives)
+
+    def curve(self) -> tuple[np.ndarray, np.ndarray]:
+        """The false-positive rates at which the true-positive rate steps up, and what it steps to."""
+        passed, counts = np.unique(self.outscored, return_counts=True)
+        return passed / max(self.negatives, 1), np.cumsum(counts) / self.positives
+
+
+def at_least(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    return len(values) - np.searchsorted(np.sort(values), thresholds)
+
+
+def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
+    """The chance that a positive pair outscores a negative one; a tie counts half."""
+    wins, losses = at_least(-negatives, -positives), at_least(negatives, positives)
+    return float(0.5 + (wins - losses).mean() / (2 * len(negatives)))
+
+
+def equal_error_rate(positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Where the share of negatives that pass meets the share of positives that fail."""
+    thresholds = np.append(np.union1d(positives, negatives), np.inf)
+    passed = at_least(negatives, thresholds) / len(negatives)
+    failed = 1 - at_least(positives, thresholds) / len(positives)
+    return float(np.interp(0, failed - passed, passed))
+
+
+def reliability(probabilities: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    """For each band of probability: its pairs, the joins that it promises, and the joins that it holds."""
+    bands = np.searchsorted(PROBABILITY_EDGES[1:-1], probabilities, side="right")
+    count = len(PROBABILITY_EDGES) - 1
+    return np.array([np.bincount(bands, weights, count) for weights in (None, probabilities, joined)])

@@ -1,0 +1,75 @@
+"""A run's shelfmarks, their libraries, and which pairs of them are joins."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from gdask.collection.joins import KnownJoins, read_statements, resolve
+from gdask.collection.settings import CollectionSettings
+from gdask.errors import InputError
+from gdask.results.reader import Reader
+from gdask.store.leaves import Leaves
+
+ALL, WITHIN, ACROSS = "all", "within_libraries", "across_libraries"
+BY_PREFIX = "The catalogue names no libraries, so a shelfmark's first word stands for its library."
+
+
+def read_joins(reader: Reader, file: str) -> tuple[KnownJoins, Leaves]:
+    """The file's joins among the run's shelfmarks, and the run's leaves. Neither is empty."""
+    shelfmarks = reader.manifest.column("shelfmark").unique().tolist()
+    settings = CollectionSettings.model_validate(reader.run.config["collection"])
+    known = resolve(read_statements(file), shelfmarks, settings)
+    if not known.joins:
+        raise InputError(
+            " ".join([f"{file}: no join has two shelfmarks of this collection.", *known.notes[2:3]])
+        )
+    if not reader.leaves:
+        raise InputError(f"{reader.location.url}: no image has writing, so there is nothing to measure.")
+    return known, reader.leaves
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Shelfmarks are numbered, those without writing too. A pair's code is first × their number + second."""
+
+    of_leaf: np.ndarray  # each leaf's shelfmark
+    libraries: np.ndarray  # each shelfmark's
+    joined: np.ndarray  # the sorted codes of the true pairs, in both orders
+    notes: list[str]
+
+    @classmethod
+    def of(cls, reader: Reader, known: KnownJoins, leaves: Leaves) -> "Truth":
+        marks, libraries = reader.manifest.column("shelfmark"), reader.manifest.column("library")
+        kept = marks != ""
+        libraries = libraries.where(libraries != "")[kept].groupby(marks[kept], sort=False).first().fillna("")
+        shelfmarks, notes = libraries.index, []
+        if not libraries.any():
+            libraries = shelfmarks.str.extract(r"^([^\s\d:]*)", expand=False)
+            notes = [BY_PREFIX] if libraries.nunique() > 1 else []
+        pairs = [name for join in known.joins for pair in combinations(join, 2) for name in pair]
+        first, second = shelfmarks.get_indexer(pairs).reshape(-1, 2).T
+        joined = np.union1d(first * len(shelfmarks) + second, second * len(shelfmarks) + first)
+        return cls(shelfmarks.get_indexer(leaves.shelfmark), pd.factorize(libraries)[0], joined, notes)
+
+    def __len__(self) -> int:
+        return len(self.libraries)
+
+    def codes(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return first.astype(np.int64) * len(self) + second
+
+    def is_join(self, codes: np.ndarray) -> np.ndarray:
+        return self.joined[np.minimum(np.searchsorted(self.joined, codes), len(self.joined) - 1)] == codes
+
+    def scopes(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        """Which of these pairs count for all figures, for those within libraries, and for those across."""
+        within = self.libraries[codes // len(self)] == self.libraries[codes % len(self)]
+        return {ALL: np.ones(len(codes), bool), WITHIN: within, ACROSS: ~within}
+
+    def pairs(self) -> dict[str, int]:
+        """How many pairs each scope has, joined or not."""
+        every = comb(len(self), 2)
+        within = sum(comb(size, 2) for size in np.bincount(self.libraries).tolist())
+        return {ALL: every, WITHIN: within, ACROSS: every - within}

@@ -1,0 +1,126 @@
+"""Which leaves the benchmark sets aside, tunes on and reports on (Wolf et al., section 4)."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from gdask.collection.joins import KnownJoins
+from gdask.collection.wording import counted
+from gdask.errors import InputError
+from gdask.similarity.pairs import Pairs, deal, draw_pairs, negative_pairs
+from gdask.store.leaves import Leaves
+
+Name = tuple[str, str]  # a shelfmark and a leaf
+
+# The paper's sizes are the most that a view takes. Its View 1 has 900 of its 2,860 positive pairs.
+SPLITS_1, POSITIVES_1, FOLDS_2, POSITIVES_2, SHARE_1 = 3, 300, 10, 196, 0.3
+DICTIONARY_SHARE = 0.1
+# Negative pairs lie within a fold, so it needs two joins. One fold is tested, one is One-Shot's background,
+# and one more trains the stack.
+JOINS_A_FOLD, LEAST_FOLDS = 2, 3
+LEAST_JOINS = JOINS_A_FOLD * LEAST_FOLDS + 1
+# These bound the work in a collection of any size.
+MOST_JOINS, JOIN_LEAVES, FOLD_LEAVES = 1000, 16, 400
+
+
+class Fold(NamedTuple):
+    """Its pairs number its own leaves."""
+
+    leaves: np.ndarray  # positions among the view's leaves
+    joins: np.ndarray  # −1 for a leaf in none
+    pairs: Pairs
+
+    def negatives(self) -> np.ndarray:
+        """A mask of all its negative pairs, drawn or not."""
+        return negative_pairs(self.joins, self.leaves)
+
+
+class View(NamedTuple):
+    names: list[Name]
+    folds: list[Fold]
+
+
+@dataclass(frozen=True)
+class Views:
+    """No join and no shelfmark is in two of these sets."""
+
+    dictionary: list[Name]
+    first: list[list[Name]]  # empty where the joins are too few for both views
+    second: list[list[Name]]
+    joins: dict[Name, int]
+
+    def outside_second(self) -> list[Name]:
+        return [*self.dictionary, *(name for split in self.first for name in split)]
+
+    def everyone(self) -> list[Name]:
+        return [*self.outside_second(), *(name for fold in self.second for name in fold)]
+
+    def among(self, kept: Collection[Name]) -> "Views":
+        first, second = (
+            [[name for name in each if name in kept] for each in view] for view in (self.first, self.second)
+        )
+        return Views([name for name in self.dictionary if name in kept], first, second, self.joins)
+
+    def view(self, number: int) -> View:
+        """With its pairs drawn. A set that has lost all positive or all negative pairs is left out."""
+        sets, most = (self.first, POSITIVES_1) if number == 1 else (self.second, POSITIVES_2)
+        view, rng = View([], []), np.random.default_rng(number)
+        for names in sets:
+            leaves = len(view.names) + np.arange(len(names))
+            joins = np.array([self.joins.get(name, -1) for name in names], int)
+            if (
+                negative_pairs(joins, leaves).any()
+                and (pairs := draw_pairs(joins, leaves, most, rng)).joined.any()
+            ):
+                view.names.extend(names)
+                view.folds.append(Fold(leaves, joins, pairs))
+        return view if len(view.folds) >= LEAST_FOLDS else View([], [])
+
+
+def units_of(known: KnownJoins, leaves: Leaves) -> tuple[list[list[Name]], list[Name]]:
+    """The joins' written leaves and the loners, one leaf a shelfmark: the stated one, or else the first.
+
+    To take the pair that scores best would favour the method that scored it.
+    """
+    stated = {pair[0]: names[0] for pair, names in known.leaves.items() if names[0]}
+    homes = Counter(shelfmark for join in known.joins for shelfmark in join)
+
+    def names(shelfmarks: Sequence[str]) -> list[Name]:
+        found = [leaves.of(mark, stated.get(mark, "")) or leaves.of(mark) for mark in shelfmarks]
+        return [(leaves.shelfmark[some[0]], leaves.leaf[some[0]]) for some in found if some]
+
+    # A folder, or a shelfmark with leaves in two joins, would tie their folds together.
+    joins = [names([mark for mark in join if homes[mark] == 1]) for join in known.joins]
+    loners = names([mark for mark in dict.fromkeys(leaves.shelfmark) if mark not in homes])
+    return [join for join in joins if len(join) > 1], loners
+
+
+def choose_views(joins: Sequence[Sequence[Name]], loners: Sequence[Name], dictionary_leaves: int) -> Views:
+    if len(joins) < LEAST_JOINS:
+        raise InputError(
+            f"The benchmark needs at least {LEAST_JOINS} known joins of written leaves, and this collection "
+            f"has {counted(len(joins), 'join')}. For so few, use gdask evaluate."
+        )
+    rng = np.random.default_rng(0)
+    units = [
+        [joins[number][leaf] for leaf in rng.permutation(len(joins[number]))[:JOIN_LEAVES]]
+        for number in rng.permutation(len(joins))[:MOST_JOINS]
+    ]
+    numbers = {name: number for number, unit in enumerate(units) for name in unit}
+    singles = [[loners[index]] for index in rng.permutation(len(loners))]
+
+    wanted = min(dictionary_leaves, ceil(DICTIONARY_SHARE * (len(numbers) + len(singles))))
+    dictionary: list[Name] = []
+    while len(dictionary) < wanted and (singles or len(units) >= LEAST_JOINS):
+        dictionary += (singles or units).pop()
+
+    spare = len(units) - JOINS_A_FOLD * FOLDS_2
+    tuning = min(round(SHARE_1 * len(units)), spare) if spare >= JOINS_A_FOLD * SPLITS_1 else 0
+    alone = len(singles) * tuning // len(units)
+    first = deal(units[:tuning] + singles[:alone], SPLITS_1, FOLD_LEAVES) if tuning else []
+    folds = min(FOLDS_2, (len(units) - tuning) // JOINS_A_FOLD)
+    return Views(dictionary, first, deal(units[tuning:] + singles[alone:], folds, FOLD_LEAVES), numbers)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gdask.cli import demonstrating, reading, running
+from gdask.cli import demonstrating, evaluating, reading, running
 from gdask.errors import GdaskError, InputError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ for command in (
     running.status,
     reading.query,
     reading.export,
+    evaluating.evaluate,
+    evaluating.benchmark,
     reading.inspect,
     running.clean,
     demonstrating.demo,

@@ -122,7 +122,8 @@ def _look_up(
         length = np.count_nonzero(its_leaves != NONE)
         found[vertex] = its_scores[length - 1] if length else 0
         for rank in range(length):
-            if (other := vertex_of[shelf[its_leaves[rank]]]) != NONE:
+            other = vertex_of[shelf[its_leaves[rank]]]
+            if other != NONE:
                 found[vertex, other] = its_scores[rank]
                 unlisted[vertex, other] = vertices[other] != its_leaves[rank]
     for one in range(count):

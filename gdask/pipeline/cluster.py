@@ -20,7 +20,7 @@ WORKER_BYTES = 2 << 30
 LOCAL_SETTINGS = {
     # Otherwise a cluster whose workers all crash in turn forgets them, and hangs.
     "distributed.deploy.lost-worker-timeout": "30 days",
-    "distributed.scheduler.no-workers-timeout": "10 minutes",
+    "distributed.scheduler.no-workers-timeout": "2 minutes",
     # Work that dies twice is taken apart anyway.
     "distributed.scheduler.allowed-failures": 1,
     # Tasks keep nothing that could be spilled, so a paused worker would never go on.

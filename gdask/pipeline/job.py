@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,6 +13,7 @@ import dask
 import dask.bag
 from dask.delayed import Delayed
 from distributed import KilledWorker, as_completed
+from distributed.scheduler import NoWorkerError
 
 from gdask.config import Config
 from gdask.errors import GdaskError
@@ -123,6 +125,10 @@ class Job:
                     self.progress.advance(stage, task.size, segment.cpu_seconds)
                 except KilledWorker:
                     killed.append(task)
+                except (NoWorkerError, CancelledError) as error:
+                    raise GdaskError(
+                        "The cluster has gone. Repeat the command; finished work is kept."
+                    ) from error
                 future.release()
                 for following in islice(waiting, 1):
                     running[future := client.compute(following.path)] = following

@@ -58,8 +58,10 @@ def _push(
                     best = column
                 column += 1
             hole = 0
-            while (child := 2 * hole + 1) < size:
-                child += child + 1 < size and kept[child + 1] < kept[child]
+            while 2 * hole + 1 < size:
+                child = 2 * hole + 1
+                if child + 1 < size and kept[child + 1] < kept[child]:
+                    child += 1
                 if kept[child] >= row[best]:
                     break
                 kept[hole], leaves[hole] = kept[child], leaves[child]

@@ -6,6 +6,8 @@ from gdask.cli.printing import print_table, show
 from gdask.results.answers import Answer
 
 OTHER_GROUPS_SHOWN = 3
+# Most shelfmarks have only this leaf, so it goes without saying.
+FIRST_LEAF = "1"
 OURS = (
     "query",
     "query_leaf",
@@ -55,7 +57,7 @@ def _print_matches(matches: pd.DataFrame) -> None:
     columns |= {"score": matches["score"].map("{:.2f}".format)}
     columns["shelfmark"] = list(map(_name, matches["shelfmark"], matches["leaf"]))
     asked = pd.Series(list(map(_name, matches["query"], matches["query_leaf"])))
-    if asked.nunique() > 1 or matches["query_leaf"].any():
+    if asked.nunique() > 1 or not matches["query_leaf"].isin(("", FIRST_LEAF)).all():
         columns["matches"] = asked
     remarks = zip(matches["known"], matches["duplicate"], matches["caution"], strict=True)
     notes = [
@@ -69,7 +71,11 @@ def _print_matches(matches: pd.DataFrame) -> None:
 
 
 def _name(shelfmark: str, leaf: str, known: str = "") -> str:
-    return shelfmark + (f" [{leaf}]" if leaf else "") + (" (known)" if known else "")
+    return (
+        shelfmark
+        + (f" [leaf {leaf}]" if leaf not in ("", FIRST_LEAF) else "")
+        + (" (known)" if known else "")
+    )
 
 
 def _probability(value: float) -> str:

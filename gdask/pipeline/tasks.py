@@ -1,5 +1,7 @@
 """What every task does on its worker: one thread, a clock, and one segment at the end."""
 
+import ctypes
+import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +27,7 @@ class Output:
 def perform(location: Location, step: str, work: Callable[..., Output], *arguments: object) -> str:
     """Only the new segment's path goes back to the driver."""
     _use_one_thread()
+    keep_freed_memory()
     started = time.thread_time()
     output = work(*arguments)
     spent = output.cpu_seconds + time.thread_time() - started
@@ -36,3 +39,12 @@ def _use_one_thread() -> None:
     """Dask spreads the work over the cores, and sums would differ in their last bits with the threads."""
     cv2.setNumThreads(1)
     threadpool_limits(1)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Dask has glibc hand back every large array at once. Faulting them in again took a third of a run."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # mallopt's parameters
+        for parameter, size in ((trim_threshold, 256 << 20), (top_pad, 64 << 20), (mmap_threshold, 32 << 20)):
+            ctypes.CDLL(None).mallopt(parameter, size)

@@ -19,6 +19,7 @@ from gdask.imaging.rasters import (
     depth,
     disc,
     filled,
+    grown,
     masked_mean,
     opened,
     shrunk,
@@ -49,6 +50,8 @@ BROAD_STROKE = 25
 MISTAKEN_SHARE = 0.03
 # More narrow gaps than this in a leaf on a dark backdrop are letters.
 MOST_HOLES = 12
+# Graph paper shows at least this many squares, on this share of the photograph.
+LEAST_SQUARES, LEAST_GRAPH_SHARE = 30, 0.1
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class _Candidate:
 def find_foreground(scene: Scene) -> np.ndarray:
     """The mask of everything that is not backdrop: all of the photograph if it shows none."""
     foreground = _without_backdrops(scene) if scene.opaque.all() else scene.opaque.copy()
+    if foreground.mean() > 1 - LEAST_GRAPH_SHARE:
+        foreground &= ~_graph_paper(scene)
     solid = filled(opened(foreground, square(STROKE_WIDTH)))
     x, y, width, height = cv2.boundingRect(as_bytes(solid))
     box = np.s_[y : y + height, x : x + width]
@@ -90,6 +95,22 @@ def _without_backdrops(scene: Scene) -> np.ndarray:
         if boundary.any() and np.mean(edges[boundary] > candidate.tolerance) >= LEAST_SHARP_SHARE:
             foreground &= _with_writing(scene, rest, beneath < 2 * candidate.tolerance)
     return foreground
+
+
+def _graph_paper(scene: Scene) -> np.ndarray:
+    """Empty squares of one size, out to the border. In grey nothing else may tell paper from parchment."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(as_bytes(~scene.rules), connectivity=4)
+    widths, heights, areas = stats[:, 2:].T
+    squares = (abs(widths - heights) <= 2) & (areas > 0.85 * widths * heights) & (widths >= 3)
+    nothing = np.zeros(labels.shape, bool)
+    if squares.sum() < LEAST_SQUARES:
+        return nothing
+    side = np.median(widths[squares])
+    # Squares cut by the border count too, and pairs whose common line is too faint.
+    paper = grown((areas < 2.5 * side**2)[labels] & ~scene.rules & ~scene.lettering, square(5))
+    paper = ~opened(filled(~closed(paper, square(5))), disc(side + 5))
+    border = np.concatenate([paper[0], paper[-1], paper[:, 0], paper[:, -1]])
+    return paper if border.mean() > 0.5 and LEAST_GRAPH_SHARE < paper.mean() < 1 else nothing
 
 
 def _with_writing(scene: Scene, rest: np.ndarray, like_backdrop: np.ndarray) -> np.ndarray:

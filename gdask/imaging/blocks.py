@@ -20,6 +20,11 @@ LEAST_CELLS, LEAST_COHERENCE, LEAST_TURN = 20, 0.55, 12
 # Its ink is at least this share as strong as the first block's, which show-through is not.
 LEAST_AMPLITUDE = 0.35
 MOST_BLOCKS = 3
+# Ink with under these shares of the usual wave is searched for other lines, and failing them is left out:
+# a miniature, a rough stain, or notes in all directions.
+OTHER_LINES, PICTURE = 0.4, 0.3
+# A patch this much smaller than the largest is a folio number, a stamp or a corner of the binding.
+LEAST_ISLAND = 0.06
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,7 @@ def find_blocks(grey: np.ndarray, piece: np.ndarray, levels: list[Level], lines:
     usual_density = np.median(density[lined])
     found, waves = [lines], [wave]
     while len(found) < MOST_BLOCKS:
-        explained = np.max(waves, axis=0) / usual > 0.4 * density / usual_density
-        rest = closed((density > 0.35 * usual_density) & ~explained, square(CELLS))
-        rest = opened(rest, square(2 * CELLS))
+        rest = _unexplained(np.max(waves, axis=0) / usual, density / usual_density, OTHER_LINES)
         if rest.sum() < LEAST_CELLS * CELLS**2 or not on_piece(rest).any():
             break
         other = find_lines(pyramid(grey, on_piece(rest)), near=lines.pitch)
@@ -56,13 +59,26 @@ def find_blocks(grey: np.ndarray, piece: np.ndarray, levels: list[Level], lines:
         found.append(other)
         waves.append(_local_wave(levels, other, to_photograph, shape)[0])
     owner = np.argmax([cv2.blur(wave, (2 * CELLS + 1,) * 2) for wave in waves], axis=0)
+    pictures = _unexplained(np.max(waves, axis=0) / usual, density / usual_density, PICTURE)
     blocks = []
     for index, (lines, wave) in enumerate(zip(found, waves, strict=True)):
         own = opened(owner == index, square(CELLS))
-        region = on_piece(grown(own & (wave > FAINTEST * usual), square(2 * REACH * CELLS)) & own)
+        written = _without_islands(own & (wave > FAINTEST * usual))
+        region = on_piece(grown(written, square(2 * REACH * CELLS)) & own & ~pictures)
         if region.any():
             blocks.append(Block(lines, region))
     return blocks
+
+
+def _unexplained(wave: np.ndarray, density: np.ndarray, share: float) -> np.ndarray:
+    """Broad patches with much ink and under `share` of the wave due to it. Both maps are 1 where usual."""
+    return opened(closed((density > 0.35) & (wave < share * density), square(CELLS)), square(2 * CELLS))
+
+
+def _without_islands(written: np.ndarray) -> np.ndarray:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(as_bytes(written))
+    areas = stats[:, cv2.CC_STAT_AREA]
+    return written & (areas >= LEAST_ISLAND * areas[1:].max(initial=0))[labels]
 
 
 def _is_another_block(lines: Lines, found: list[Lines]) -> bool:

@@ -18,7 +18,7 @@ from gdask.imaging.rasters import (
     square,
     turn,
 )
-from gdask.imaging.scene import Scene, contrast, typical
+from gdask.imaging.scene import LIGHTNESS_WEIGHT, Scene, contrast, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
 EVEN = 5.0
@@ -35,6 +35,10 @@ MACHINE_CUT = 0.93
 FLAT = 2.0
 # Colours further than this from the parchment's are another material.
 OTHER_MATERIAL = 7.0
+# The lightness of a binder strip is below the one, and that of a label above the other.
+BLACK, WHITE = 20 * LIGHTNESS_WEIGHT, 80 * LIGHTNESS_WEIGHT
+# A strip may run along a whole side of the leaf. The shadow of a gutter has parchment on both.
+MOST_BAR_CONTACT = 0.6
 # Each page of a bifolium has more than this share of the foreground and of the lettering.
 PAGE_SHARE = 0.3
 # A piece this much smaller than the largest is a crumb, and holds no line of writing.
@@ -45,6 +49,7 @@ MOST_PIECES = 24
 def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
     """The foreground's components without the clutter, largest first."""
     solid = opened(foreground, square(3))
+    solid &= ~_black_bars(scene, solid)
     if not solid.any():
         return []
     patches = _rectangular_patches(scene, solid)
@@ -56,12 +61,39 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
     # A colour chart has a patch the colour of parchment, next to others that are not.
     beside = _covered(solid, foreign, margin=5)
     rest = solid & ~_covered(solid, foreign + [patch for patch, _ in loose if _contact(patch, beside) > 0.15])
+    rest &= ~_white_cards(scene, solid, parchment)
     rest &= ~_appendages(scene, rest, parchment)
     # What hangs on by a thread is a sleeve's edge or the rim of something removed.
     body = opened(filled(rest), disc(7))
     pieces = components(rest & grown(body, disc(3)), LEAST_PATCH_AREA, MOST_PIECES)
     pieces = [piece for piece in pieces if (piece & core).any() or _is_manuscript(scene, piece, parchment)]
     return [piece for piece in pieces if piece.sum() >= LEAST_PIECE_SHARE * pieces[0].sum()]
+
+
+def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
+    """Colourless rectangles paler than the parchment: labels and rulers, even unevenly lit or on the leaf."""
+    pale = scene.ground[..., 0] > max(WHITE, parchment[0] + OTHER_MATERIAL / 2)
+    white = mask & pale & (abs(scene.ground[..., 1]) + abs(scene.ground[..., 2]) < 1.5 * OTHER_MATERIAL)
+    found = np.zeros(mask.shape, bool)
+    for part in components(opened(filled(white), square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES):
+        contour = _contour(part)
+        is_cut = _fill(cv2.convexHull(contour)) > RECTANGULAR and _straightness(contour) > STRAIGHT
+        if is_cut and part.sum() < PAGE_SHARE * mask.sum():
+            found |= grown(part, square(5))
+    return found
+
+
+def _black_bars(scene: Scene, foreground: np.ndarray) -> np.ndarray:
+    """Binder strips. The noise of black makes them uneven, and one can be broader than the fragment."""
+    black = opened(filled(foreground & (scene.ground[..., 0] < BLACK)), square(5))
+    hulls = [cv2.convexHull(_contour(part)) for part in components(black, 4 * LEAST_PATCH_AREA, MOST_PIECES)]
+    bars = [hull for hull in hulls if _is_bar(hull) and _contact(hull, foreground) < MOST_BAR_CONTACT]
+    return _covered(foreground, bars, margin=1)
+
+
+def _is_bar(hull: np.ndarray) -> bool:
+    narrow, long = sorted(cv2.minAreaRect(hull)[1])
+    return long > 3 * narrow and _fill(hull) > RECTANGULAR
 
 
 def _covered(like: np.ndarray, patches: list[np.ndarray], margin: int = 2) -> np.ndarray:
@@ -89,11 +121,9 @@ def _appendages(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.nda
     body = cv2.distanceTransform(as_bytes(inland < radius), cv2.DIST_L2, 3) < radius + 2
     found = np.zeros(mask.shape, bool)
     for part in components(opened(mask & ~body, square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES):
-        hull = cv2.convexHull(_contour(part))
-        narrow, long = sorted(cv2.minAreaRect(hull)[1])
         offset = typical(scene.ground, part) - parchment
         # The edges of a leaf are often darker than its middle, but hardly ever paler.
-        if long > 3 * narrow and _fill(hull) > RECTANGULAR and offset[0] > OTHER_MATERIAL / 2:
+        if _is_bar(cv2.convexHull(_contour(part))) and offset[0] > OTHER_MATERIAL / 2:
             found |= grown(part, square(5))
     return found
 

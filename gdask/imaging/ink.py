@@ -6,12 +6,16 @@ import numpy as np
 from gdask.imaging.pieces import STANDARD_PITCH, Writing
 from gdask.imaging.rasters import as_bytes, masked_mean, sample, shift, square
 
-# A wider closing lets in stains and blots, and cost a point of mAP.
-STROKE_WIDTH = 0.225 * STANDARD_PITCH
+# Wide enough for the strokes of a square script. A wider closing lets in stains and blots.
+STROKE_WIDTH = 0.275 * STANDARD_PITCH
 # The quantiles of darkness in a block that stand for bare ground and for full ink.
 GROUND_QUANTILE, INK_QUANTILE = 0.4, 0.985
 # This share of the way from ground to ink is the grain of the parchment, and show-through.
 GRAIN = 0.1
+# Ink at less than this share of full strength is strengthened no further.
+MOST_FADED = 0.35
+# Marks are traced at this tone. One longer than any stroke is a line unless its outline wanders this much.
+FAINT, LONGEST_STROKE, MOST_DETOUR = 80, 2.5 * STANDARD_PITCH, 1.4
 LOCAL_WINDOW, LOCAL_SHARE = 50, 0.9
 # Strokes are the minority on a page, and skew its tones their way. Dense black script reaches about zero.
 NEGATIVE_SKEW = 0.4
@@ -29,7 +33,32 @@ def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, float]:
     below = np.cumsum(cv2.calcHist([dark[::3]], [0], inside[::3], [256], [0, 256]))
     low, high = np.searchsorted(below, np.array([GROUND_QUANTILE, INK_QUANTILE]) * below[-1])
     stretch = np.interp(np.arange(256), [low + GRAIN * (high - low), max(high, low + 1)], [0, 255])
-    return cv2.LUT(dark, stretch.astype(np.uint8)), float(high - low) / 255
+    return without_lines(_evened(cv2.LUT(dark, stretch.astype(np.uint8)))), float(high - low) / 255
+
+
+def _evened(ink: np.ndarray) -> np.ndarray:
+    """Strengthen faded passages, but only half way: beside fresh ink, what is faint is show-through."""
+    small = (
+        cv2.resize(ink, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_LINEAR)
+        if min(ink.shape) > 4
+        else ink
+    )
+    element = square(STANDARD_PITCH / 2)
+    strongest = cv2.blur(cv2.dilate(small, element), element.shape)
+    gain = np.rint(128 / np.sqrt(np.clip(np.arange(256) / 255, MOST_FADED, 1))).astype(np.uint8)
+    return cv2.multiply(ink, cv2.resize(cv2.LUT(strongest, gain), ink.shape[::-1]), scale=1 / 128)
+
+
+def without_lines(ink: np.ndarray) -> np.ndarray:
+    """Erase long marks that never turn back as a pen does: creases, gutters, ruling, shadows of edges."""
+    contours, _ = cv2.findContours(as_bytes(ink > FAINT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    ink = ink.copy()
+    for contour in contours:
+        reach = np.hypot(*cv2.boundingRect(contour)[2:])
+        if reach > LONGEST_STROKE and cv2.arcLength(contour, closed=True) < 2 * MOST_DETOUR * reach:
+            cv2.drawContours(ink, [contour], 0, (0,), cv2.FILLED)
+            cv2.drawContours(ink, [contour], 0, (0,), 5)
+    return ink
 
 
 def thresholded_ink(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -45,6 +74,12 @@ def stroke_edges(ink: np.ndarray) -> tuple[float, float]:
     across = np.count_nonzero(strong[::3, 1:] != strong[::3, :-1])
     along = np.count_nonzero(strong[1::3] != strong[:-1:3])
     return 3 * across / STANDARD_PITCH, 3 * along / STANDARD_PITCH
+
+
+def haze(ink: np.ndarray) -> float:
+    """The area of pale marks to that of dark ones: about 1 for script, and 2 or 3 for the grain of a skin."""
+    dark = np.count_nonzero(ink[::3] > 127)
+    return (np.count_nonzero(ink[::3] > 30) - dark) / max(dark, 1)
 
 
 def is_negative(grey: np.ndarray, writing: Writing) -> bool:

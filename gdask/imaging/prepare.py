@@ -53,12 +53,17 @@ def trace(
     """Prepare a photograph, and keep what each step made."""
     scene, grey = Scene.of(pixels), as_grey(pixels)
     steps = _steps(scene, grey, settings, aids or {})
-    writings = steps.prepared.writings
-    if writings and scene.is_colourless and is_negative(grey, writings[0]):
-        positive = pixels.copy()
-        positive[..., :3] ^= 255
-        return _steps(Scene.of(positive), as_grey(positive), settings, aids or {})
-    return steps
+    if not scene.is_colourless or _has_dark_writing(grey, steps):
+        return steps
+    positive = pixels.copy()
+    positive[..., :3] ^= 255
+    grey = as_grey(positive)
+    inverted = _steps(Scene.of(positive), grey, settings, aids or {})
+    return inverted if _has_dark_writing(grey, inverted) else steps
+
+
+def _has_dark_writing(grey: np.ndarray, steps: Steps) -> bool:
+    return any(not is_negative(grey, writing) for writing in steps.prepared.writings[:1])
 
 
 def _steps(

@@ -16,6 +16,8 @@ STROKE_WIDTH = 7
 LIGHTNESS_WEIGHT = 0.5
 # A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
 PEN_CONTRAST = 0.05
+# A line of graph paper runs on for this long, at this relative contrast at least.
+RULE_LENGTH, RULE_CONTRAST = 21, 0.02
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Scene:
     surface: np.ndarray  # without noise and hairlines, such as those of graph paper
     ground: np.ndarray  # without strokes either
     lettering: np.ndarray  # where thin, dark, slanted strokes are dense
+    rules: np.ndarray  # long, thin, upright or level lines
     opaque: np.ndarray
 
     @classmethod
@@ -35,7 +38,8 @@ class Scene:
         small = on_white(small)
         surface = cv2.medianBlur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(3)), 3)
         ground = cv2.morphologyEx(surface, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-        return cls(small, _lab(surface), _lab(ground), _lettering(small), opaque)
+        strokes, rules = _marks(small)
+        return cls(small, _lab(surface), _lab(ground), _lettering(strokes), rules > RULE_CONTRAST, opaque)
 
     @property
     def is_colourless(self) -> bool:
@@ -62,11 +66,19 @@ def typical(colours: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return np.median(colours.reshape(-1, 3)[places[:: 1 + len(places) // 400]], axis=0)
 
 
-def _lettering(rgb: np.ndarray) -> np.ndarray:
+def _marks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The relative contrast of thin dark marks: first of strokes, then of long level or upright lines."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-    # The offset keeps the noise of a black backdrop from counting as contrast.
-    ink = (ground - grey).astype(np.float32) / (ground.astype(np.float32) + 30)
+    dark = ground - grey
+    row = np.ones((1, RULE_LENGTH), np.uint8)
+    rules = cv2.max(*(cv2.morphologyEx(dark, cv2.MORPH_OPEN, line) for line in (row, row.T)))
+    # The floor keeps the noise of a black backdrop from counting as contrast.
+    light = np.maximum(ground, 70).astype(np.float32) + 30
+    return (dark - rules) / light, rules / light
+
+
+def _lettering(ink: np.ndarray) -> np.ndarray:
     across, down = np.abs(cv2.Sobel(ink, -1, 1, 0)), np.abs(cv2.Sobel(ink, -1, 0, 1))
     slanted = np.minimum(across, down) > 4 * PEN_CONTRAST
     return cv2.blur(slanted.astype(np.float32), (11, 11)) > 0.12

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from gdask.imaging.blocks import Block, find_blocks
-from gdask.imaging.ink import soft_ink, stroke_edges, thresholded_ink
+from gdask.imaging.ink import haze, soft_ink, stroke_edges, thresholded_ink
 from gdask.imaging.levelling import Cutting, as_writing, cut_out
-from gdask.imaging.lines import find_lines
+from gdask.imaging.lines import Lines, find_lines
 from gdask.imaging.peaks import best_angle
 from gdask.imaging.pieces import Writing
 from gdask.imaging.rasters import shrunk, square
@@ -17,9 +17,11 @@ from gdask.imaging.sheet import Level, pyramid
 
 LEAST_COHERENCE = 0.12
 # Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.
-LEAST_CONTRAST = 0.085
-# In pitches of edge across the lines: about five letters. A stain has less.
-LEAST_STROKES = 5.0
+LEAST_CONTRAST = 0.1
+# Rough parchment is hazy, and so is faded writing. Only lines this clear tell them apart.
+CLEAR_COHERENCE, CLEAR_CELLS = 0.65, 40
+# In pitches of edge across the lines: about six letters. A stain has less.
+LEAST_STROKES = 6.0
 # Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.
 # A second block must be surer, since losing a marginal note costs little.
 LEAST_UPRIGHT, LEAST_UPRIGHT_BESIDE = 0.25, 0.7
@@ -43,6 +45,14 @@ BINARIZATIONS: dict[str, Callable[[Cutting, np.ndarray], np.ndarray]] = {
 }
 
 
+def _is_script(ink: np.ndarray, contrast: float, lines: Lines, least_upright: float) -> bool:
+    """Whether the marks are letters, not the grain, stains and creases of a blank side."""
+    across, along = stroke_edges(ink)
+    clearly_lined = lines.coherence >= CLEAR_COHERENCE and lines.cells >= CLEAR_CELLS
+    least_contrast = LEAST_CONTRAST * (1 if clearly_lined else max(haze(ink), 1))
+    return contrast >= least_contrast and across >= max(LEAST_STROKES, least_upright * along)
+
+
 def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings) -> Iterator[Writing]:
     """The piece's main writing, then any that runs in other directions."""
     inner = shrunk(piece, square(3))
@@ -53,9 +63,8 @@ def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings
     for block in find_blocks(grey, inner, levels, lines):
         cutting = cut_out(levels, block)
         ink, contrast = soft_ink(cutting.grey, cutting.mask)
-        across, along = stroke_edges(ink)
         upright = LEAST_UPRIGHT if block.lines is lines else LEAST_UPRIGHT_BESIDE
-        if contrast < LEAST_CONTRAST or across < max(LEAST_STROKES, upright * along):
+        if not _is_script(ink, contrast, block.lines, upright):
             continue
         aligned = ALIGNMENTS[settings.alignment](levels, block)
         if aligned is not block:

@@ -10,11 +10,11 @@ from gdask.similarity.ranking import NONE, Ranking
 COLUMNS = 2048
 
 
-def column_blocks(shelf: np.ndarray) -> Iterator[slice]:
-    """Blocks of about COLUMNS leaves that split no shelfmark."""
+def column_blocks(shelf: np.ndarray, size: int = COLUMNS) -> Iterator[slice]:
+    """Blocks of about `size` leaves that split no shelfmark."""
     start = 0
     while start < len(shelf):
-        stop = int(np.searchsorted(shelf, shelf[min(start + COLUMNS, len(shelf)) - 1], side="right"))
+        stop = int(np.searchsorted(shelf, shelf[min(start + size, len(shelf)) - 1], side="right"))
         yield slice(start, stop)
         start = stop
 

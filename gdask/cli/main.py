@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gdask.cli import demonstrating, evaluating, reading, running
+from gdask.cli import demonstrating, evaluating, reading, running, serving
 from gdask.errors import GdaskError, InputError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     evaluating.evaluate,
     evaluating.benchmark,
     reading.inspect,
+    serving.serve,
     running.clean,
     demonstrating.demo,
 ):

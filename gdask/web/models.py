@@ -1,0 +1,190 @@
+"""What the API takes and gives, and so what the pages show."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StringConstraints
+
+MAX_NAME, MAX_NOTE = 100, 2000
+
+LeafName = tuple[str, str]  # a shelfmark and one of its leaves
+PairName = tuple[LeafName, LeafName]
+Saying = Literal["same manuscript", "same scribe", "unsure", "no"]
+Standing = Literal["known", "partly known", "proposed"]
+
+
+class Judgement(BaseModel):
+    shelfmark_a: str
+    leaf_a: str
+    shelfmark_b: str
+    leaf_b: str
+    verdict: Saying
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NOTE)] = ""
+
+
+class Verdict(Judgement):
+    id: int
+    date: str
+    disputed: bool = Field(False, description="Set in the list of all verdicts, if others contradict it.")
+
+    @property
+    def pair(self) -> PairName:
+        return (self.shelfmark_a, self.leaf_a), (self.shelfmark_b, self.leaf_b)
+
+
+class RunName(BaseModel):
+    id: str
+    date: str
+    version: str
+
+
+class Side(BaseModel):
+    """One photograph."""
+
+    image: str
+    label: str
+    status: str
+    reason: str = ""
+    preview: str | None = Field(None, description="None if it is unread, or its source allows only links.")
+    original: str | None = None
+    link: str = Field("", description="Where the library shows it.")
+    credit: str = ""
+    rights: str = ""
+
+
+class Leaf(BaseModel):
+    shelfmark: str
+    leaf: str
+    title: str
+    url: str
+    sides: list[Side]
+    library: str = ""
+    catalogue: dict[str, str] = {}
+    join: str | None = None
+    little_writing: bool = False
+
+
+class Pair(BaseModel):
+    """Two leaves. Where there is a query, it is `a`."""
+
+    a: Leaf
+    b: Leaf
+    rank: int | None
+    score: float | None = Field(description="None if neither is among the other's stored matches.")
+    probability: float | None
+    confidence: str
+    known: Literal["", "join", "no join"]
+    duplicate: bool
+    verdicts: list[Verdict]
+
+
+class Group(BaseModel):
+    query: Leaf | None = Field(description="None for a group of candidates that leaves the query out.")
+    members: list[Pair]
+    hidden: int = Field(description="Members that the filter leaves out.")
+    standing: Standing
+    join: str | None
+
+
+class Page(BaseModel):
+    number: int
+    pages: int
+    total: int
+
+
+class Answer(BaseModel):
+    run: RunName
+    title: str
+    citation: str
+    leaves: list[Leaf]
+    more_leaves: list[Leaf] = Field(description="Also searched with, but given without their sides.")
+    notes: list[str]
+    nothing_likely: bool
+    groups: list[Group]
+    other_groups: list[Group]
+    more_groups: int
+    matches: list[Pair]
+    page: Page
+
+
+class Join(BaseModel):
+    id: str
+    standing: Standing
+    members: list[Leaf]
+
+
+class JoinAnswer(Answer):
+    id: str
+    standing: Standing
+    links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
+
+
+class Discoveries(BaseModel):
+    pairs: list[Pair]
+    page: Page
+
+
+class Joins(BaseModel):
+    joins: list[Join]
+    page: Page
+
+
+class Layout(BaseModel):
+    """Where the writing lies in a photograph. Lengths are in the pixels of its `original`."""
+
+    size: tuple[int, ...]
+    box: tuple[int, ...] = Field(description="The left, top, right and bottom of what the preview shows.")
+    angle: float | None = Field(description="Degrees counter-clockwise by which the writing is turned.")
+    line_pitch: float | None
+    lines: float
+    extent: tuple[float, float] | None = Field(description="The fragment's width and height, in lines.")
+
+
+class Comparison(BaseModel):
+    pair: Pair
+    layouts_a: list[Layout | None] = Field(description="One for each side; None where it was not read.")
+    layouts_b: list[Layout | None]
+    position: int | None
+    total: int
+    previous: str | None
+    next: str | None
+
+
+class Spot(BaseModel):
+    side: int
+    x: float
+    y: float
+    crop: str | None = Field(description="A data: URL; None if the source allows only links.")
+
+
+class Explanation(BaseModel):
+    by_score: bool = Field(description="False if the run's method ties its score to no places.")
+    places: list[tuple[Spot, Spot]]
+
+
+class Overview(BaseModel):
+    run: RunName
+    images: dict[str, int]
+    shelfmarks: int
+    leaves: int
+    proposed_joins: int
+    known_joins: int
+    judged_pairs: int
+
+
+class SetAside(BaseModel):
+    image: str
+    shelfmark: str
+    status: str
+    reason: str
+
+
+class Images(BaseModel):
+    images: list[SetAside]
+    page: Page
+
+
+class VerdictList(BaseModel):
+    verdicts: list[Verdict]
+    disputed: int
+    page: Page

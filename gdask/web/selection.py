@@ -1,0 +1,85 @@
+"""What an address asks for: a query, a filter and a page. Every view's whole state is in its link."""
+
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from gdask.errors import InputError
+from gdask.web.models import LeafName, Page
+
+MAX_SHELFMARKS = 200
+
+
+class NotFoundError(InputError):
+    """The address names something that this run does not hold."""
+
+
+def link(path: str, **values: Any) -> str:
+    """Leaves out what is empty."""
+    stated = {name: "true" if value is True else value for name, value in values.items() if value}
+    return f"{path}?{urlencode(stated, doseq=True)}".removesuffix("?")
+
+
+class Selection(BaseModel):
+    """With no shelfmark, join or photograph, it selects the collection's discoveries."""
+
+    shelfmark: list[str] = Field([], max_length=MAX_SHELFMARKS, description="As typed; repeat to merge.")
+    leaf: str = Field("", description="Only this leaf of the shelfmark.")
+    join: str = ""
+    photograph: str = Field("", description="The id that POST /api/photographs gave.")
+    members: bool = Field(False, description="Compare a join's members, not its candidates.")
+
+    library: str = ""
+    column: str = Field("", description="A catalogue column; any, if empty.")
+    contains: str = Field("", max_length=300, description="Text that the column must hold, in any case.")
+    judged: Literal["", "show", "hide"] = Field("", description="By default only discoveries hide them.")
+    across: Literal["", "volumes", "libraries"] = ""
+
+    page: int = Field(1, ge=1)
+    all_groups: bool = False
+
+    a: str = Field("", description="With a_leaf, b and b_leaf, the pair to compare; by default the first.")
+    a_leaf: str = ""
+    b: str = ""
+    b_leaf: str = ""
+
+    @property
+    def has_query(self) -> bool:
+        return bool(self.shelfmark or self.join or self.photograph)
+
+    @property
+    def hides_judged(self) -> bool:
+        return self.judged == "hide" or not (self.judged or self.has_query)
+
+    @property
+    def filters(self) -> bool:
+        return bool(self.library or self.contains or self.across) or self.judged == "hide"
+
+    def url(self, path: str, **changes: Any) -> str:
+        values = self.model_dump(exclude={"a", "a_leaf", "b", "b_leaf"}) | changes
+        return link(path, **values | {"page": values["page"] > 1 and values["page"]})
+
+    def comparing(self, a: LeafName, b: LeafName, path: str = "/compare", **changes: Any) -> str:
+        return self.url(path, a=a[0], a_leaf=a[1], b=b[0], b_leaf=b[1], **changes)
+
+    def passing(self, details: pd.DataFrame) -> np.ndarray:
+        """Which of these leaves the library and the text let through."""
+        if self.column and self.column not in details:
+            raise InputError(f'The catalogue has no column "{self.column}".')
+        passes = np.ones(len(details), bool)
+        if self.library:
+            passes &= (details["library"] == self.library).to_numpy()
+        if text := self.contains.strip():
+            columns = [self.column] if self.column else details.columns.drop("leaf")
+            passes &= np.any([details[name].str.contains(text, False, regex=False) for name in columns], 0)
+        return passes
+
+
+def paged(total: int, number: int, size: int) -> tuple[slice, Page]:
+    """A queue shrinks as it is judged, so a page past the end is the last."""
+    pages = max(-(-total // size), 1)
+    number = min(number, pages)
+    return slice((number - 1) * size, number * size), Page(number=number, pages=pages, total=total)

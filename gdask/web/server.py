@@ -1,0 +1,54 @@
+"""Listening, until interrupted."""
+
+import errno
+import gc
+import re
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+
+from gdask.errors import InputError
+from gdask.store.location import Location
+from gdask.web.app import create_app
+from gdask.web.safety import Policy
+
+VERDICTS_SUFFIX = ".verdicts.sqlite"
+STOP_SECONDS = 3
+
+
+def default_verdicts(location: Location) -> Path:
+    """Beside the store, so that deleting it spares them. A bucket's go into the current folder."""
+    _, remote, path = location.url.partition("://")
+    return Path((re.sub(r"[^\w.]+", "-", path) if remote else location.url) + VERDICTS_SUFFIX)
+
+
+def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Callable[[str], None]) -> None:
+    location = Location.of(store)
+    app = create_app(location, verdicts or default_verdicts(location), policy)
+    # Or each collection of garbage would walk through the whole catalogue, in the middle of a request.
+    gc.freeze()
+    with _listening(policy.host, port) as listener:
+        host = f"[{policy.host}]" if ":" in policy.host else policy.host
+        say(f"The workbench is at http://{host}:{listener.getsockname()[1]}/ until you press Ctrl-C.")
+        if policy.read_only:
+            say("Other machines can reach it, so it is read-only. Set GDASK_TOKEN to let people judge.")
+        else:
+            say(f"Verdicts are kept in {app.state.bench.verdicts.path}")
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=STOP_SECONDS)
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, UnicodeError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Choose another with --port.") from error
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from error
+    # Connections inherit this. Without it a reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,86 @@
+"""Visitors' photographs: searched with, kept in memory for a while, and never stored."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import IO
+
+from PIL import Image
+
+from gdask.collection.decoding import FORMATS, Photograph, decode
+from gdask.errors import InputError, UnreadableImageError
+from gdask.results.answers import Found
+from gdask.results.newcomer import Newcomers
+from gdask.results.reader import Reader
+from gdask.results.rows import FEW_LETTERS
+from gdask.web.models import Leaf, Side
+from gdask.web.selection import NotFoundError, link
+from gdask.web.shots import Shot, as_jpeg, turned_upright
+
+KEPT = 16
+MAX_SIDES = 2
+# A small file can hold many pixels, and each takes four bytes to decode.
+MAX_MEGAPIXELS = 100
+MAX_TITLE = 120
+
+
+@dataclass(frozen=True)
+class Upload:
+    leaf: Leaf
+    shots: list[Shot]
+    found: Found
+    duplicates: list[int]
+
+
+class Uploads:
+    """`add` is for one thread at a time."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._kept: dict[str, Upload] = {}
+
+    def __getitem__(self, name: str) -> Upload:
+        if upload := self._kept.get(name):
+            return upload
+        raise NotFoundError("Uploaded photographs are not stored, and this one has gone. Drop it in again.")
+
+    def add(self, files: Sequence[tuple[str, IO[bytes]]]) -> str:
+        if not 1 <= len(files) <= MAX_SIDES:
+            raise InputError("Give one photograph, or the two sides of one fragment.")
+        photographs = [(name[-MAX_TITLE:], _decoded(name, file)) for name, file in files]
+        title, key = " + ".join(name for name, _ in photographs), secrets.token_hex(12)
+        outcomes = self._newcomers.prepare(photographs)
+        description = self._newcomers.describe(title, outcomes)
+        sides, shots = [], []
+        for number, ((name, photograph), outcome) in enumerate(zip(photographs, outcomes, strict=True)):
+            urls = {kind: f"/photographs/{key}/{number}/{kind}.jpg" for kind in ("preview", "original")}
+            said = {"status": outcome.status, "reason": outcome.reason, "credit": "Your photograph"}
+            sides.append(Side(image=name, label=f"side {number + 1}", **said, **urls))
+            writings = turned_upright(list(outcome.prepared.writings), description.turned[number])
+            original = partial(bytes, as_jpeg(photograph.pixels))
+            shots.append(Shot(outcome.picture, list(outcome.prepared.outlines), writings, original))
+        url, scant = link("/fragment", photograph=key), description.letters < FEW_LETTERS
+        leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=scant)
+        upload = Upload(leaf, shots, *self._newcomers.find(description))
+        self._kept = dict([*self._kept.items(), (key, upload)][-KEPT:])
+        return key
+
+    @cached_property
+    def _newcomers(self) -> Newcomers:
+        return Newcomers(self._reader)
+
+
+def _decoded(name: str, file: IO[bytes]) -> Photograph:
+    width = height = 0
+    # `decode` says what is wrong with a file whose header cannot be read.
+    with suppress(Exception), Image.open(file, formats=FORMATS) as image:
+        width, height = image.size
+    if width * height > MAX_MEGAPIXELS * 10**6:
+        raise InputError(f"{name}: past the limit of {MAX_MEGAPIXELS} megapixels. Send a smaller copy.")
+    file.seek(0)
+    try:
+        return decode(file)
+    except UnreadableImageError as error:
+        raise InputError(f"{name}: {error}.") from error

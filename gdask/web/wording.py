@@ -1,0 +1,39 @@
+"""Numbers and standings in plain words."""
+
+from datetime import datetime
+
+from gdask.web.models import RunName, Standing
+
+LIKELY = 0.75
+# Each holds from its probability upward.
+CONFIDENCE = ((0.95, "very likely"), (LIKELY, "likely"), (0.25, "possible"), (0.05, "unlikely"))
+STANDINGS = {
+    "known": "a known join, shown by",
+    "partly known": "a partly known join, the rest of it unconfirmed, proposed by",
+    "proposed": "an unconfirmed join proposed by",
+}
+
+
+def confidence(probability: float | None) -> str:
+    if probability is None:
+        return "not ranked"
+    return next((words for least, words in CONFIDENCE if probability >= least), "very unlikely")
+
+
+def percentage(probability: float) -> str:
+    """Never 0% or 100%, and rounded down, so that the number agrees with its words."""
+    return (
+        ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{int(probability * 100 + 1e-6)}%"
+    )
+
+
+def day(date: str) -> str:
+    moment = datetime.fromisoformat(date)
+    return f"{moment.day} {moment:%B %Y}"
+
+
+def citation(title: str, run: RunName, standing: Standing | None = None) -> str:
+    source = f"gdask {run.version}, run {run.id} of {day(run.date)}"
+    if standing:
+        return f"{title}: {STANDINGS[standing]} {source}."
+    return f"Join candidates for {title}, ranked by {source}."

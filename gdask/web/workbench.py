@@ -1,0 +1,147 @@
+"""What a request works with, and the lists of pairs that all views are made of."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gdask.errors import InputError
+from gdask.results.answers import Found, find
+from gdask.results.rows import scored
+from gdask.similarity.ranking import NONE
+from gdask.similarity.settled import DUPLICATE, JOIN, NO_JOIN
+from gdask.web.holdings import Holdings
+from gdask.web.models import Pair, PairName, Verdict
+from gdask.web.selection import NotFoundError, Selection
+from gdask.web.uploads import Upload, Uploads
+from gdask.web.verdicts import Verdicts
+from gdask.web.wording import confidence
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """Replaced whole when the store has a new run, so that a request never sees two."""
+
+    holdings: Holdings
+    uploads: Uploads
+    verdicts: Verdicts
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """By leaf number; NONE is an uploaded photograph. A score is NaN where it is not stored, a rank 0."""
+
+    first: np.ndarray
+    second: np.ndarray
+    scores: np.ndarray
+    ranks: np.ndarray
+
+    @classmethod
+    def ranked(cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> "Pairs":
+        return cls(first, second, scores, np.arange(1, len(first) + 1))
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, which: slice | np.ndarray | list[int]) -> "Pairs":
+        return Pairs(self.first[which], self.second[which], self.scores[which], self.ranks[which])
+
+
+class Enquiry:
+    """A selection, put to one run."""
+
+    def __init__(self, bench: Workbench, selection: Selection) -> None:
+        if sum(map(bool, (selection.shelfmark, selection.join, selection.photograph))) > 1:
+            raise InputError("Ask about shelfmarks, a join or a photograph, not several at once.")
+        self.bench, self.selection, self.holdings = bench, selection, bench.holdings
+        self.reader = bench.holdings.reader
+        self.upload: Upload | None = bench.uploads[selection.photograph] if selection.photograph else None
+        self.shelfmarks = list(dict.fromkeys(map(self.holdings.catalogued, selection.shelfmark)))
+
+    @cached_property
+    def asked(self) -> list[int]:
+        if self.selection.join:
+            return self.holdings.join(self.selection.join).tolist()
+        leaves = self.reader.leaves
+        return [n for each in self.shelfmarks for n in leaves.of(each, self.selection.leaf)] if leaves else []
+
+    @cached_property
+    def found(self) -> Found:
+        return self.upload.found if self.upload else find(self.reader, self.asked)
+
+    @cached_property
+    def matches(self) -> Pairs:
+        return Pairs.ranked(self.found.queries, self.found.leaves, self.found.scores)
+
+    def number(self, shelfmark: str, leaf: str) -> int:
+        if self.upload and not shelfmark:
+            return NONE
+        number = self.holdings.number((self.holdings.catalogued(shelfmark), leaf))
+        if number == NONE:
+            raise NotFoundError(f"{shelfmark} has no leaf {f'{leaf} ' * bool(leaf)}with writing to compare.")
+        return number
+
+    def passing(self, pairs: Pairs) -> np.ndarray:
+        """Which pairs the filter lets through. In a query's list it looks at the candidate, else at either."""
+        selection, details = self.selection, self.holdings.details
+        if not (selection.library or selection.contains):
+            passes = np.ones(len(pairs), bool)
+        elif selection.has_query:
+            passes = selection.passing(details.take(pairs.second))
+        else:
+            leaves = selection.passing(details)
+            passes = leaves[pairs.first] | leaves[pairs.second]
+        return passes & ~self._judged(pairs) if selection.hides_judged else passes
+
+    def described(self, pairs: Pairs) -> list[Pair]:
+        first, second = pairs.first.tolist(), pairs.second.tolist()
+        leaves = self.holdings.leaves(first + second) | ({NONE: self.upload.leaf} if self.upload else {})
+        verdicts = self._verdicts(pairs)
+        flags = self.reader.settled.of(pairs.first, pairs.second).tolist()
+        stated = np.isfinite(pairs.scores).tolist()
+        numbers = {name: values.tolist() for name, values in scored(self.reader, pairs.scores).items()}
+        described = []
+        for n, (a, b) in enumerate(zip(first, second, strict=True)):
+            probability = numbers["probability"][n] if stated[n] else None
+            pair = Pair(
+                a=leaves[a],
+                b=leaves[b],
+                rank=int(pairs.ranks[n]) or None,
+                score=numbers["score"][n] if stated[n] else None,
+                probability=probability,
+                confidence=confidence(probability),
+                known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
+                duplicate=b in self.upload.duplicates if self.upload else flags[n] & DUPLICATE > 0,
+                verdicts=verdicts.get((self.holdings.name(a), self.holdings.name(b)), []),
+            )
+            described.append(pair)
+        return described
+
+    def stored_score(self, a: int, b: int) -> float:
+        if a == NONE:
+            return next(iter(self.found.scores[self.found.leaves == b]), np.nan)
+        for query, other in ((a, b), (b, a)):
+            ranking = self.reader.ranking(range(query, query + 1))
+            if len(listed := ranking.scores[ranking.leaves == other]):
+                return listed[0]
+        return np.nan
+
+    def _verdicts(self, pairs: Pairs) -> dict[PairName, list[Verdict]]:
+        by_pair = defaultdict(list)
+        shelfmarks = {self.holdings.name(leaf)[0] for leaf in set(pairs.first.tolist())}
+        for verdict in self.bench.verdicts.standing(shelfmarks):
+            by_pair[verdict.pair].append(verdict)
+            by_pair[verdict.pair[::-1]].append(verdict)
+        return by_pair
+
+    def _judged(self, pairs: Pairs) -> np.ndarray:
+        names = self._verdicts(pairs) if self.selection.has_query else self.bench.verdicts.judged()
+        a, b = self.holdings.numbers(names).astype(np.int64).T
+        # Few leaves have a verdict, so a million pairs are sifted before any is looked up.
+        touched = np.zeros(len(self.holdings.details) + 1, bool)
+        touched[a] = touched[b] = True
+        judged = touched[pairs.first] & touched[pairs.second]
+        codes = pairs.first[judged].astype(np.int64) << 32 | pairs.second[judged]
+        judged[judged] = np.isin(codes, np.concatenate([a << 32 | b, b << 32 | a]))
+        return judged

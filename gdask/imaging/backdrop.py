@@ -41,7 +41,7 @@ SHADOW_SHARE, MOST_SHADOW = 0.45, 14.0
 LEAST_WRITTEN_SHARE = 0.06
 # A backdrop ends at an edge along at least this share of its boundary.
 LEAST_SHARP_SHARE = 0.6
-LEAST_FOREGROUND_SHARE = 0.004
+LEAST_FOREGROUND_SHARE = 0.0015
 # A foreground that fills this much of its upright bounding box may be a picture in a frame.
 FRAMED = 0.96
 # The broadest stroke: that of a close-up of four or five lines.
@@ -110,7 +110,7 @@ def _graph_paper(scene: Scene) -> np.ndarray:
     paper = grown((areas < 2.5 * side**2)[labels] & ~scene.rules & ~scene.lettering, square(5))
     paper = ~opened(filled(~closed(paper, square(5))), disc(side + 5))
     border = np.concatenate([paper[0], paper[-1], paper[:, 0], paper[:, -1]])
-    return paper if border.mean() > 0.5 and LEAST_GRAPH_SHARE < paper.mean() < 1 else nothing
+    return paper if border.mean() > 0.5 and paper.mean() > LEAST_GRAPH_SHARE else nothing
 
 
 def _with_writing(scene: Scene, rest: np.ndarray, like_backdrop: np.ndarray) -> np.ndarray:

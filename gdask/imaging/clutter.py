@@ -18,7 +18,7 @@ from gdask.imaging.rasters import (
     square,
     turn,
 )
-from gdask.imaging.scene import LIGHTNESS_WEIGHT, Scene, contrast, typical
+from gdask.imaging.scene import LIGHTNESS_WEIGHT, SIDE, Scene, contrast, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
 EVEN = 5.0
@@ -37,6 +37,8 @@ FLAT = 2.0
 OTHER_MATERIAL = 7.0
 # The lightness of a binder strip is below the one, and that of a label above the other.
 BLACK, WHITE = 20 * LIGHTNESS_WEIGHT, 80 * LIGHTNESS_WEIGHT
+PALEST_TAN = 90 * LIGHTNESS_WEIGHT
+WIDEST_RULER = SIDE / 6
 # A strip may run along a whole side of the leaf. The shadow of a gutter has parchment on both.
 MOST_BAR_CONTACT = 0.6
 # Each page of a bifolium has more than this share of the foreground and of the lettering.
@@ -49,12 +51,12 @@ MOST_PIECES = 24
 def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
     """The foreground's components without the clutter, largest first."""
     solid = opened(foreground, square(3))
-    solid &= ~_black_bars(scene, solid)
+    solid &= ~_bars(scene, solid)
     if not solid.any():
         return []
     patches = _rectangular_patches(scene, solid)
     uneven = solid & ~_covered(solid, [patch for patch, _ in patches])
-    core = _deepest(filled(uneven), solid) & solid
+    core = _core(scene, filled(uneven), solid) & solid
     parchment = typical(scene.ground, core)
     loose = [(patch, colour) for patch, colour in patches if _contact(patch, uneven) < MOST_CONTACT]
     foreign = [patch for patch, colour in loose if np.linalg.norm(colour - parchment) > OTHER_MATERIAL]
@@ -72,10 +74,8 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
 
 def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
     """Colourless rectangles paler than the parchment: labels and rulers, even unevenly lit or on the leaf."""
-    pale = scene.ground[..., 0] > max(WHITE, parchment[0] + OTHER_MATERIAL / 2)
-    white = mask & pale & (abs(scene.ground[..., 1]) + abs(scene.ground[..., 2]) < 1.5 * OTHER_MATERIAL)
     found = np.zeros(mask.shape, bool)
-    for part in components(opened(filled(white), square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES):
+    for part in _patches_of(mask & _is_white(scene, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
         contour = _contour(part)
         is_cut = _fill(cv2.convexHull(contour)) > RECTANGULAR and _straightness(contour) > STRAIGHT
         if is_cut and part.sum() < PAGE_SHARE * mask.sum():
@@ -83,12 +83,37 @@ def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.nd
     return found
 
 
-def _black_bars(scene: Scene, foreground: np.ndarray) -> np.ndarray:
-    """Binder strips. The noise of black makes them uneven, and one can be broader than the fragment."""
-    black = opened(filled(foreground & (scene.ground[..., 0] < BLACK)), square(5))
-    hulls = [cv2.convexHull(_contour(part)) for part in components(black, 4 * LEAST_PATCH_AREA, MOST_PIECES)]
-    bars = [hull for hull in hulls if _is_bar(hull) and _contact(hull, foreground) < MOST_BAR_CONTACT]
+def _bars(scene: Scene, foreground: np.ndarray) -> np.ndarray:
+    """Black binder strips and white rulers. They can be uneven, and broader than a small fragment."""
+    black = foreground & (scene.ground[..., 0] < BLACK)
+    bars = [cv2.convexHull(_contour(part)) for part in _patches_of(black)]
+    for part in _patches_of(foreground & _is_white(scene, WHITE)):
+        contour = _contour(part)
+        if _straightness(contour) > STRAIGHT and min(cv2.minAreaRect(contour)[1]) < WIDEST_RULER:
+            bars.append(cv2.convexHull(contour))
+    bars = [hull for hull in bars if _is_bar(hull) and _contact(hull, foreground) < MOST_BAR_CONTACT]
     return _covered(foreground, bars, margin=1)
+
+
+def _patches_of(mask: np.ndarray) -> list[np.ndarray]:
+    return components(opened(filled(mask), square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES)
+
+
+def _is_white(scene: Scene, lightness: float) -> np.ndarray:
+    light, red, yellow = np.moveaxis(scene.ground, 2, 0)
+    return (light > lightness) & (abs(red) + abs(yellow) < 1.5 * OTHER_MATERIAL)
+
+
+def _is_tan(colour: np.ndarray) -> bool:
+    """Whether a colour lies among the yellows and browns of old skin and paper."""
+    light, red, yellow = colour
+    return bool(BLACK < light < PALEST_TAN and yellow > OTHER_MATERIAL and -0.3 * yellow < red < 1.5 * yellow)
+
+
+def _is_written_scrap(colour: np.ndarray, lettering: np.ndarray, contour: np.ndarray) -> bool:
+    """Tan, well lettered and not as long as a wooden ruler: manuscript, however neatly cut."""
+    narrow, long = sorted(cv2.minAreaRect(contour)[1])
+    return _is_tan(colour) and lettering.mean() > 0.3 and long < 5 * narrow
 
 
 def _is_bar(hull: np.ndarray) -> bool:
@@ -151,7 +176,8 @@ def _rectangular_patches(scene: Scene, foreground: np.ndarray) -> list[tuple[np.
             continue
         colours = scene.ground[box][patch][:: 1 + area // 200]
         colour = np.median(colours, axis=0)
-        if np.median(np.linalg.norm(colours - colour, axis=1)) < FLAT:
+        is_flat = np.median(np.linalg.norm(colours - colour, axis=1)) < FLAT
+        if is_flat and not _is_written_scrap(colour, lettering[box][patch], hull):
             patches.append((hull + np.array([x, y], np.int32), colour))
     return patches
 
@@ -162,19 +188,26 @@ def _is_page(hull: np.ndarray, foreground_share: float, lettering_share: float) 
     return long < 3 * narrow and min(foreground_share, lettering_share) > PAGE_SHARE
 
 
-def _deepest(preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+def _core(scene: Scene, preferred: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     """The middle of the thickest part of a mask: the surest sample of parchment."""
     for mask in (preferred, otherwise):
         inland = depth(mask)
         if inland.max() > 5:
             break
+    # A label can be thicker than a scrap, but is not tan.
+    for part in components(inland > 3, least_area=1, most=MOST_PIECES):
+        if _is_tan(typical(scene.ground, part)):
+            inland[part] *= 3
     return inland >= inland.max() / 2
 
 
 def _is_manuscript(scene: Scene, piece: np.ndarray, parchment: np.ndarray) -> bool:
     """A lesser component is manuscript if it is coloured like the main one, or torn and not unlike it."""
-    offset = typical(scene.ground, piece) - parchment
-    if _fill(_contour(piece)) > MACHINE_CUT:
+    colour, contour = typical(scene.ground, piece), _contour(piece)
+    if _is_written_scrap(colour, scene.lettering[piece], contour):
+        return True
+    offset = colour - parchment
+    if _fill(contour) > MACHINE_CUT:
         return bool(np.linalg.norm(offset) < OTHER_MATERIAL and shrunk(filled(piece), square(31)).any())
     return bool(np.linalg.norm(offset) < 2.5 * OTHER_MATERIAL and shrunk(filled(piece), square(13)).any())
 

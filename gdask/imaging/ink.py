@@ -68,12 +68,13 @@ def thresholded_ink(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return as_bytes((grey <= threshold) & (grey < LOCAL_SHARE * local) & mask) * np.uint8(255)
 
 
-def stroke_edges(ink: np.ndarray) -> tuple[float, float]:
-    """The length, in pitches, of the ink's edges that cross the lines, and of those that run along them."""
-    strong = ink > 127
-    across = np.count_nonzero(strong[::3, 1:] != strong[::3, :-1])
-    along = np.count_nonzero(strong[1::3] != strong[:-1:3])
-    return 3 * across / STANDARD_PITCH, 3 * along / STANDARD_PITCH
+def stroke_edges(ink: np.ndarray) -> tuple[float, float, float]:
+    """The length in pitches of the ink's edges, as met going along the lines, down them, and diagonally."""
+    top, bottom = ink[:-1:3] > 127, ink[1::3] > 127
+    across = np.count_nonzero(top[:, 1:] != top[:, :-1])
+    along = np.count_nonzero(top != bottom)
+    diagonal = np.count_nonzero(top[:, 1:] != bottom[:, :-1]) + np.count_nonzero(top[:, :-1] != bottom[:, 1:])
+    return 3 * across / STANDARD_PITCH, 3 * along / STANDARD_PITCH, 1.5 * diagonal / STANDARD_PITCH
 
 
 def haze(ink: np.ndarray) -> float:

@@ -44,7 +44,10 @@ class Scene:
     @property
     def is_colourless(self) -> bool:
         """Grey, or grey with one even tint, as film is scanned."""
-        return bool(self.surface[::4, ::4, 1:].std(axis=(0, 1)).max() < 1.5)
+        tints = self.surface[::4, ::4, 1:].reshape(-1, 2)
+        # A scrap on a white sheet hardly moves the spread.
+        coloured = np.abs(tints - tints.mean(axis=0)).max(axis=1) > 10
+        return bool(tints.std(axis=0).max() < 1.5 and coloured.mean() < 0.002)
 
     def cropped(self, box: tuple[slice, slice]) -> Self:
         return type(self)(*(np.ascontiguousarray(layer[box]) for layer in vars(self).values()))

@@ -18,13 +18,16 @@ from gdask.imaging.sheet import Level, pyramid
 LEAST_COHERENCE = 0.12
 # Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.
 LEAST_CONTRAST = 0.1
-# Rough parchment is hazy, and so is faded writing. Only lines this clear tell them apart.
-CLEAR_COHERENCE, CLEAR_CELLS = 0.65, 40
+# Rough parchment is hazy, and so is faded writing. Only clear lines tell them apart: this coherent,
+# and more so on a small area, since coherence by chance falls as its root.
+CLEAR_COHERENCE, CLEAR_OF_CHANCE = 0.5, 5.5
 # In pitches of edge across the lines: about six letters. A stain has less.
 LEAST_STROKES = 6.0
 # Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.
 # A second block must be surer, since losing a marginal note costs little.
 LEAST_UPRIGHT, LEAST_UPRIGHT_BESIDE = 0.25, 0.7
+# A diagonal meets every edge of graph paper or a ruler's ticks, and 0.6 to 0.8 of those of any script.
+MOST_SQUARE = 0.84
 
 
 def _by_spectrum(levels: list[Level], block: Block) -> Block:
@@ -47,10 +50,14 @@ BINARIZATIONS: dict[str, Callable[[Cutting, np.ndarray], np.ndarray]] = {
 
 def _is_script(ink: np.ndarray, contrast: float, lines: Lines, least_upright: float) -> bool:
     """Whether the marks are letters, not the grain, stains and creases of a blank side."""
-    across, along = stroke_edges(ink)
-    clearly_lined = lines.coherence >= CLEAR_COHERENCE and lines.cells >= CLEAR_CELLS
+    across, along, diagonal = stroke_edges(ink)
+    clearly_lined = lines.coherence >= max(CLEAR_COHERENCE, CLEAR_OF_CHANCE / np.sqrt(lines.cells))
     least_contrast = LEAST_CONTRAST * (1 if clearly_lined else max(haze(ink), 1))
-    return contrast >= least_contrast and across >= max(LEAST_STROKES, least_upright * along)
+    return (
+        contrast >= least_contrast
+        and across >= max(LEAST_STROKES, least_upright * along)
+        and diagonal <= MOST_SQUARE * (across + along)
+    )
 
 
 def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings) -> Iterator[Writing]:
@@ -60,10 +67,10 @@ def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings
     lines = find_lines(levels)
     if lines is None or lines.coherence < LEAST_COHERENCE:
         return
-    for block in find_blocks(grey, inner, levels, lines):
+    for index, block in enumerate(find_blocks(grey, inner, levels, lines)):
         cutting = cut_out(levels, block)
         ink, contrast = soft_ink(cutting.grey, cutting.mask)
-        upright = LEAST_UPRIGHT if block.lines is lines else LEAST_UPRIGHT_BESIDE
+        upright = LEAST_UPRIGHT_BESIDE if index else LEAST_UPRIGHT
         if not _is_script(ink, contrast, block.lines, upright):
             continue
         aligned = ALIGNMENTS[settings.alignment](levels, block)

@@ -46,6 +46,9 @@ def run(
     verify: Annotated[
         bool, typer.Option("--verify", help="Read the whole store first, to find damage.")
     ] = False,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Read the images that were set aside as failed again.")
+    ] = False,
 ) -> None:
     """Find a collection's joins. The same command resumes, and takes in new images.
 
@@ -57,7 +60,8 @@ def run(
 
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, not both.")
-    request = Request(source, config, tuple(overrides or ()), joins, limit, refit, drop_missing, verify)
+    changes = tuple(overrides or ())
+    request = Request(source, config, changes, joins, limit, refit, drop_missing, verify, retry_failed)
     if dry_run:
         _print_catalogue(request, store)
         return

@@ -8,7 +8,8 @@ import dask.array
 import numpy as np
 
 from gdask.fingerprints import fingerprint
-from gdask.pipeline.job import Job, Task
+from gdask.pipeline.job import Job
+from gdask.pipeline.submitting import Task
 from gdask.pipeline.tasks import Output, perform
 from gdask.store.location import Location
 from gdask.store.segments import Segment
@@ -25,7 +26,7 @@ def for_each_block(
 
     def tasks() -> Iterator[Task]:
         queries = dask.array.arange(blocks[-1].stop, chunks=len(blocks[0]))
-        function = partial(_perform_block, job.location, step, key, work)
+        function = job.sealed(step, partial(_perform_block, job.location, step, key, work))
         name = f"{step}-{secrets.token_hex(8)}"
         paths = queries.map_blocks(function, name=name, chunks=(1,), meta=np.empty(0, object))
         for block, block_key, path in zip(blocks, keys, paths.to_delayed(), strict=True):

@@ -1,9 +1,11 @@
-"""The stage that settles what a run is asked to do, and refuses it if that would lose work or cannot succeed."""
+"""The stage that settles what a run is to do, and refuses what would lose work or cannot succeed."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from gdask.collection.catalogue import Catalogue
 from gdask.collection.joins import KnownJoins, Statements, read_statements, resolve
@@ -11,10 +13,10 @@ from gdask.collection.locations import absolute
 from gdask.collection.sources import read_source
 from gdask.collection.wording import counted
 from gdask.config import Config
-from gdask.errors import DamagedStoreError, InputError
+from gdask.errors import DamagedStoreError, GdaskError, InputError
 from gdask.methods.choice import method_for
 from gdask.store.location import Location
-from gdask.store.manifest import Manifest
+from gdask.store.manifest import Fitted, Manifest
 from gdask.store.root import REQUEST, Notice, is_store
 
 MOST_DROPPED = 0.1
@@ -32,6 +34,7 @@ class Request:
     refit: bool = False
     drop_missing: bool = False
     verify: bool = False
+    retry_failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,13 @@ class Plan:
     statements: Statements
     known: KnownJoins
     earlier: Manifest | None
+    fitted: Fitted | None = None  # the last finished run's models
 
     def remembered(self) -> dict[str, Any]:
         return {
             "config": self.config.model_dump(mode="json"),
             "statements": self.statements.model_dump(mode="json"),
+            "fitted": self.fitted and self.fitted.model_dump(),
         }
 
 
@@ -81,22 +86,38 @@ def plan_run(request: Request, location: Location) -> Plan:
         raise InputError(
             f"{statements.file}: this method learns from known joins, and none is in the collection."
         )
-    return Plan(absolute(request.source), config, catalogue, statements, known, earlier)
+    fitted = earlier.run.fitted if earlier else None
+    if not earlier and remembered.get("fitted"):
+        fitted = Fitted.model_validate(remembered["fitted"])
+    return Plan(absolute(request.source), config, catalogue, statements, known, earlier, fitted)
 
 
 def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
-    """The last finished run, and what the last run of all was asked. Either stands in if the other is damaged."""
+    """The last finished run, and what the last of all was asked. Either stands in for the other."""
     earlier, remembered = None, None
     if is_store(location):
         with suppress(DamagedStoreError):
             manifest = Manifest.current(location)
             if manifest:
-                remembered = {"config": manifest.run.config, "statements": manifest.run.statements}
+                remembered = manifest.run.model_dump(include={"config", "statements", "fitted"})
                 manifest.column("image")
             earlier = manifest
         with suppress(DamagedStoreError):
             remembered = Notice(location, REQUEST).read() or remembered
     return earlier, remembered or {}
+
+
+def refuse_large_loss(earlier: Manifest, unreached: pd.DataFrame) -> None:
+    """A source that has gone away since it was listed must not replace good results with poor ones."""
+    with suppress(DamagedStoreError):
+        good = earlier.column("image")[earlier.column("status") == "ok"]
+        lost = unreached[unreached["image"].isin(good)]
+        if len(lost) > max(MOST_DROPPED * len(good), 1):
+            image, reason = lost.iloc[0][["image", "reason"]]
+            raise GdaskError(
+                f'{len(lost):,} images of the last run cannot be fetched now, such as "{image}": {reason}. '
+                "Its results stand. Repeat the command, or add --drop-missing to go on without them."
+            )
 
 
 def _refuse_large_drop(earlier: Manifest, catalogue: Catalogue, location: Location) -> None:
@@ -107,6 +128,7 @@ def _refuse_large_drop(earlier: Manifest, catalogue: Catalogue, location: Locati
     dropped = held[~held.isin(present)]
     if len(dropped) > MOST_DROPPED * len(held):
         raise InputError(
-            f"{location.url}: this source lacks {len(dropped):,} of the store's {counted(len(held), 'image')}, "
-            f'such as "{dropped.iloc[0]}". To go on without them, add --drop-missing.'
+            f"{location.url}: this source lacks {len(dropped):,} of the store's "
+            f'{counted(len(held), "image")}, such as "{dropped.iloc[0]}". '
+            "To go on without them, add --drop-missing."
         )

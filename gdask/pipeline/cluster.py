@@ -3,10 +3,8 @@
 import logging
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import ModuleType
 
 import dask
@@ -14,6 +12,7 @@ from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
 from gdask.errors import GdaskError, InputError
+from gdask.pipeline.sealing import sealed
 
 CONNECT_SECONDS = 30
 WORKER_BYTES = 2 << 30
@@ -41,21 +40,42 @@ class Cluster:
         self.is_local = client is None
         self._stack = ExitStack()
         self.client: Client | None = None
-        # What workers on other machines must be able to see.
-        self.local_paths: Sequence[Path] = ()
+        # Run on each worker before its work; it raises if the worker is unfit.
+        self.check: Callable[[], None] = _nothing
+        self._was_empty = False
+        self._tidying: list[Callable[[], None]] = []
 
     def __enter__(self) -> "Cluster":
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stack.close()
+        with self._stack:
+            if self.client and not self.is_local and self.client.status == "running":
+                for tidy in self._tidying:
+                    with suppress(OSError):
+                        self.client.run(sealed("tidy", _nothing, tidy), on_error="ignore")
 
     def connect(self) -> Client:
         if self.client is None:
-            client = self._start() if self._given is None else self._join(self._given)
+            try:
+                client = self._start() if self._given is None else self._join(self._given)
+            except (OSError, RuntimeError) as error:
+                raise GdaskError(f"The cluster cannot be used: {error}") from error
             self._note(f"Dashboard: {client.dashboard_link}")
             self.client = client
         return self.client
+
+    def at_the_end(self, tidy: Callable[[], None]) -> None:
+        """Have the workers of the user's cluster run this, if they were used and are still there."""
+        self._tidying.append(tidy)
+
+    def threads(self) -> int:
+        """Of the workers that are there now."""
+        threads = sum(self.connect().nthreads().values())
+        if not threads and not self._was_empty and not self.is_local:
+            self._note("The cluster has no worker. Waiting for one.")
+        self._was_empty = not threads
+        return threads
 
     def _start(self) -> Client:
         workers = self._workers or max(min(dask.system.CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES), 1)
@@ -74,40 +94,24 @@ class Cluster:
         self._stack.enter_context(cluster)
         return self._stack.enter_context(Client(cluster, set_as_default=False))
 
-    def _join(self, client: Client | str) -> Client:
-        if isinstance(client, str):
+    def _join(self, given: Client | str) -> Client:
+        if isinstance(given, str):
             try:
-                connected = Client(client, timeout=CONNECT_SECONDS, set_as_default=False)
+                connected = Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
-                raise InputError(f"{client}: no Dask scheduler answers there.") from error
+                raise InputError(f"{given}: no Dask scheduler answers there.") from error
             client = self._stack.enter_context(connected)
-        if not client.nthreads():
-            self._note("Waiting for the cluster's first worker.")
-            client.wait_for_workers(1)
-        _check_workers(client, [str(path) for path in self.local_paths])
+        else:
+            client = given
+        # Workers that come later are checked by their first task.
+        for answer in client.run(sealed("check", self.check, _nothing), on_error="return").values():
+            if isinstance(answer, GdaskError | ImportError):
+                raise answer if isinstance(answer, GdaskError) else GdaskError(str(answer))
         return client
 
 
-def _check_workers(client: Client, paths: list[str]) -> None:
-    def probe() -> tuple[str | None, list[str]]:
-        # A nested function travels whole, so it also runs where gdask is missing.
-        from importlib import metadata, util
-        from pathlib import Path
-
-        found = util.find_spec("gdask") and metadata.version("gdask")
-        return found, [path for path in paths if not Path(path).exists()]
-
-    for worker, (theirs, unseen) in client.run(probe, on_error="ignore").items():
-        if theirs != version("gdask"):
-            has = f"gdask {theirs}" if theirs else "no gdask"
-            raise GdaskError(
-                f"The worker at {worker} has {has}, and this is {version('gdask')}. Install the same."
-            )
-        if unseen:
-            raise InputError(
-                f"{unseen[0]}: the worker at {worker} cannot see this path. "
-                "Mount it there under the same name, or use object storage."
-            )
+def _nothing() -> None:
+    pass
 
 
 @contextmanager

@@ -1,26 +1,32 @@
 """The stage that reads each photograph, once, and keeps its level ink, outlines and preview."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
-from distributed import Semaphore
+from distributed import Semaphore, get_worker
 
 from gdask.arrays import Arrays
 from gdask.collection.catalogue import Access, Catalogue
+from gdask.collection.decoding import Photograph
 from gdask.collection.fetch import read_photograph
+from gdask.collection.locations import is_http, is_local, split_page
 from gdask.errors import UnreadableImageError
 from gdask.fingerprints import fingerprint
 from gdask.imaging.settings import PrepareSettings
 from gdask.pipeline.job import Job
+from gdask.pipeline.reach import wait_for_source
 from gdask.pipeline.tasks import Output
 from gdask.results.photographs import aids_for, outcome_of, preparation_key
+from gdask.store.location import is_refusal
 from gdask.store.prepared import Outcome, pack, summary
 
 # A failure that may pass is filed under a key that no run asks for.
 PASSING = "?"
-CRASHED = "it crashes its worker or exhausts its memory; it is tried again when the file changes"
+CRASHED = "it crashes its worker or exhausts its memory; --retry-failed tries it again"
+ATTEMPTS = 3
 UNPREPARED = {"digest": "", "pieces": 0, "angle": np.nan, "line_pitch": np.nan, "lines": 0.0}
 
 
@@ -31,8 +37,8 @@ class Image:
     access: Access
 
 
-def prepare_images(job: Job, catalogue: Catalogue) -> tuple[pd.DataFrame, str]:
-    """The catalogue with what became of each image and where that lies, and the key of this way of preparing."""
+def prepare_images(job: Job, catalogue: Catalogue, retry_failed: bool = False) -> tuple[pd.DataFrame, str]:
+    """The catalogue with what became of each image and where that lies, and this way of preparing's key."""
     settings, aids = job.config.prepare, aids_for(job.config.prepare)
     way = preparation_key(settings, aids)
     wanted = catalogue.images.loc[catalogue.images["_status"] == "", ["image", "_url", "_stamp", "_access"]]
@@ -40,8 +46,11 @@ def prepare_images(job: Job, catalogue: Catalogue) -> tuple[pd.DataFrame, str]:
         Image(fingerprint(way, name, stamp or url), url, catalogue.access[int(access)])
         for name, url, stamp, access in wanted.itertuples(index=False)
     ]
+    if retry_failed:
+        job.inventory.forget([image.key for image in images if _has_failed(job, image.key)])
     job.progress.begin("prepare", len(images))
-    work = partial(_prepare_batch, settings, aids, job.config.collection.requests_per_host)
+    read = partial(_read, job.config.collection.requests_per_host, job.location.patience)
+    work = partial(_prepare_batch, settings, aids, read)
     if crashers := job.ensure_items("prepare", "prepare", images, work):
         job.keep(
             "prepare", _output([each.key for each in crashers], [Outcome("failed", CRASHED)] * len(crashers))
@@ -50,6 +59,19 @@ def prepare_images(job: Job, catalogue: Catalogue) -> tuple[pd.DataFrame, str]:
     keys = [image.key if image.key in job.inventory else image.key + PASSING for image in images]
     job.progress.finish("prepare", job.inventory.cpu_seconds(keys))
     return _with_outcomes(job, catalogue.images, wanted.index, keys), way
+
+
+def unreached(job: Job, images: pd.DataFrame) -> pd.DataFrame:
+    """Those of `prepare_images`' rows that failed for a cause that may pass."""
+    failed = images[(images["status"] == "failed") & (images["_path"] != "")]
+    keys = [job.inventory.segments[path].keys[row] for path, row in failed[["_path", "_row"]].to_numpy()]
+    return failed.loc[[key.endswith(PASSING) for key in keys]]
+
+
+def _has_failed(job: Job, key: str) -> bool:
+    if key not in job.inventory:
+        return False
+    return job.inventory.segment_of(key).about["status"][job.inventory[key].row] == "failed"
 
 
 def _with_outcomes(job: Job, images: pd.DataFrame, prepared: pd.Index, keys: list[str]) -> pd.DataFrame:
@@ -72,11 +94,13 @@ def _with_outcomes(job: Job, images: pd.DataFrame, prepared: pd.Index, keys: lis
     return images.join(outcomes)
 
 
-def _prepare_batch(settings: PrepareSettings, aids: Arrays, requests: int, images: list[Image]) -> Output:
+def _prepare_batch(
+    settings: PrepareSettings, aids: Arrays, read: Callable[[Image], Photograph], images: list[Image]
+) -> Output:
     keys, outcomes = [], []
     for image in images:
         try:
-            photograph = read_photograph(image.url, image.access, partial(_gate, requests))
+            photograph = read(image)
             key, outcome = image.key, outcome_of(photograph, settings, aids)
             del photograph  # A large scan and the next would not fit side by side.
         except UnreadableImageError as error:
@@ -86,11 +110,24 @@ def _prepare_batch(settings: PrepareSettings, aids: Arrays, requests: int, image
     return _output(keys, outcomes)
 
 
+def _read(requests: int, patience: float, image: Image) -> Photograph:
+    """Object storage that is away says nothing about the image, so it is waited for."""
+    gate = partial(_gate, get_worker().id, requests)
+    for _ in range(0 if is_local(image.url) or is_http(image.url) else ATTEMPTS - 1):
+        try:
+            return read_photograph(image.url, image.access, gate)
+        except UnreadableImageError as error:
+            if not error.passing or is_refusal(error.__cause__ or error):
+                raise
+        wait_for_source(split_page(image.url)[0], image.access, patience)
+    return read_photograph(image.url, image.access, gate)
+
+
 def _output(keys: list[str], outcomes: list[Outcome]) -> Output:
     return Output(keys, pack(outcomes), summary(outcomes))
 
 
 @lru_cache(maxsize=256)
-def _gate(requests: int, host: str) -> Semaphore:
-    """The scheduler counts the requests to each host, for all workers together."""
+def _gate(worker: str, requests: int, host: str) -> Semaphore:
+    """The scheduler counts the requests to each host, for all workers together. Each has its own handle."""
     return Semaphore(max_leases=requests, name=f"gdask-{requests}-{host}")

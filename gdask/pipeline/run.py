@@ -2,22 +2,23 @@
 
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from distributed import Client
 
-from gdask.collection.locations import is_local, local_path, split_page
 from gdask.config import Config
 from gdask.errors import DamagedStoreError
 from gdask.fingerprints import fingerprint, table_digest
-from gdask.pipeline.catalogue import Plan, Request, plan_run
+from gdask.pipeline.catalogue import Plan, Request, plan_run, refuse_large_loss
 from gdask.pipeline.cluster import Cluster
 from gdask.pipeline.compare import compare_leaves
 from gdask.pipeline.describe import describe_leaves
@@ -25,14 +26,17 @@ from gdask.pipeline.fit import fit_models
 from gdask.pipeline.group import group_leaves
 from gdask.pipeline.job import Job
 from gdask.pipeline.leaves import Leaf, written_leaves
-from gdask.pipeline.prepare import prepare_images
+from gdask.pipeline.prepare import prepare_images, unreached
 from gdask.pipeline.progress import Listener, Log, Progress
+from gdask.pipeline.reach import Reach, samples_of
 from gdask.results.results import Results
 from gdask.store.copies import Copies
 from gdask.store.inventory import Inventory
+from gdask.store.leases import running
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
 from gdask.store.root import CURRENT, REQUEST, Notice, create_store
+from gdask.store.segments import Segment
 
 # How long a run waits for object storage that has gone away.
 PATIENCE_SECONDS = 300
@@ -50,13 +54,15 @@ def run(
     *,
     refit: bool = False,
     drop_missing: bool = False,
+    verify: bool = False,
+    retry_failed: bool = False,
 ) -> Results:
     """Find the joins of a collection, computing only what the store lacks.
 
     `config` is a Config, a preset's name or a TOML file, and `joins` a table of known joins; the store's
     own are kept where they are None. Without a Dask `client`, a local cluster is started and stopped.
     """
-    request = Request(str(source), config, joins=joins, refit=refit, drop_missing=drop_missing)
+    request = Request(str(source), config, (), joins, None, refit, drop_missing, verify, retry_failed)
     return carry_out(request, store, client, None, Log())
 
 
@@ -70,22 +76,16 @@ def carry_out(
         listener.note(note)
     create_store(location)
     location = replace(location, patience=PATIENCE_SECONDS)
-    with started_job(
-        location, plan, Cluster(client, workers, listener.note), listener, request.verify
-    ) as job:
-        job.progress.begin("catalogue", len(plan.catalogue.images))
-        job.progress.finish("catalogue", time.process_time() - started)
-        Notice(location, REQUEST).write(plan.remembered())
-        while True:
-            try:
-                with _copies(job) as copies:
-                    _stages(job, plan, request.refit, copies)
-                break
-            except DamagedStoreError as error:
-                if not error.segment or len(job.inventory.damage) > MOST_REPAIRS:
-                    raise
-                job.note(f"{error.segment} is damaged, and is made again.")
-                job.inventory.discard(error)
+    cluster, copies = Cluster(client, workers, listener.note), Copies(secrets.token_hex(8))
+    try:
+        with started_job(location, plan, cluster, listener, request.verify) as job:
+            job.progress.begin("catalogue", len(plan.catalogue.images))
+            job.progress.finish("catalogue", time.process_time() - started)
+            Notice(location, REQUEST).write(plan.remembered())
+            cluster.at_the_end(copies.remove)
+            _repairing(job, partial(_stages, job, plan, request, copies))
+    finally:
+        copies.remove()  # Only now, when no local worker is left to make them again.
     return Results(store)
 
 
@@ -93,37 +93,38 @@ def carry_out(
 def started_job(
     location: Location, plan: Plan, cluster: Cluster, listener: Listener, verify: bool
 ) -> Iterator[Job]:
-    inventory = Inventory(location, verify)
-    for path in inventory.damage:
-        listener.note(f"{path} is damaged, and is made again if this run needs it.")
-    inventory.damage.clear()
-    images = plan.catalogue.images
-    firsts = images.loc[images["_status"] == ""].groupby("_access")["_url"].first()
-    urls = [location.url, *(split_page(url)[0] for url in firsts)]
-    cluster.local_paths = [Path(local_path(url)) for url in urls if is_local(url)]
-    with cluster:
-        yield Job(location, plan.config, inventory, cluster, Progress(listener, location))
+    with running(location, listener.note) as lease:
+        inventory = Inventory(location, verify)
+        for path in inventory.damage:
+            listener.note(f"{path} is damaged, and is made again if this run needs it.")
+        cluster.check = Reach(location, lease, samples_of(plan.catalogue)).check
+        with cluster:
+            yield Job(location, plan.config, inventory, cluster, Progress(listener, location))
 
 
-@contextmanager
-def _copies(job: Job) -> Iterator[Copies]:
-    copies = Copies(secrets.token_hex(8))
-    try:
-        yield copies
-    finally:
-        copies.remove()
-        if job.cluster.client and not job.cluster.is_local:
-            with suppress(OSError):
-                job.cluster.client.run(copies.remove, on_error="ignore")
+def _repairing(job: Job, stages: Callable[[], None]) -> None:
+    """Damage that shows only when a chunk is read becomes work still to be done."""
+    for _ in range(MOST_REPAIRS):
+        try:
+            return stages()
+        except DamagedStoreError as error:
+            if not error.segment:
+                raise
+            job.note(f"{error.segment} is damaged, and is made again.")
+            job.inventory.discard(error)
+    return stages()
 
 
-def _stages(job: Job, plan: Plan, refit: bool, copies: Copies) -> None:
-    images, way = prepare_images(job, plan.catalogue)
+def _stages(job: Job, plan: Plan, request: Request, copies: Copies) -> None:
+    images, way = prepare_images(job, plan.catalogue, request.retry_failed)
+    if plan.earlier and not request.drop_missing:
+        refuse_large_loss(plan.earlier, unreached(job, images))
     job.progress.images = {status: int((images["status"] == status).sum()) for status in STATUSES}
     leaves = written_leaves(images, way)
-    paths, fitted, turned, calibrations = Paths(), None, [], {}
+    paths, fitted, turned = Paths(), None, []
+    calibrations: dict[str, Any] = {}
     if leaves:
-        fitted = fit_models(job, leaves, way, plan.earlier.run.fitted if plan.earlier and not refit else None)
+        fitted = fit_models(job, leaves, way, None if request.refit else plan.fitted)
         described = describe_leaves(job, leaves, fitted)
         compared = compare_leaves(job, described, plan.known, copies)
         grouped = group_leaves(job, compared)
@@ -155,9 +156,8 @@ def _stages(job: Job, plan: Plan, refit: bool, copies: Copies) -> None:
         access=[access.model_dump() for access in plan.catalogue.access],
         images=job.progress.images,
         stages=job.progress.stages,
-        fitted=fitted,
         paths=paths,
-        **plan.remembered(),
+        **replace(plan, fitted=fitted).remembered(),
         **calibrations,
     )
     _publish(job, this_run, images)
@@ -183,9 +183,14 @@ def _with_leaves(
 def _publish(job: Job, this_run: Run, images: pd.DataFrame) -> None:
     """A run that changed nothing keeps its manifest, and so its date."""
     key = fingerprint(this_run.model_dump(mode="json", exclude={"date", "stages"}), table_digest(images))
-    if key in job.inventory:
-        path = job.inventory[key].segment
-    else:
-        path = write_manifest(job.location, key, this_run, images)
+    if key not in job.inventory:
+        job.inventory.add(Segment.open(job.location, write_manifest(job.location, key, this_run, images)))
+    path = job.inventory[key].segment
+    # A run that slept past its lease may have been cleaned up after.
+    if lost := job.inventory.lost({path, *this_run.paths.all()}):
+        for fault in lost[1:]:
+            job.inventory.discard(fault)
+        raise lost[0]
     Notice(job.location, CURRENT).write({"manifest": path})
+    Notice(job.location, REQUEST).write(this_run.model_dump(include={"config", "statements", "fitted"}))
     job.progress.save(complete=True)

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+import sys
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +28,7 @@ class Output:
 
 def perform(location: Location, step: str, work: Callable[..., Output], *arguments: object) -> str:
     """Only the new segment's path goes back to the driver."""
-    _use_one_thread()
+    _use_one_thread(threading.get_ident(), len(sys.modules))
     keep_freed_memory()
     started = time.thread_time()
     output = work(*arguments)
@@ -35,8 +37,11 @@ def perform(location: Location, step: str, work: Callable[..., Output], *argumen
 
 
 @cache
-def _use_one_thread() -> None:
-    """Dask spreads the work over the cores, and sums would differ in their last bits with the threads."""
+def _use_one_thread(thread: int, modules: int) -> None:
+    """Dask spreads the work over the cores, and sums would differ in their last bits with the threads.
+
+    OpenMP's limit holds for one thread, and every limit only for the libraries that are already loaded.
+    """
     cv2.setNumThreads(1)
     threadpool_limits(1)
 

@@ -1,6 +1,6 @@
 """Which work a store already holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gdask.errors import DamagedStoreError
@@ -9,7 +9,7 @@ from gdask.store.schema import STEPS
 from gdask.store.segments import MARKER, Segment
 
 # A store this small is read whole before each run, which finds even damage that left no trace in the listing.
-VERIFIED_BYTES = 1 << 29
+VERIFIED_BYTES = 1 << 28
 MARKERS_AT_ONCE = 256
 
 
@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
 
 class Inventory:
-    """Every finished, undamaged segment, and the place of each key."""
+    """Every finished, undamaged segment, and the place of each key. Of two places, the later counts."""
 
     def __init__(self, location: Location, verify: bool = False) -> None:
         self.location = location
@@ -28,18 +28,20 @@ class Inventory:
         self._places: dict[str, Place] = {}
         listing = location.listing()
         verify = verify or sum(entry.size for entry in listing.values()) < VERIFIED_BYTES
-        markers = sorted(
-            (name for name in listing if _is_marker(name)), key=lambda n: (listing[n].changed, n)
-        )
-        for start in range(0, len(markers), MARKERS_AT_ONCE):
-            names = markers[start : start + MARKERS_AT_ONCE]
-            for name, marker in zip(names, location.read_many(names), strict=True):
-                try:
-                    segment = Segment.from_marker(location, name.removesuffix(f"/{MARKER}"), marker)
-                    segment.verify(listing, verify)
-                    self.add(segment)
-                except DamagedStoreError as error:
-                    self.discard(error)
+        paths = sorted(name.removesuffix(f"/{MARKER}") for name in listing if is_marker(name))
+        for path, marker in self._markers(paths):
+            if marker is None:  # Another run has just discarded it.
+                continue
+            try:
+                segment = Segment.from_marker(location, path, marker)
+                touched = segment.touched(listing)
+                segment.verify(list(segment.files) if verify else touched)
+                if touched:
+                    # As in a copied store. A newer marker spares the next run from reading them again.
+                    location.write(f"{path}/{MARKER}", marker)
+                self.add(segment)
+            except DamagedStoreError as error:
+                self.discard(error)
 
     def add(self, segment: Segment) -> None:
         self.segments[segment.path] = segment
@@ -50,8 +52,20 @@ class Inventory:
         self.damage.append(error.segment)
         self.location.remove([f"{error.segment}/{MARKER}"])
         if segment := self.segments.pop(error.segment, None):
-            for key in segment.keys:
-                self._places.pop(key, None)
+            self.forget([key for key in segment.keys if key in self and self[key].segment == segment.path])
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """Have this run do that work again."""
+        for key in keys:
+            self._places.pop(key, None)
+
+    def lost(self, paths: Iterable[str]) -> list[DamagedStoreError]:
+        """For those of these segments that have been removed or discarded since the inventory was taken."""
+        faults = []
+        for path, marker in self._markers(sorted(paths)):
+            if marker is None:
+                faults.append(DamagedStoreError(f"{self.location.url}/{path} has been removed.", path))
+        return faults
 
     def __contains__(self, key: str) -> bool:
         return key in self._places
@@ -66,7 +80,12 @@ class Inventory:
         """What it cost to make the segments that hold these keys."""
         return sum(self.segments[path].cpu_seconds for path in {self[key].segment for key in keys})
 
+    def _markers(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
+        for start in range(0, len(paths), MARKERS_AT_ONCE):
+            some = paths[start : start + MARKERS_AT_ONCE]
+            yield from zip(some, self.location.read_many([f"{path}/{MARKER}" for path in some]), strict=True)
 
-def _is_marker(name: str) -> bool:
+
+def is_marker(name: str) -> bool:
     step, *rest = name.split("/")
     return step in STEPS and rest[1:] == [MARKER]

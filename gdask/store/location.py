@@ -3,8 +3,10 @@
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -12,23 +14,33 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from gdask.collection.locations import without_password
 from gdask.errors import GdaskError, InputError
 
 PARTIAL = ".partial"
 PAUSE_SECONDS = 2
+REMOVALS_AT_ONCE = 16
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+def is_refusal(error: BaseException) -> bool:
+    """Whether the storage has said no, where waiting would not help."""
+    refusals = PermissionError | FileNotFoundError | NotADirectoryError | FileExistsError | IsADirectoryError
+    # botocore's errors are told by name, so that a local run need not import it.
+    names = ("NoCredentials", "PartialCredentials", "ProfileNotFound", "ParamValidation")
+    return isinstance(error, refusals) or type(error).__name__.startswith(names)
+
+
 def _explained(
     action: Callable[Concatenate["Location", Arguments], Result],
 ) -> Callable[Concatenate["Location", Arguments], Result]:
-    """Wait for a service that is away for as long as the location's patience, and name the store if it fails."""
+    """Wait for a service that is away, with the location's patience, and name the store if it fails."""
 
     @wraps(action)
     def act(self: "Location", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        give_up = time.monotonic() + (self.patience if "://" in self.url else 0)
+        give_up = time.monotonic() + (0 if self.is_local else self.patience)
         while True:
             try:
                 return action(self, *args, **kwargs)
@@ -36,7 +48,7 @@ def _explained(
                 raise
             except Exception as error:  # Each file system has errors of its own.
                 cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
-                if isinstance(error, PermissionError | FileNotFoundError | NotADirectoryError):
+                if is_refusal(error):
                     raise InputError(f"{self.url}: {cause}.") from error
                 if time.monotonic() >= give_up:
                     raise GdaskError(f"{self.url}: {cause}. Mend that, and repeat the command.") from error
@@ -65,13 +77,21 @@ class Location:
         """Make a path absolute, since workers may start in another folder."""
         if not str(store).strip():
             raise InputError("The store has no name. Name a folder, or a prefix in a bucket.")
+        if (bare := without_password(str(store))) != str(store):
+            raise InputError(f"{bare}: the address holds a password. Give credentials in the environment.")
         try:
             system, root = cls(str(store))._open()
         except (ImportError, ValueError) as error:
             raise InputError(f"{store}: cannot be used as a store: {error}") from error
         return cls(root if isinstance(system, LocalFileSystem) else str(store).rstrip("/"))
 
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.url
+
     def _open(self) -> tuple[fsspec.AbstractFileSystem, str]:
+        if self.is_local:  # fsspec would take "::" in a folder's name for a chain of file systems.
+            return LocalFileSystem(), Path(self.url).expanduser().absolute().as_posix()
         # A cached listing would deny that another process's new files exist.
         return fsspec.url_to_fs(self.url, use_listings_cache=False)
 
@@ -94,54 +114,74 @@ class Location:
 
     def write(self, name: str, content: bytes) -> None:
         """Readers see the old content or the new, never a part."""
-        system, root = self._open()
-        if isinstance(system, LocalFileSystem):
-            partial = f"{name}.{secrets.token_hex(4)}{PARTIAL}"
-            self.write_many({partial: content})
-            Path(root, partial).replace(Path(root, name))
+        if self.is_local:
+            self._replace(name, content)
         else:
             self.write_many({name: content})
 
     @_explained
+    def _replace(self, name: str, content: bytes) -> None:
+        partial = f"{name}.{secrets.token_hex(4)}{PARTIAL}"
+        self.write_many({partial: content})
+        root = self._open()[1]
+        Path(root, partial).replace(Path(root, name))
+
+    @_explained
     def write_many(self, files: Mapping[str, bytes]) -> None:
         system, root = self._open()
-        if isinstance(system, LocalFileSystem):
-            for folder in {Path(root, name).parent for name in files}:
-                folder.mkdir(parents=True, exist_ok=True)
-        system.pipe({f"{root}/{name}": content for name, content in files.items()})
+        if not self.is_local:
+            system.pipe({f"{root}/{name}": content for name, content in files.items()})
+            return
+        try:
+            for name, content in files.items():
+                Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(root, name).write_bytes(content)
+        except OSError:
+            with suppress(GdaskError):
+                self.remove(list(files))  # On a full disk, they would only be in the way.
+            raise
 
     @_explained
     def remove(self, names: Sequence[str]) -> None:
         system, root = self._open()
-        for name in names:
+
+        def remove_one(name: str) -> None:
             with suppress(FileNotFoundError):
                 system.rm_file(f"{root}/{name}")
-        if isinstance(system, LocalFileSystem):
+
+        with ThreadPoolExecutor(REMOVALS_AT_ONCE) as threads:
+            for start in range(0, len(names), 16 * REMOVALS_AT_ONCE):
+                list(threads.map(remove_one, names[start : start + 16 * REMOVALS_AT_ONCE]))
+        if self.is_local:
             folders = {folder for name in names for folder in Path(name).parents[:-1]}
             for folder in sorted(folders, reverse=True):
                 with suppress(OSError):  # It is not empty.
                     Path(root, folder).rmdir()
 
     @_explained
-    def children(self) -> list[str]:
-        """The names directly below; a plain file is its own only child."""
+    def children(self) -> dict[str, Entry]:
+        """What lies directly below, by name; a plain file is its own only child."""
         system, root = self._open()
         try:
-            return [path.rstrip("/").rpartition("/")[2] for path in system.ls(root, detail=False)]
+            found = system.ls(root, detail=True)
         except FileNotFoundError:
-            return []
+            return {}
+        # A console's "create folder" makes an empty object named like the prefix, with a slash.
+        found = [info for info in found if info["name"] != f"{root}/"]
+        return {info["name"].rstrip("/").rpartition("/")[2]: _entry(info) for info in found}
 
     @_explained
     def listing(self) -> dict[str, Entry]:
         """Every file, by its name relative to this location."""
         system, root = self._open()
         return {
-            path.removeprefix(root).lstrip("/"): Entry(info["size"], _changed(info))
+            path.removeprefix(root).lstrip("/"): _entry(info)
             for path, info in system.find(root, detail=True).items()
         }
 
 
-def _changed(info: Mapping[str, Any]) -> float:
-    if "LastModified" in info:
-        return info["LastModified"].timestamp()
-    return max(info["mtime"], info["created"]) if "mtime" in info else 0.0
+def _entry(info: Mapping[str, Any]) -> Entry:
+    # On a disk, "created" is the inode's change time, which no program can set back.
+    times = [info[key] for key in ("LastModified", "mtime", "created") if info.get(key)]
+    seconds = [each.timestamp() if isinstance(each, datetime) else each for each in times]
+    return Entry(info["size"], max(seconds, default=0))

@@ -1,6 +1,7 @@
 """The files at the top of a store: its format, its current run, and what the last run asked and has done."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,10 @@ def is_store(location: Location) -> bool:
             )
         return True
     others = [name for name in location.children() if name not in CLUTTER and not name.endswith(PARTIAL)]
+    if REQUEST in others:
+        with suppress(DamagedStoreError):
+            if Notice(location, REQUEST).read():  # Only the marker is damaged, and a run writes it anew.
+                return True
     if others and (marker is not None or location.read(MARKER) is None):
         raise InputError(
             f'{location.url}: not a gdask store, and it holds "{min(others)}". Name a new or an empty folder.'
@@ -43,9 +48,12 @@ def require_store(location: Location) -> None:
 
 
 def create_store(location: Location) -> None:
-    location.write(MARKER, group_metadata({"gdask_format": FORMAT}))
-    for step in STEPS:
-        location.write(f"{step}/{MARKER}", group_metadata({}))
+    """Also mends the groups of a store that exists."""
+    groups = {MARKER: group_metadata({"gdask_format": FORMAT})}
+    groups |= {f"{step}/{MARKER}": group_metadata({}) for step in STEPS}
+    for (name, content), found in zip(groups.items(), location.read_many(list(groups)), strict=True):
+        if found != content:
+            location.write(name, content)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ the checksum of every other file, so a chunk that is missing never reads as the 
 
 import json
 import secrets
+import time
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ from gdask.store.schema import declaration
 
 MARKER = "zarr.json"
 TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks
+VERIFIED_AT_ONCE = 32  # files
 
 
 def write_segment(
@@ -38,8 +40,8 @@ def write_segment(
     about: Mapping[str, Any] | None = None,
 ) -> str:
     """Write the arrays as declared for the step, then the marker, and return the new segment's path."""
-    # No two attempts share a name, so a task that runs twice cannot disturb a reader.
-    path = f"{step}/{secrets.token_hex(8)}"
+    # No two attempts share a name, so a task that runs twice cannot disturb a reader. Names sort by age.
+    path = f"{step}/{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
     files: dict[str, bytes] = {}
     for name, values in arrays.items():
         files |= _encode(step, name, values)
@@ -140,13 +142,19 @@ class Segment:
     def read_all(self) -> Arrays:
         return {name: self.read(name) for name in self.names}
 
-    def verify(self, listing: Mapping[str, Entry], everything: bool) -> None:
-        """Check every file, or those that the listing shows to be missing or touched since the marker."""
+    def touched(self, listing: Mapping[str, Entry]) -> list[str]:
+        """The files that the store's listing shows to be missing, resized, or written since the marker."""
         marked = listing[f"{self.path}/{MARKER}"].changed
-        for name, (size, _) in self.files.items():
-            entry = listing.get(f"{self.path}/{name}")
-            if everything or entry is None or entry.size != size or entry.changed > marked:
-                self._fetch([name])
+        entries = {name: listing.get(f"{self.path}/{name}") for name in self.files}
+        return [
+            name
+            for name, entry in entries.items()
+            if entry is None or entry.size != self.files[name][0] or entry.changed > marked
+        ]
+
+    def verify(self, names: Sequence[str]) -> None:
+        for start in range(0, len(names), VERIFIED_AT_ONCE):
+            self._fetch(names[start : start + VERIFIED_AT_ONCE])
 
     def _fetch(self, names: Sequence[str]) -> list[bytes]:
         contents = []

@@ -75,7 +75,7 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
 def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
     """Colourless rectangles paler than the parchment: labels and rulers, even unevenly lit or on the leaf."""
     found = np.zeros(mask.shape, bool)
-    for part in _patches_of(mask & _is_white(scene, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
+    for part in _patches_of(mask & _is_white(scene.ground, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
         contour = _contour(part)
         is_cut = _fill(cv2.convexHull(contour)) > RECTANGULAR and _straightness(contour) > STRAIGHT
         if is_cut and part.sum() < PAGE_SHARE * mask.sum():
@@ -85,22 +85,27 @@ def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.nd
 
 def _bars(scene: Scene, foreground: np.ndarray) -> np.ndarray:
     """Black binder strips and white rulers. They can be uneven, and broader than a small fragment."""
-    black = foreground & (scene.ground[..., 0] < BLACK)
-    bars = [cv2.convexHull(_contour(part)) for part in _patches_of(black)]
-    for part in _patches_of(foreground & _is_white(scene, WHITE)):
-        contour = _contour(part)
-        if _straightness(contour) > STRAIGHT and min(cv2.minAreaRect(contour)[1]) < WIDEST_RULER:
-            bars.append(cv2.convexHull(contour))
-    bars = [hull for hull in bars if _is_bar(hull) and _contact(hull, foreground) < MOST_BAR_CONTACT]
-    return _covered(foreground, bars, margin=1)
+    black = _patches_of(foreground & (scene.ground[..., 0] < BLACK))
+    white = [part for part in _patches_of(foreground & _is_white(scene.ground, WHITE)) if _is_ruler(part)]
+    found = np.zeros(foreground.shape, bool)
+    for part in black + white:
+        hull = cv2.convexHull(_contour(part))
+        if _is_bar(hull) and _contact(hull, foreground) < MOST_BAR_CONTACT:
+            found |= part
+    return grown(found, square(3))
+
+
+def _is_ruler(part: np.ndarray) -> bool:
+    contour = _contour(part)
+    return _straightness(contour) > STRAIGHT and min(cv2.minAreaRect(contour)[1]) < WIDEST_RULER
 
 
 def _patches_of(mask: np.ndarray) -> list[np.ndarray]:
     return components(opened(filled(mask), square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES)
 
 
-def _is_white(scene: Scene, lightness: float) -> np.ndarray:
-    light, red, yellow = np.moveaxis(scene.ground, 2, 0)
+def _is_white(colours: np.ndarray, lightness: float) -> np.ndarray:
+    light, red, yellow = np.moveaxis(colours, -1, 0)
     return (light > lightness) & (abs(red) + abs(yellow) < 1.5 * OTHER_MATERIAL)
 
 
@@ -206,6 +211,8 @@ def _is_manuscript(scene: Scene, piece: np.ndarray, parchment: np.ndarray) -> bo
     colour, contour = typical(scene.ground, piece), _contour(piece)
     if _is_written_scrap(colour, scene.lettering[piece], contour):
         return True
+    if _is_white(colour, max(WHITE, parchment[0] + OTHER_MATERIAL)):
+        return False
     offset = colour - parchment
     if _fill(contour) > MACHINE_CUT:
         return bool(np.linalg.norm(offset) < OTHER_MATERIAL and shrunk(filled(piece), square(31)).any())

@@ -20,7 +20,7 @@ LEAST_COHERENCE = 0.12
 LEAST_CONTRAST = 0.1
 # Rough parchment is hazy, and so is faded writing. Only clear lines tell them apart: this coherent,
 # and more so on a small area, since coherence by chance falls as its root.
-CLEAR_COHERENCE, CLEAR_OF_CHANCE = 0.5, 5.5
+CLEAR_COHERENCE, CLEAR_OF_CHANCE = 0.45, 5.5
 # In pitches of edge across the lines: about six letters. A stain has less.
 LEAST_STROKES = 6.0
 # Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.

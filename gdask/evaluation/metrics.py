@@ -25,9 +25,13 @@ class Roc(NamedTuple):
         return float(np.sum(self.outscored <= self.negatives // ONE_IN) / self.positives)
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
-        """The false-positive rates at which the true-positive rate steps up, and what it steps to."""
-        passed, counts = np.unique(self.outscored, return_counts=True)
-        return passed / max(self.negatives, 1), np.cumsum(counts) / self.positives
+        """The false-positive rates at which the true-positive rate steps up, and what it steps to.
+
+        It runs from one negative pair to all: nothing is known of lower rates.
+        """
+        negatives = max(self.negatives, 1)
+        passed = np.union1d(np.maximum(self.outscored, 1), [1, negatives])
+        return passed / negatives, at_least(-self.outscored, -passed) / self.positives
 
 
 def at_least(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

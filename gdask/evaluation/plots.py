@@ -18,9 +18,7 @@ def draw_roc(rocs: Mapping[str, Roc]) -> Figure:
     figure, axes = _axes("ROC", "false-positive rate", "true-positive rate")
     left = min(1 / max(max(roc.negatives for roc in rocs.values()), 1), 1 / ONE_IN) / 2
     for name, roc in rocs.items():
-        false, true = roc.curve()
-        # A curve starts at one false pair: nothing is known of lower rates.
-        axes.step(np.maximum(false, 1 / max(roc.negatives, 1)), true, where="post", label=name)
+        axes.step(*roc.curve(), where="post", label=name)
     axes.axvline(1 / ONE_IN, color="grey", linestyle=":")
     axes.set(xscale="log", xlim=(left, 1))
     axes.legend(loc="lower right")

@@ -14,8 +14,8 @@ GRID_BOX, GRID_STEP = 0.5, 0.25
 # The paper's peak threshold of 0.005. OpenCV divides its own by the layers of an octave.
 LAYERS = 3
 DOG_CONTRAST = 0.005 * LAYERS
-# A blob's box is half of the window that Lowe describes, which is six of OpenCV's sizes.
-DOG_BOX = 3
+# A blob's box is the window that Lowe describes, which is six of OpenCV's sizes.
+DOG_BOX = 6
 # In line pitches. Smaller components are parts of letters; larger ones are stains, edges or tangled lines.
 LEAST_HEIGHT, MOST_HEIGHT, MOST_WIDTH = 0.15, 1.5, 3.0
 

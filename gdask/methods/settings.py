@@ -17,14 +17,14 @@ class WolfSettings(Section):
     keypoints: Literal["components", "dog", "grid"] = "components"
     descriptor: Literal["sift", "pca-sift", "patch", "aligned-patch"] = "sift"
     # How many times a keypoint's longer side SIFT and PCA-SIFT cover.
-    window: float = Field(default=2, ge=0.5, le=12)
+    window: float = Field(default=1, ge=0.25, le=6)
     words: int = Field(default=500, ge=2, le=4096)
     dictionary_leaves: int = Field(default=150, ge=1, le=8192)
     dictionary_descriptors: int = Field(default=20_000, ge=100, le=200_000)
     # Each is ENCODING/SIMILARITY. Several are stacked.
     measures: tuple[str, ...] = Field(default=MEASURES, min_length=1)
     # C of the SVM on absolute differences, which are scaled to a mean length of 1.
-    svm_c: float = Field(default=1, ge=1e-4, le=1e4)
+    svm_c: float = Field(default=0.1, ge=1e-3, le=1e3)
     # What One-Shot adds to its background's covariance, in units of the mean non-zero eigenvalue.
     one_shot_ridge: float = Field(default=1, ge=1e-3, le=1e3)
 

@@ -14,6 +14,9 @@ def test_the_rocs_figures_agree_with_scikit_learn_with_ties_or_without(digits):
     classes = scores[joined], scores[~joined]
     assert auc(*classes) == pytest.approx(roc_auc_score(joined, scores))
     assert Roc.of(*classes).tpr() == pytest.approx(true[false <= 0.001].max())
+    rates, found = Roc.of(*classes).curve()
+    assert found == pytest.approx([true[false <= rate].max() for rate in rates])
+    assert (rates[0], rates[-1]) == (1 / len(classes[1]), 1)
     rate = equal_error_rate(*classes)
     assert np.interp(0, false + true - 1, false) == pytest.approx(rate)
 

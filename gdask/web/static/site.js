@@ -1,0 +1,126 @@
+// Searching by shelfmark or photograph, copying, dialogs, and withdrawing a verdict.
+import { byId, change, complain, element, json, say } from "./common.js";
+
+const MAX_TYPED = 300;
+const field = byId("q");
+const list = byId("suggestions");
+let asking;
+
+function offer(shelfmarks) {
+  const options = shelfmarks.map((shelfmark, n) =>
+    element("li", { id: `suggestion-${n}`, role: "option" }, element("bdi", {}, shelfmark)),
+  );
+  list.replaceChildren(...options);
+  list.hidden = !options.length;
+  field.ariaExpanded = String(!list.hidden);
+  field.removeAttribute("aria-activedescendant");
+}
+
+function close() {
+  asking?.abort();
+  offer([]);
+}
+
+function choose(option) {
+  field.value = field.value.replace(/[^+]*$/, (_, at) => (at ? " " : "") + option.textContent);
+  field.form.submit();
+}
+
+field.addEventListener("input", () => {
+  asking?.abort();
+  asking = new AbortController();
+  const q = field.value.split("+").at(-1).slice(0, MAX_TYPED);
+  // Without suggestions the form still works, so a failure is not worth a message.
+  json(`/api/suggestions?${new URLSearchParams({ q })}`, { signal: asking.signal }).then(offer, () => {});
+});
+
+field.addEventListener("keydown", (event) => {
+  const options = [...list.children];
+  const at = options.findIndex((option) => option.ariaSelected === "true");
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step && options.length) {
+    const next = options.at((at < 0 && step < 0 ? -1 : at + step) % options.length);
+    for (const option of options) option.ariaSelected = String(option === next);
+    field.setAttribute("aria-activedescendant", next.id);
+  } else if (event.key === "Enter" && at >= 0) {
+    choose(options[at]);
+  } else if (event.key === "Escape") {
+    if (list.hidden) field.blur();
+    close();
+  } else {
+    return;
+  }
+  event.preventDefault();
+});
+field.addEventListener("blur", close);
+list.addEventListener("mousedown", (event) => {
+  event.preventDefault();
+  const option = event.target.closest("li");
+  if (option) choose(option);
+});
+
+async function searchWith(files) {
+  const limit = Number(document.body.dataset.uploadLimit);
+  const body = new FormData();
+  for (const file of files) body.append("files", file);
+  if (files.reduce((sum, file) => sum + file.size, 0) > limit) {
+    throw new Error(`That is larger than the limit of ${limit / 1e6} MB.`);
+  }
+  say("Reading the handwriting…", { lasting: true });
+  const { url } = await json("/api/photographs", { method: "POST", body });
+  say("");
+  location.assign(url);
+}
+
+byId("upload").addEventListener("change", ({ target }) => {
+  if (target.files.length) searchWith([...target.files]).catch(complain);
+  target.value = "";
+});
+for (const name of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(name, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dropping", name === "dragover");
+    if (name === "drop") searchWith([...event.dataTransfer.files]).catch(complain);
+  });
+}
+
+async function copy(button) {
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } else {
+    // A site that is served over plain http has no clipboard object.
+    const holder = element("textarea", { className: "unseen", value: button.dataset.copy });
+    button.after(holder);
+    holder.select();
+    document.execCommand("copy");
+    holder.remove();
+    button.focus();
+  }
+  say("Copied.");
+}
+
+async function withdraw(button) {
+  if (!confirm("Withdraw this verdict?")) return;
+  await change("DELETE", `/api/verdicts/${button.dataset.withdraw}`);
+  location.reload();
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.copy) copy(button).catch(complain);
+  if (button?.dataset.opens) byId(button.dataset.opens).showModal();
+  if (button?.dataset.withdraw) withdraw(button).catch(complain);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "/" && !event.target.matches("input, select")) {
+    event.preventDefault();
+    field.select();
+  }
+});
+
+// A filter's address holds only what was chosen.
+document.querySelector(".filter")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});

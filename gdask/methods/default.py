@@ -12,7 +12,9 @@ from gdask.handwriting.vlad import Residuals, fit_dictionary
 from gdask.imaging.pieces import STANDARD_PITCH, Writing
 from gdask.methods.protocol import Training
 from gdask.similarity import evidence
-from gdask.similarity.projection import fit_projection, project
+from gdask.similarity.cohort import thinned
+from gdask.similarity.projection import fit_projection, split
+from gdask.similarity.refitting import refitted
 
 DICTIONARY_LEAVES = 512
 DICTIONARY_DESCRIPTORS = 150_000
@@ -64,22 +66,27 @@ class DefaultMethod:
 
     def fit_model(self, dictionary: Arrays, rehearsals: Sequence[Arrays]) -> Arrays:
         encodings = np.stack([each["encodings"] for each in rehearsals]).astype(np.float32)
-        nuisances = np.concatenate([each["nuisances"] for each in rehearsals]).astype(np.float32)
-        projection = fit_projection(encodings[:, 0], nuisances)
-        projected = project(encodings.reshape(-1, encodings.shape[2]), projection).reshape(encodings.shape)
-        cohort = stack([evidence.summarise(*each) for each in projected])
+        kept = np.flatnonzero(thinned(encodings[:, 1], encodings[:, 2]))
+        nuisances = np.concatenate([rehearsals[leaf]["nuisances"] for leaf in kept]).astype(np.float32)
+        projection = fit_projection(encodings[kept, 0], nuisances)
+        cohort = stack([evidence.summarise(split(encodings[leaf], projection), len(kept)) for leaf in kept])
         return dictionary | projection | {f"cohort_{name}": values for name, values in cohort.items()}
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
-        row = evidence.summarise(*project(encode(writings, model), model))
-        cohort = {name: model[f"cohort_{name}"] for name in row}
-        return row | {"typicality": evidence.typicality(evidence.likeness(stack([row]), cohort)[0])}
+        return row_of(encode(writings, model), model)
 
     def train(self, training: Training) -> Arrays:
-        return {"weights": evidence.WEIGHTS, "to_evidence": np.array([1.0, 0.0])}
+        weights = refitted(training.rows, training.joins, training.shelfmarks)
+        return {"weights": weights, "to_evidence": np.array([1.0, 0.0])}
 
     def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
         return evidence.score(first, second, measure["weights"] if measure else evidence.WEIGHTS)
+
+
+def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
+    row = evidence.summarise(split(encodings, model), len(model["cohort_vector"]))
+    cohort = {name: model[f"cohort_{name}"] for name in row}
+    return row | {"typicality": evidence.typicality(row, cohort)}
 
 
 def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:

@@ -12,7 +12,7 @@ from gdask.handwriting.way_up import is_upside_down, upright
 from gdask.imaging.pieces import Writing
 from gdask.methods.protocol import Method
 
-PIXELS_A_LETTER = 150
+PIXELS_A_LETTER = 70
 
 Sides = Sequence[Sequence[Writing]]  # the writings of each image of a leaf
 

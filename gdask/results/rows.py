@@ -12,7 +12,7 @@ from gdask.similarity.settled import DUPLICATE, JOIN, NO_JOIN
 
 SCORE_DIGITS, PROBABILITY_DIGITS = 4, 6
 # Below this many letters a hand is hard to tell, and the score is held back.
-FEW_LETTERS = 100
+FEW_LETTERS = 60
 KNOWN = pd.array(["", "join", "no join"], dtype="str")
 CAUTION = pd.array(["", "little writing"], dtype="str")
 

@@ -1,4 +1,4 @@
-"""From scores to probabilities. The odds of a join are its evidence times a prior, estimated from all scores."""
+"""From scores to probabilities. A join's odds are its evidence times a prior, estimated from all scores."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ EDGES = np.linspace(-20, 30, 201)
 CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
 # The prior is held to this many partners a leaf, so it falls as a collection grows.
 LEAST_PARTNERS, MOST_PARTNERS = 0.1, 4.0
-MOST_PRIOR = 0.2
+# There is always room for one join as large as the largest known.
+LARGEST_JOIN = 64
+MOST_PRIOR = 0.5
 ROUNDS = 200
 
 
@@ -31,9 +33,10 @@ def histogram(scores: np.ndarray, to_evidence: Calibration) -> list[int]:
 
 
 def calibrate(counts: np.ndarray, leaves: int, to_evidence: Calibration) -> Calibration:
-    """By expectation-maximisation, from the histogram of all queries' lists. Pairs outside them are no joins."""
+    """By expectation-maximisation, from the histogram of all lists. Pairs outside them are no joins."""
     others = max(leaves - 1, 1)
-    least, most = (min(partners / others, MOST_PRIOR) for partners in (LEAST_PARTNERS, MOST_PARTNERS))
+    least = LEAST_PARTNERS / others
+    most = min((MOST_PARTNERS + LARGEST_JOIN**2 / leaves) / others, MOST_PRIOR)
     prior = least
     for _ in range(ROUNDS):
         prior = np.clip(counts @ expit(CENTRES + logit(prior)) / (leaves * others), least, most)

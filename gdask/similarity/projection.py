@@ -1,5 +1,7 @@
 """Damp the directions in which encodings differ for reasons other than the hand."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy.linalg
 
@@ -11,6 +13,13 @@ NUISANCE_FLOOR = 3.0
 # The few directions in which all leaves differ most are kinds of script, which many hands share.
 SCRIPT_DIRECTIONS = 40
 SCRIPT_SHARE = 0.15  # of the sample: in a small one, the main directions are the hands themselves
+
+
+class Projected(NamedTuple):
+    """Side by side, the two have the lengths and angles of the encodings with only their nuisances damped."""
+
+    hands: np.ndarray
+    scripts: np.ndarray  # what damping the kinds of script took away
 
 
 def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
@@ -34,8 +43,14 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
 
 
 def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:
+    return split(encodings, model).hands
+
+
+def split(encodings: np.ndarray, model: Arrays) -> Projected:
     steadied = _damped(encodings - model["mean"], model["nuisance_directions"], model["nuisance_damping"])
-    return _damped(steadied, model["script_directions"], model["script_damping"])
+    directions, damping = model["script_directions"], model["script_damping"]
+    scripts = steadied @ directions.T * np.sqrt(np.maximum(1 - (1 - damping) ** 2, 0))
+    return Projected(_damped(steadied, directions, damping), scripts)
 
 
 def main_directions(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,198 @@
+"""Compare and group simulated leaves with the real stages, beside their baselines. The same command resumes.
+
+python -m benchmarks.scale PGP_JOINS.csv STORE [--leaves N] [--workers N]
+"""
+
+import argparse
+import secrets
+import threading
+import time
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
+
+import gdask
+from benchmarks.simulated import WIDTH, Simulation
+from gdask.cli.progress import Display
+from gdask.collection.joins import KnownJoins
+from gdask.fingerprints import fingerprint
+from gdask.pipeline.blocks import for_each_block
+from gdask.pipeline.cluster import Cluster
+from gdask.pipeline.compare import Compared, compare_leaves
+from gdask.pipeline.describe import Described, list_leaves
+from gdask.pipeline.group import Grouped, group_leaves
+from gdask.pipeline.job import Job
+from gdask.pipeline.progress import Progress
+from gdask.similarity.best import COLUMNS
+from gdask.store.copies import Copies
+from gdask.store.inventory import Inventory, Place
+from gdask.store.location import Location
+from gdask.store.manifest import Paths, Run, write_manifest
+from gdask.store.root import CURRENT, Notice, create_store
+
+JOINED = 0.2
+BATCH = 500
+SAMPLED_QUERIES = 200
+
+
+class MemoryWatch(threading.Thread):
+    """The most private memory that the driver and any worker have held."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.peaks: dict[str, int] = defaultdict(int)
+
+    def run(self) -> None:
+        driver = psutil.Process()
+        while True:
+            for process in (driver, *driver.children()):
+                try:
+                    memory = process.memory_info()
+                except psutil.Error:
+                    continue
+                role = "driver" if process is driver else "worker"
+                self.peaks[role] = max(self.peaks[role], memory.rss - memory.shared)
+            time.sleep(0.25)
+
+
+def describe(job: Job, simulation: Simulation) -> Described:
+    count = len(simulation.hands)
+    blocks = [range(start, min(start + BATCH, count)) for start in range(0, count, BATCH)]
+    key = fingerprint("simulated", count)
+    job.progress.begin("describe", count)
+    segments = for_each_block(job, "describe", "describe", key, blocks, simulation.segment)
+    places = [
+        Place(each.path, row)
+        for each, block in zip(segments, blocks, strict=True)
+        for row in range(len(block))
+    ]
+    names = [(f"SIM {leaf // 100 + 1}.{leaf % 100 + 1}", "1") for leaf in range(count)]
+    return Described(list_leaves(job, key, names, places), key, [])
+
+
+def publish(job: Job, described: Described, compared: Compared, grouped: Grouped) -> None:
+    """As much of a manifest as looking results up needs."""
+    leaves = described.leaves
+    images = pd.DataFrame(
+        {"shelfmark": leaves.shelfmark, "leaf": "1", "library": "", "_leaf": range(len(leaves))}
+    )
+    paths = Paths(
+        leaves=leaves.segment.path,
+        measure=compared.scorer.measure_path,
+        compare=compared.compare,
+        group=grouped.group,
+        joins=grouped.joins.path,
+        block=len(compared.blocks[0]),
+    )
+    unused = {
+        "date": "",
+        "version": "",
+        "source": "",
+        "statements": {},
+        "access": [],
+        "images": {},
+        "fitted": None,
+    }
+    config, stages = job.config.model_dump(mode="json"), job.progress.stages
+    run = Run(
+        id="simulated", config=config, stages=stages, paths=paths, calibration=compared.calibration, **unused
+    )
+    Notice(job.location, CURRENT).write({"manifest": write_manifest(job.location, "simulated", run, images)})
+
+
+def cpu_seconds(work) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
+    count, block = compared.blocks[-1].stop, len(compared.blocks[0])
+    search, refine, group = (
+        sum(job.inventory.segments[path].cpu_seconds for path in paths)
+        for paths in (compared.search, compared.compare, grouped.group)
+    )
+    first, second = np.ones((block, WIDTH), np.float32), np.ones((COLUMNS, WIDTH), np.float32)
+    bare = np.median([cpu_seconds(lambda: first @ second.T) for _ in range(7)]) * count**2 / block / COLUMNS
+    print(f"search: {search:,.0f} s, {search / bare:.2f} of a bare float32 product's {bare:,.0f} s")
+    print(f"neighbours and duplicates: {refine:,.0f} s, {refine / bare:.2f} of the product")
+
+    links = compared.scorer.links(compared.compare, compared.calibration)
+    queries = np.random.default_rng(0).choice(count, SAMPLED_QUERIES)
+    graphs = [links.query_graph(query, links.ranking[query : query + 1], None)[1] for query in queries]
+    gdask.consolidate(graphs[0])
+    alone = np.mean([cpu_seconds(partial(gdask.consolidate, graph)) for graph in graphs])
+    attractive = np.mean([(graph > 0).sum() / 2 for graph in graphs])
+    print(
+        f"group: {group:,.0f} s, {1000 * group / count:.1f} ms a query; consolidate alone {1000 * alone:.1f} ms"
+    )
+    print(
+        f"graphs: {attractive:.0f} attractive links on average; the joins: {grouped.joins.cpu_seconds:.0f} s"
+    )
+
+
+def report_joins(hands: np.ndarray, labels: np.ndarray) -> None:
+    table = pd.DataFrame({"hand": hands, "label": labels})
+
+    def pairs(rows: pd.DataFrame, *columns: str) -> int:
+        sizes = rows.groupby(list(columns)).size()
+        return int((sizes * (sizes - 1) // 2).sum())
+
+    proposed = table[table["label"] >= 0]
+    right, true, claimed = pairs(proposed, "hand", "label"), pairs(table, "hand"), pairs(proposed, "label")
+    print(f"planted pairs: {right:,} found of {true:,}, and {claimed - right:,} false")
+
+
+def report_queries(store: str, shelfmarks: np.ndarray) -> None:
+    started = time.perf_counter()
+    results = gdask.open(store)
+    opened, times = time.perf_counter() - started, []
+    for shelfmark in np.random.default_rng(1).choice(shelfmarks, SAMPLED_QUERIES):
+        started = time.perf_counter()
+        results.query(shelfmark.lower())
+        times.append(1000 * (time.perf_counter() - started))
+    median, slow = np.percentile(times, [50, 95])
+    print(
+        f"open: {opened:.1f} s; query: first {times[0]:.0f} ms, median {median:.0f}, 95th percentile {slow:.0f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("joins")
+    parser.add_argument("store")
+    parser.add_argument("--leaves", type=int, default=5000)
+    parser.add_argument("--workers", type=int)
+    arguments = parser.parse_args()
+    sizes = pd.read_csv(arguments.joins)["shelfmark"].str.count(r"\+") + 1
+    simulation = Simulation.of(arguments.leaves, sizes.tolist(), JOINED)
+    location, copies = Location.of(arguments.store), Copies(secrets.token_hex(8))
+    create_store(location)
+    (watch := MemoryWatch()).start()
+    try:
+        with Display() as display, Cluster(None, arguments.workers, display.note) as cluster:
+            job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
+            described = describe(job, simulation)
+            compared = compare_leaves(job, described, KnownJoins(), copies)
+            grouped = group_leaves(job, compared)
+            publish(job, described, compared, grouped)
+        print("private memory:", ", ".join(f"{role} {peak >> 20:,} MB" for role, peak in watch.peaks.items()))
+        with threadpool_limits(1):
+            report_speed(job, compared, grouped)
+    finally:
+        copies.remove()
+    sizes = pd.Series({name: entry.size for name, entry in location.listing().items()})
+    print(
+        "stored MB:",
+        (sizes.groupby(sizes.index.str.partition("/").get_level_values(0)).sum() // 10**6).to_dict(),
+    )
+    report_joins(simulation.hands, grouped.joins.read("labels"))
+    report_queries(arguments.store, described.leaves.shelfmark)
+
+
+if __name__ == "__main__":
+    main()

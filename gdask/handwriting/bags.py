@@ -23,8 +23,9 @@ def fit_words(descriptors: np.ndarray, words: int, dimensions: int | None = None
         if dimensions:
             dictionary["axes"] = randomized_svd(points - points.mean(axis=0), dimensions, random_state=0)[2]
             points = points @ dictionary["axes"].T
-        words = min(words, len({point.tobytes() for point in np.rint(10 * points).astype(np.int32)}))
-        kmeans = KMeans(words, init="random", n_init=1, max_iter=KMEANS_ROUNDS, random_state=0).fit(points)
+        distinct = {key.tobytes(): row for row, key in enumerate(np.rint(10 * points).astype(np.int32))}
+        seeds = points[np.random.default_rng(0).permutation(list(distinct.values()))[:words]]
+        kmeans = KMeans(len(seeds), init=seeds, max_iter=KMEANS_ROUNDS).fit(points)
     return dictionary | {"words": kmeans.cluster_centers_}
 
 

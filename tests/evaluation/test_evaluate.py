@@ -118,7 +118,8 @@ def test_a_report_holds_the_figures_and_plots_and_keeps_text_as_text(store, coll
     assert "<b>" not in page
     for name in ("roc.png", "reliability.png"):
         with Image.open(tmp_path / "out" / name) as plot:
-            assert (np.asarray(plot.convert("RGB")) == (0x00, 0x72, 0xB2)).all(axis=2).sum() > 100
+            coloured = np.ptp(np.asarray(plot.convert("RGB")), axis=2) > 50
+        assert coloured.any(axis=0).sum() > plot.width / 2
 
 
 def test_bad_input_is_named(store, collection, tmp_path):

@@ -3,6 +3,7 @@
 Usage: python benchmarks/preparation.py DATA [--collection NAME]... [--every N] [--set KEY=VALUE]...
 
 DATA holds the torn collections (truth.csv, images/, masks/), and genizah/ and pages/ (catalogue.csv).
+The colour SVM learns from the true masks, so it runs on the torn collections only.
 Exits with status 1 if a target is missed. Times are CPU time on one thread.
 """
 
@@ -17,6 +18,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gdask.collection.decoding import decode
+from gdask.imaging.colours import learn_colours
 from gdask.imaging.pieces import STANDARD_PITCH
 from gdask.imaging.prepare import prepare, trace
 from gdask.imaging.preview import preview
@@ -27,6 +29,7 @@ MOST_TURN, MOST_PITCH_ERROR = 5, 0.15
 # Of the six decodings' worth that prepare and describe may take together.
 MOST_DECODINGS = 4
 REPEATS = 3
+EXAMPLES = 5  # of each backdrop, for the colour SVM; they are left out of the figures
 VARIANTS = {
     "half size": lambda pixels: cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
     "double size": lambda pixels: cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC),
@@ -42,9 +45,13 @@ def turn_between(one, other):
     return abs((one - other + 90) % 180 - 90)
 
 
-def measure(folder, row, settings):
-    steps = trace(read(folder / row.image), settings)
-    truth = cv2.imread(str(folder / "masks" / f"{Path(row.image).stem}.png"), cv2.IMREAD_GRAYSCALE) > 127
+def true_mask(folder, image):
+    return cv2.imread(str(folder / "masks" / f"{Path(image).stem}.png"), cv2.IMREAD_GRAYSCALE) > 127
+
+
+def measure(folder, row, settings, aids):
+    steps = trace(read(folder / row.image), settings, aids)
+    truth = true_mask(folder, row.image)
     found = cv2.resize(steps.mask * np.uint8(255), truth.shape[::-1]) > 127
     result = {"backdrop": row.backdrop, "IoU": (found & truth).sum() / (found | truth).sum()}
     writings = steps.prepared.writings
@@ -60,10 +67,17 @@ def measure(folder, row, settings):
 
 def accuracy(folder, every, settings):
     truth = pd.read_csv(folder / "truth.csv")[::every]
-    results = pd.DataFrame([measure(folder, row, settings) for row in truth.itertuples()])
+    rows = []
+    for _, images in truth.groupby("backdrop"):
+        aids = {}
+        if settings.segmentation == "colour-svm":
+            examples = [(read(folder / image), true_mask(folder, image)) for image in images.image[:EXAMPLES]]
+            aids, images = {"manuscript_colours": learn_colours(examples)}, images[EXAMPLES:]
+        rows += [measure(folder, row, settings, aids) for row in images.itertuples()]
+    results = pd.DataFrame(rows)
     table = results.groupby("backdrop").mean()
     table.loc["all"] = results.mean(numeric_only=True)
-    print(f"\n{folder.name}: {len(truth)} images, {(truth.written == 0).sum()} of them blank")
+    print(f"\n{folder.name}: {len(results)} images, {results['blank'].count()} of them blank")
     print(table.round(3).to_string())
     overall = table.loc["all"]
     return (
@@ -145,7 +159,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth image of a torn collection")
     parser.add_argument("--set", action="append", default=[], help="a setting, as alignment=peak-and-valley")
     arguments = parser.parse_args()
-    settings = PrepareSettings(**dict(pair.split("=", 1) for pair in arguments.set))
+    settings = PrepareSettings(examples=[("", "")], **dict(pair.split("=", 1) for pair in arguments.set))
     cv2.setNumThreads(1)
     threadpool_limits(1)
     missed = []

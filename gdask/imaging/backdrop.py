@@ -25,7 +25,7 @@ from gdask.imaging.rasters import (
     shrunk,
     square,
 )
-from gdask.imaging.scene import STROKE_WIDTH, Scene, contrast, length, typical
+from gdask.imaging.scene import STROKE_WIDTH, WHITE, WIDEST_RULER, Scene, contrast, is_white, length, typical
 
 # A backdrop, a binder strip and the parchment of a tight crop may all reach the border.
 MOST_CANDIDATES = 3
@@ -82,7 +82,11 @@ def _without_backdrops(scene: Scene) -> np.ndarray:
     for candidate in _candidates(scene):
         beneath = length(scene.ground - candidate.colour)
         bare = ~filled(opened(beneath > 1.2 * candidate.tolerance, square(3)))
-        if _is_written_on(bare, scene.lettering & foreground):
+        lettering = scene.lettering & foreground
+        if is_white(candidate.colour[::8, ::8].mean(axis=(0, 1)), WHITE) and not scene.is_colourless:
+            # A white ruler is part of a white sheet, but its lettering is too narrow for a text.
+            lettering &= opened(closed(lettering, square(15)), square(WIDEST_RULER))
+        if _is_written_on(bare, lettering):
             continue
         rest = _off_backdrop(scene, candidate, beneath, foreground)
         solid = opened(rest & foreground, square(STROKE_WIDTH))

@@ -18,7 +18,7 @@ from gdask.imaging.rasters import (
     square,
     turn,
 )
-from gdask.imaging.scene import LIGHTNESS_WEIGHT, SIDE, Scene, contrast, typical
+from gdask.imaging.scene import LIGHTNESS_WEIGHT, WHITE, WIDEST_RULER, Scene, contrast, is_white, typical
 
 # Neighbouring pixels that differ by less than this belong to one patch.
 EVEN = 5.0
@@ -35,10 +35,10 @@ MACHINE_CUT = 0.93
 FLAT = 2.0
 # Colours further than this from the parchment's are another material.
 OTHER_MATERIAL = 7.0
-# The lightness of a binder strip is below the one, and that of a label above the other.
-BLACK, WHITE = 20 * LIGHTNESS_WEIGHT, 80 * LIGHTNESS_WEIGHT
-PALEST_TAN = 90 * LIGHTNESS_WEIGHT
-WIDEST_RULER = SIDE / 6
+# A hue this far from the parchment's is no stain, however much of it touches the leaf.
+VIVID = 20.0
+# A binder strip is darker than the one lightness, and a cream label paler than the other.
+BLACK, PALEST_TAN = 20 * LIGHTNESS_WEIGHT, 90 * LIGHTNESS_WEIGHT
 # A strip may run along a whole side of the leaf. The shadow of a gutter has parchment on both.
 MOST_BAR_CONTACT = 0.6
 # Each page of a bifolium has more than this share of the foreground and of the lettering.
@@ -58,7 +58,11 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
     uneven = solid & ~_covered(solid, [patch for patch, _ in patches])
     core = _core(scene, filled(uneven), solid) & solid
     parchment = typical(scene.ground, core)
-    loose = [(patch, colour) for patch, colour in patches if _contact(patch, uneven) < MOST_CONTACT]
+    loose = [
+        (patch, colour)
+        for patch, colour in patches
+        if np.linalg.norm((colour - parchment)[1:]) > VIVID or _contact(patch, uneven) < MOST_CONTACT
+    ]
     foreign = [patch for patch, colour in loose if np.linalg.norm(colour - parchment) > OTHER_MATERIAL]
     # A colour chart has a patch the colour of parchment, next to others that are not.
     beside = _covered(solid, foreign, margin=5)
@@ -75,7 +79,7 @@ def find_pieces(scene: Scene, foreground: np.ndarray) -> list[np.ndarray]:
 def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.ndarray:
     """Colourless rectangles paler than the parchment: labels and rulers, even unevenly lit or on the leaf."""
     found = np.zeros(mask.shape, bool)
-    for part in _patches_of(mask & _is_white(scene.ground, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
+    for part in _patches_of(mask & is_white(scene.ground, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
         contour = _contour(part)
         is_cut = _fill(cv2.convexHull(contour)) > RECTANGULAR and _straightness(contour) > STRAIGHT
         if is_cut and part.sum() < PAGE_SHARE * mask.sum():
@@ -86,7 +90,7 @@ def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.nd
 def _bars(scene: Scene, foreground: np.ndarray) -> np.ndarray:
     """Black binder strips and white rulers. They can be uneven, and broader than a small fragment."""
     black = _patches_of(foreground & (scene.ground[..., 0] < BLACK))
-    white = [part for part in _patches_of(foreground & _is_white(scene.ground, WHITE)) if _is_ruler(part)]
+    white = [part for part in _patches_of(foreground & is_white(scene.ground, WHITE)) if _is_ruler(part)]
     found = np.zeros(foreground.shape, bool)
     for part in black + white:
         hull = cv2.convexHull(_contour(part))
@@ -102,11 +106,6 @@ def _is_ruler(part: np.ndarray) -> bool:
 
 def _patches_of(mask: np.ndarray) -> list[np.ndarray]:
     return components(opened(filled(mask), square(5)), 4 * LEAST_PATCH_AREA, MOST_PIECES)
-
-
-def _is_white(colours: np.ndarray, lightness: float) -> np.ndarray:
-    light, red, yellow = np.moveaxis(colours, -1, 0)
-    return (light > lightness) & (abs(red) + abs(yellow) < 1.5 * OTHER_MATERIAL)
 
 
 def _is_tan(colour: np.ndarray) -> bool:
@@ -211,7 +210,7 @@ def _is_manuscript(scene: Scene, piece: np.ndarray, parchment: np.ndarray) -> bo
     colour, contour = typical(scene.ground, piece), _contour(piece)
     if _is_written_scrap(colour, scene.lettering[piece], contour):
         return True
-    if _is_white(colour, max(WHITE, parchment[0] + OTHER_MATERIAL)):
+    if is_white(colour, max(WHITE, parchment[0] + OTHER_MATERIAL)):
         return False
     offset = colour - parchment
     if _fill(contour) > MACHINE_CUT:

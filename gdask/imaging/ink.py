@@ -1,5 +1,7 @@
 """Lift the ink from its ground. By default softly: a binary picture loses the shape of the strokes' edges."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -22,8 +24,16 @@ NEGATIVE_SKEW = 0.4
 POLARITY_SIDE = 12 * STANDARD_PITCH
 
 
-def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, float]:
-    """Ink from 0 to 255, and how much darker than its ground full ink is, as a share of the ground."""
+@dataclass(frozen=True)
+class Contrast:
+    """Shares of the ground's brightness."""
+
+    grain: float  # how dark bare ground is beside its brightest specks
+    strokes: float  # how much darker again full ink is
+
+
+def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, Contrast]:
+    """Ink from 0 to 255, and how dark it was in the photograph."""
     inside = as_bytes(mask) * np.uint8(255)
     grey = grey & inside
     element = square(STROKE_WIDTH)
@@ -33,7 +43,8 @@ def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, float]:
     below = np.cumsum(cv2.calcHist([dark[::3]], [0], inside[::3], [256], [0, 256]))
     low, high = np.searchsorted(below, np.array([GROUND_QUANTILE, INK_QUANTILE]) * below[-1])
     stretch = np.interp(np.arange(256), [low + GRAIN * (high - low), max(high, low + 1)], [0, 255])
-    return without_lines(_evened(cv2.LUT(dark, stretch.astype(np.uint8)))), float(high - low) / 255
+    ink = _without_lines(_evened(cv2.LUT(dark, stretch.astype(np.uint8))))
+    return ink, Contrast(grain=float(low) / 255, strokes=float(high - low) / 255)
 
 
 def _evened(ink: np.ndarray) -> np.ndarray:
@@ -49,7 +60,7 @@ def _evened(ink: np.ndarray) -> np.ndarray:
     return cv2.multiply(ink, cv2.resize(cv2.LUT(strongest, gain), ink.shape[::-1]), scale=1 / 128)
 
 
-def without_lines(ink: np.ndarray) -> np.ndarray:
+def _without_lines(ink: np.ndarray) -> np.ndarray:
     """Erase long marks that never turn back as a pen does: creases, gutters, ruling, shadows of edges."""
     contours, _ = cv2.findContours(as_bytes(ink > FAINT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     ink = ink.copy()

@@ -14,6 +14,8 @@ SIDE = 360
 STROKE_WIDTH = 7
 # Lighting and shadows change lightness more than hue, so in a colour difference it counts for half.
 LIGHTNESS_WEIGHT = 0.5
+# A label or a ruler is paler than this, and a ruler narrower than this.
+WHITE, WIDEST_RULER = 80 * LIGHTNESS_WEIGHT, SIDE / 6
 # A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
 PEN_CONTRAST = 0.05
 # A line of graph paper runs on for this long, at this relative contrast at least.
@@ -61,6 +63,12 @@ def length(colours: np.ndarray) -> np.ndarray:
 def contrast(colours: np.ndarray) -> np.ndarray:
     """The range of colour among each pixel's neighbours."""
     return length(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, square(3)))
+
+
+def is_white(colours: np.ndarray, lightness: float) -> np.ndarray:
+    """Which colours are nearly without hue, and paler than `lightness`."""
+    light, red, yellow = np.moveaxis(colours, -1, 0)
+    return (light > lightness) & (abs(red) + abs(yellow) < 10.5)
 
 
 def typical(colours: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gdask.imaging.blocks import Block, find_blocks
-from gdask.imaging.ink import haze, soft_ink, stroke_edges, thresholded_ink
+from gdask.imaging.ink import Contrast, haze, soft_ink, stroke_edges, thresholded_ink
 from gdask.imaging.levelling import Cutting, as_writing, cut_out
 from gdask.imaging.lines import Lines, find_lines
 from gdask.imaging.peaks import best_angle
@@ -21,6 +21,8 @@ LEAST_CONTRAST = 0.1
 # Rough parchment is hazy, and so is faded writing. Only clear lines tell them apart: this coherent,
 # and more so on a small area, since coherence by chance falls as its root.
 CLEAR_COHERENCE, CLEAR_OF_CHANCE = 0.45, 5.5
+# The darkest specks of noise alone reach two or three times its usual depth.
+LEAST_OF_GRAIN = 3.5
 # In pitches of edge across the lines: about six letters. A stain has less.
 LEAST_STROKES = 6.0
 # Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.
@@ -48,13 +50,13 @@ BINARIZATIONS: dict[str, Callable[[Cutting, np.ndarray], np.ndarray]] = {
 }
 
 
-def _is_script(ink: np.ndarray, contrast: float, lines: Lines, least_upright: float) -> bool:
+def _is_script(ink: np.ndarray, contrast: Contrast, lines: Lines, least_upright: float) -> bool:
     """Whether the marks are letters, not the grain, stains and creases of a blank side."""
     across, along, diagonal = stroke_edges(ink)
     clearly_lined = lines.coherence >= max(CLEAR_COHERENCE, CLEAR_OF_CHANCE / np.sqrt(lines.cells))
-    least_contrast = LEAST_CONTRAST * (1 if clearly_lined else max(haze(ink), 1))
+    rough = 0 if clearly_lined else max(LEAST_CONTRAST * haze(ink), LEAST_OF_GRAIN * contrast.grain)
     return (
-        contrast >= least_contrast
+        contrast.strokes >= max(LEAST_CONTRAST, rough)
         and across >= max(LEAST_STROKES, least_upright * along)
         and diagonal <= MOST_SQUARE * (across + along)
     )

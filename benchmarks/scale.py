@@ -127,9 +127,7 @@ def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
     gdask.consolidate(graphs[0])
     alone = np.mean([cpu_seconds(partial(gdask.consolidate, graph)) for graph in graphs])
     attractive = np.mean([(graph > 0).sum() / 2 for graph in graphs])
-    print(
-        f"group: {group:,.0f} s, {1000 * group / count:.1f} ms a query; consolidate alone {1000 * alone:.1f} ms"
-    )
+    print(f"group: {group:,.0f} s, {1000 * group / count:.1f} ms a query; consolidate {1000 * alone:.1f} ms")
     print(
         f"graphs: {attractive:.0f} attractive links on average; the joins: {grouped.joins.cpu_seconds:.0f} s"
     )
@@ -156,9 +154,7 @@ def report_queries(store: str, shelfmarks: np.ndarray) -> None:
         results.query(shelfmark.lower())
         times.append(1000 * (time.perf_counter() - started))
     median, slow = np.percentile(times, [50, 95])
-    print(
-        f"open: {opened:.1f} s; query: first {times[0]:.0f} ms, median {median:.0f}, 95th percentile {slow:.0f}"
-    )
+    print(f"open: {opened:.1f} s; query: first {times[0]:.0f} ms, median {median:.0f}, 95% under {slow:.0f}")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Simulated rows of the default method, at its real widths, with planted joins and crowds of similar hands."""
+"""Simulated rows of the default method, with planted joins and crowds of similar hands."""
 
 from dataclasses import dataclass
 

@@ -4,12 +4,11 @@ import shlex
 
 from gdask.cli.printing import say
 from gdask.collection.wording import counted
+from gdask.results.answers import FEW_LEAVES, TOO_FEW
 from gdask.results.reader import Reader
 from gdask.store.location import Location
 
 FAILURES_SHOWN = 5
-# Below this, there are too few strangers to tell what is ordinary in a hand and what is its own.
-FEW_LEAVES = 10
 
 
 def summarise(store: str) -> None:
@@ -30,13 +29,10 @@ def summarise(store: str) -> None:
         say("No image has writing to compare. `gdask inspect IMAGE steps.png` shows what gdask sees in one.")
         return
     found = reader.segment(reader.run.paths.joins).about
-    say(
-        f"Leaves: {len(reader.leaves):,}, of which {found['leaves']:,} are in {counted(found['joins'], 'proposed join')}."
-    )
+    joins = counted(found["joins"], "proposed join")
+    say(f"Leaves: {len(reader.leaves):,}, of which {found['leaves']:,} are in {joins}.")
     if len(reader.leaves) < FEW_LEAVES:
-        say(
-            f"With fewer than {FEW_LEAVES} leaves, the order of matches is a rough guide and probabilities are none."
-        )
+        say(TOO_FEW)
     pairs = reader.segment(reader.run.paths.joins).read("pairs", 0, 1)
     example = reader.leaves.shelfmark[pairs[0, 0] if len(pairs) else 0]
     say(f"\nNext:\n  gdask query {store} {shlex.quote(example)}")

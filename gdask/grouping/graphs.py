@@ -34,7 +34,7 @@ class Links:
     def query_graph(
         self, query: int, own: Ranking, least_score: float | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices' leaves, the query's first, and their log-odds. `own` has one row; `query` may be NONE."""
+        """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row."""
         chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
         candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
         if len(partners := self.settled.partners(query)):

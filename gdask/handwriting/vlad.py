@@ -74,7 +74,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
-    """Lloyd's rounds. scikit-learn's differ in the last bits with the threads, and take a second to import."""
+    """Lloyd's rounds. scikit-learn's differ in the last bits with the threads, and are slow to import."""
     words = points[np.random.default_rng(0).choice(len(points), count, replace=len(points) < count)]
     for _ in range(KMEANS_ROUNDS):
         blocks = np.split(points, range(BLOCK, len(points), BLOCK))

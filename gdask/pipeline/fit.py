@@ -60,7 +60,7 @@ def sample_of(leaves: Sequence[Leaf], size: int) -> list[Leaf]:
 
 
 def fit(job: Job, learner: Learner, settings: str, sample: Sequence[Leaf], way_up: str | None) -> str:
-    """The key of the learner's model. It sees the writing upright if it is given the key of a way-up model."""
+    """The key of the learner's model. Given the key of a way-up model, it sees the writing upright."""
     key = fingerprint("model", settings, way_up, [leaf.content for leaf in sample])
     surveyed = learner.surveyed(len(sample))
     if key in job.inventory:

@@ -13,6 +13,9 @@ from gdask.results.reader import NO_PAIRS, Reader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
 from gdask.similarity.ranking import NONE
 
+# A hand is known by how it differs from the others, so there must be some.
+FEW_LEAVES = 10
+TOO_FEW = f"With fewer than {FEW_LEAVES} leaves to compare, the order is rough and probabilities mean little."
 LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities are cautious."
 
 
@@ -45,7 +48,8 @@ class Found:
             reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scores))
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
-        return Answer(query, groups, matches, tuple(notes))
+        too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
+        return Answer(query, groups, matches, (*notes, *[TOO_FEW] * too_few))
 
 
 def answer(reader: Reader, typed: Sequence[str], top: int | None) -> Answer:

@@ -74,7 +74,7 @@ class Newcomers:
         return describe_leaf(sides, way_up, self._scorer.method, model)
 
     def find(self, description: Description) -> tuple[Found, list[int]]:
-        """Also the leaves that show the same writing. They are among its matches, but in none of its groups."""
+        """Also the leaves that show the same writing. They are among its matches, but not in its groups."""
         scorer, run, nobody = self._scorer, self._reader.run, np.array([NONE], np.int32)
         own = scorer.search(stack([description.row]), nobody, self._config.compare.top)
         copies = duplicates(description.thumbnails, own.leaves[0], scorer.thumbnails())

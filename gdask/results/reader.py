@@ -27,6 +27,12 @@ class Reader:
         self.calibration = Calibration(*self.run.calibration)
         self.segment = lru_cache(OPEN_SEGMENTS)(lambda path: Segment.open(location, path))
 
+    def load_names(self) -> None:
+        """Read now what every query needs, so that the first is as quick as the rest."""
+        _ = self.index, self.details, self.settled
+        if self.leaves:
+            _ = self.leaves.of(""), self.leaves.leaf, self.leaves.letters
+
     @cached_property
     def leaves(self) -> Leaves | None:
         """None where no image has writing."""

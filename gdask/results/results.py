@@ -23,6 +23,7 @@ class Results:
 
     def __init__(self, store: str | Path) -> None:
         self._reader = Reader(Location.of(store))
+        self._reader.load_names()
 
     @property
     def run(self) -> str:

@@ -25,7 +25,7 @@ DOUBT, LEAST_TRUST = 2.2, 0.1
 
 
 def summarise(projected: Projected, cohort_size: int) -> Arrays:
-    """From the projections of a leaf and of its two halves. Pairs of numbers are for the hand and the whole."""
+    """From the projections of a leaf and its two halves. Of two numbers, the second is for the whole."""
     scale = LENGTH / max(float(np.linalg.norm(projected.hands[0])), 1e-6)
     vector = np.clip(np.rint(projected.hands[0] * scale), -127, 127)
     script = projected.scripts[0] * scale

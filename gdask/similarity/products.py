@@ -1,4 +1,4 @@
-"""Exact products of int8 vectors, by the quickest way that the processor offers. All give the same numbers."""
+"""Exact products of int8 vectors, by the processor's quickest way. All ways give the same numbers."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ def _row_by_row(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Both hold four bytes to a word. The instruction wants one side unsigned, so `second` is raised by 128."""
+    """Four bytes to a word. The instruction wants one side unsigned, so `second` is raised by 128."""
     words, steps = DEPTH // 4, first.shape[1] * 4 // DEPTH
     tiles = -(-len(first) // TILE_ROWS)
     rows = np.zeros((steps, tiles * TILE_ROWS, words), np.uint32)

@@ -9,7 +9,7 @@ from gdask.similarity.ranking import NONE
 @given(st.integers(0, 999), st.integers(1, 40), st.integers(1, 12), st.integers(1, 9))
 def test_blocks_give_each_other_shelfmark_once_by_its_best_leaf(seed, count, top, columns):
     rng = np.random.default_rng(seed)
-    shelf = np.cumsum([0, *rng.random(count - 1) < 0.6]).astype(np.int32)
+    shelf = np.cumsum([0, *(rng.random(count - 1) < 0.6)]).astype(np.int32)
     scores = rng.normal(size=(count, count)).astype(np.float32)
     kept = best.Best(shelf, shelf, top)
     for block in best.column_blocks(shelf, columns):

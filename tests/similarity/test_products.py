@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gdask.similarity import products
+
+
+@pytest.mark.parametrize("by_processor", [True, False])
+@given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 140), st.sampled_from([96, 256, 768]))
+def test_products_are_those_of_whole_numbers(by_processor, seed, rows, columns, width):
+    rng = np.random.default_rng(seed)
+    first, second = (rng.integers(-127, 128, (count, width), np.int8) for count in (rows, columns))
+    first[0], second[0] = 127, -127
+    second.flags.writeable = False  # as in a memory map
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(products, "HAS_VNNI", products.HAS_VNNI and by_processor)
+        assert np.array_equal(products.products(first, second), first.astype(np.int64) @ second.T)

@@ -7,7 +7,7 @@ import gdask
 from gdask.demo.collection import draw_collection
 from gdask.pipeline.cluster import Cluster
 
-pytest_plugins = ["tests.s3"]
+pytest_plugins = ["tests.s3", "tests.faults.fixtures"]
 
 # The leaves of each manuscript of the shared collection.
 MANUSCRIPTS = (4, 3, 3, 2, 2, *[1] * 8)

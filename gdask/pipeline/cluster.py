@@ -89,7 +89,7 @@ class Cluster:
             dashboard_address="127.0.0.1:0",
             worker_dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
-            preload=[__name__],
+            preload=[__name__, *dask.config.get("distributed.worker.preload")],
         )
         self._stack.enter_context(cluster)
         return self._stack.enter_context(Client(cluster, set_as_default=False))

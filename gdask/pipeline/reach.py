@@ -1,5 +1,6 @@
 """Whether a worker sees the same store and sources as the driver, and waiting for a source that is away."""
 
+import os
 import socket
 import time
 from dataclasses import dataclass
@@ -60,10 +61,10 @@ def _check(reach: Reach) -> None:
 def _refusal(url: str, access: Access) -> str:
     try:
         if is_local(url):
-            Path(local_path(url)).open("rb").close()
-        else:
-            system, path = filesystem(url, access)
-            system.info(path)
+            Path(local_path(url)).stat()
+            return "" if os.access(local_path(url), os.R_OK) else "Permission denied"
+        system, path = filesystem(url, access)
+        system.info(path)
     except FileNotFoundError:
         return "it is not there"
     except Exception as error:  # An outage is waited for where the photographs are read.

@@ -82,7 +82,10 @@ def _white_cards(scene: Scene, mask: np.ndarray, parchment: np.ndarray) -> np.nd
     for part in _patches_of(mask & is_white(scene.ground, max(WHITE, parchment[0] + OTHER_MATERIAL / 2))):
         contour = _contour(part)
         is_cut = _fill(cv2.convexHull(contour)) > RECTANGULAR and _straightness(contour) > STRAIGHT
-        if is_cut and part.sum() < PAGE_SHARE * mask.sum():
+        # A pale patch of parchment fades into the rest, and a card ends at a step.
+        rim = grown(part, square(7)) & ~grown(part, square(3))
+        step = typical(scene.ground, part) - typical(scene.ground, rim) if rim.any() else np.zeros(3)
+        if is_cut and np.linalg.norm(step) > OTHER_MATERIAL and part.sum() < PAGE_SHARE * mask.sum():
             found |= grown(part, square(5))
     return found
 

@@ -70,3 +70,15 @@ def test_a_neatly_cut_piece_of_another_colour_is_kept():
     steps = trace(image, DEFAULT)
     assert iou(steps.mask, mask) > 0.95
     assert len(steps.prepared.writings) == 2
+
+
+def test_a_white_label_on_the_leaf_is_removed_and_a_pale_patch_is_not():
+    image = table("blue", (620, 720))
+    image[40:580, 40:680] = (200, 192, 182)
+    glow = np.zeros(image.shape[:2], np.float32)
+    glow[120:260, 150:550] = 45
+    image += cv2.blur(glow, (61, 61)).astype(np.uint8)[..., None]
+    put(image, draw_label("ENA 7", 70), 400, 250)
+    mask = enlarged(trace(image, DEFAULT).mask, image.shape)
+    assert mask[120:260, 150:550].all()
+    assert not mask[410:460, 260:380].any()

@@ -1,5 +1,6 @@
 """Lift the ink from its ground. By default softly: a binary picture loses the shape of the strokes' edges."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -65,7 +66,7 @@ def _without_lines(ink: np.ndarray) -> np.ndarray:
     contours, _ = cv2.findContours(as_bytes(ink > FAINT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     ink = ink.copy()
     for contour in contours:
-        reach = np.hypot(*cv2.boundingRect(contour)[2:])
+        reach = math.hypot(*cv2.boundingRect(contour)[2:])
         if reach > LONGEST_STROKE and cv2.arcLength(contour, closed=True) < 2 * MOST_DETOUR * reach:
             cv2.drawContours(ink, [contour], 0, (0,), cv2.FILLED)
             cv2.drawContours(ink, [contour], 0, (0,), 5)
@@ -90,8 +91,8 @@ def stroke_edges(ink: np.ndarray) -> tuple[float, float, float]:
 
 def haze(ink: np.ndarray) -> float:
     """The area of pale marks to that of dark ones: about 1 for script, and 2 or 3 for the grain of a skin."""
-    dark = np.count_nonzero(ink[::3] > 127)
-    return (np.count_nonzero(ink[::3] > 30) - dark) / max(dark, 1)
+    dark = int(np.count_nonzero(ink[::3] > 127))
+    return (int(np.count_nonzero(ink[::3] > 30)) - dark) / max(dark, 1)
 
 
 def is_negative(grey: np.ndarray, writing: Writing) -> bool:

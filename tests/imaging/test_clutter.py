@@ -4,7 +4,7 @@ import pytest
 
 from gdask.demo.studio import BACKDROPS, draw_chart, draw_label, draw_ruler
 from gdask.imaging.prepare import prepare, trace
-from tests.imaging.photographs import DEFAULT, iou, lay, put, side, table
+from tests.imaging.photographs import DEFAULT, enlarged, iou, lay, put, side, table
 
 
 def binder_strip(height, width):

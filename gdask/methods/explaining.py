@@ -5,7 +5,7 @@ most are then paired by their looks, so that like letters stand side by side.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -25,7 +25,8 @@ BATCH = 256
 BEST_SHARE, LEAST_CANDIDATES, MOST_CANDIDATES = 0.25, 12, 64
 # Looks are compared in a square of this radius, which may slide this far to find the letter.
 RADIUS, SLIDE = int(0.4 * STANDARD_PITCH), int(0.25 * STANDARD_PITCH)
-BLUR = 1.2
+BLUR, BAND = 1.2, 0.7
+BODY = int(0.2 * STANDARD_PITCH)  # half the height of a letter
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,10 @@ class _Cells:
 def _paired(
     first: Sequence[Writing], second: Sequence[Writing], ours: list[Place], theirs: list[Place], count: int
 ) -> list[tuple[Place, Place]]:
+    theirs = [_on_its_line(second, place) for place in theirs]
     surroundings = [_patch(second, place, RADIUS + SLIDE) for place in theirs]
     offers = []
-    for place in ours:
+    for place in (_on_its_line(first, each) for each in ours):
         letter = _patch(first, place, RADIUS)
         for other, around in zip(theirs, surroundings, strict=True):
             _, likeness, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(around, letter, cv2.TM_CCOEFF_NORMED))
@@ -114,9 +116,18 @@ def _paired(
     return sorted(pairs, key=lambda pair: -pair[0].gain - pair[1].gain)
 
 
+def _on_its_line(writings: Sequence[Writing], place: Place) -> Place:
+    """A cell may hold only the top or the foot of a letter, and a crop should show its body."""
+    around = (STANDARD_PITCH, 2 * (SLIDE + BODY) + 1)
+    rows = cv2.getRectSubPix(writings[place.writing].ink, around, (place.x, place.y)).sum(axis=1)
+    return replace(place, y=place.y + int(np.convolve(rows, np.ones(2 * BODY + 1), "valid").argmax()) - SLIDE)
+
+
 def _patch(writings: Sequence[Writing], place: Place, radius: int) -> np.ndarray:
     patch = cv2.getRectSubPix(writings[place.writing].ink, (2 * radius + 1,) * 2, (place.x, place.y))
-    return cv2.GaussianBlur(patch.astype(np.float32), (0, 0), BLUR)
+    smooth = cv2.GaussianBlur(patch.astype(np.float32), (0, 0), BLUR)
+    # Every line of writing is a dark band, which would make any two places look alike.
+    return smooth - BAND * smooth.mean(axis=1, keepdims=True)
 
 
 def _overlap(one: Place, other: Place) -> bool:

@@ -44,7 +44,7 @@ async def _judge(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_
 
 
 async def in_turn(request: Request, queue: str, work: Callable[[], Result]) -> Result:
-    """Slow work waits in a queue of its own, so that pages never wait for it. What nobody wants is dropped."""
+    """Slow work has queues of its own, so that pages never wait for it. What nobody awaits is dropped."""
     turns: anyio.Semaphore = request.app.state.queues[queue]
     if turns.statistics().tasks_waiting >= MOST_WAITING:
         raise HTTPException(503, "The workbench is busy. Try again in a moment.")

@@ -34,7 +34,7 @@ def comparison(enquiry: Enquiry) -> Comparison:
 
     def url(rows: np.ndarray) -> str | None:
         names = [holdings.name(leaf) for row in rows for leaf in (pairs.first[row], pairs.second[row])]
-        return selection.comparing(names[0], names[1]) if names else None
+        return selection.comparing((names[0], names[1])) if names else None
 
     return Comparison(
         pair=enquiry.described(pair if unlisted else pairs[[at]])[0],

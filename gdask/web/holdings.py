@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from gdask.arrays import offsets
 from gdask.collection.catalogue import Access
@@ -101,6 +103,11 @@ class Holdings:
         """Those of the pairs that this run holds."""
         found = np.array([(self.number(a), self.number(b)) for a, b in pairs] or NO_PAIRS)
         return found[(found != NONE).all(axis=1)]
+
+    def parts(self, links: np.ndarray) -> np.ndarray:
+        """A number for each leaf, which it shares with those that these pairs lead to."""
+        graph = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(len(self.details),) * 2)
+        return connected_components(graph, directed=False)[1]
 
     def name(self, number: int) -> LeafName:
         leaves = self.reader.leaves

@@ -106,5 +106,5 @@ def _text(*values: str) -> Node:
 
 
 def _prose(*values: str) -> Node:
-    """Viewers take a summary or a value that holds tags for HTML, so such text is sent as HTML that shows it."""
+    """Viewers take a summary or a value with tags for HTML, so such text goes as HTML that shows it."""
     return _text(*(f"<span>{escape(value)}</span>" if "<" in value else value for value in values))

@@ -77,6 +77,10 @@ class Pair(BaseModel):
     duplicate: bool
     verdicts: list[Verdict]
 
+    @property
+    def names(self) -> PairName:
+        return (self.a.shelfmark, self.a.leaf), (self.b.shelfmark, self.b.leaf)
+
 
 class Group(BaseModel):
     query: Leaf | None = Field(description="None for a group of candidates that leaves the query out.")

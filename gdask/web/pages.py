@@ -27,7 +27,12 @@ templates = Environment(
 templates.filters |= {"percentage": wording.percentage, "day": wording.day, "counted": counted}
 templates.filters["grouped"] = "{:,}".format
 templates.tests["web_address"] = is_http
-templates.globals |= {"link": link, "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES, "models": models}
+templates.globals |= {
+    "link": link,
+    "Selection": Selection,
+    "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
+    "models": models,
+}
 
 
 def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:

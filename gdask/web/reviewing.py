@@ -4,8 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gdask.similarity.ranking import NONE
 from gdask.similarity.settled import JOIN
@@ -97,12 +95,8 @@ def _joins_with(holdings: Holdings, chosen_leaves: np.ndarray) -> np.ndarray:
 def _held_together(holdings: Holdings, judged: np.ndarray) -> np.ndarray:
     """For each join, whether known links and these pairs reach all of its members."""
     join_of, pairs = holdings.join_of, np.concatenate([holdings.known_pairs, judged])
-    if not holdings.join_ids:
-        return np.zeros(0, bool)
-    first, second = pairs[join_of[pairs[:, 0]] == join_of[pairs[:, 1]]].T
-    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(join_of),) * 2)
-    count, parts = connected_components(links, directed=False)
-    join_of_part = np.empty(count, np.int64)
+    parts = holdings.parts(pairs[join_of[pairs[:, 0]] == join_of[pairs[:, 1]]])
+    join_of_part = np.full(len(parts), NONE)
     join_of_part[parts] = join_of
     return np.bincount(join_of_part + 1, minlength=len(holdings.join_ids) + 1)[1:] == 1
 

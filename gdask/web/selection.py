@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from gdask.errors import InputError
-from gdask.web.models import LeafName, Page
+from gdask.web.models import Page, PairName
 
 MAX_SHELFMARKS = 200
 
@@ -62,8 +62,9 @@ class Selection(BaseModel):
         values = self.model_dump(exclude={"a", "a_leaf", "b", "b_leaf"}) | changes
         return link(path, **values | {"page": values["page"] > 1 and values["page"]})
 
-    def comparing(self, a: LeafName, b: LeafName, path: str = "/compare", **changes: Any) -> str:
-        return self.url(path, a=a[0], a_leaf=a[1], b=b[0], b_leaf=b[1], **changes)
+    def comparing(self, pair: PairName, path: str = "/compare") -> str:
+        (a, a_leaf), (b, b_leaf) = pair
+        return self.url(path, a=a, a_leaf=a_leaf, b=b, b_leaf=b_leaf)
 
     def passing(self, details: pd.DataFrame) -> np.ndarray:
         """Which of these leaves the library and the text let through."""

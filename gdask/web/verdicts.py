@@ -73,9 +73,13 @@ class Verdicts:
         )
         return [Verdict(**row) for row in rows]
 
-    def judged(self) -> list[PairName]:
-        rows = self._select(f"SELECT DISTINCT {PAIR} FROM verdicts WHERE withdrawn IS NULL")
-        return [(row[:2], row[2:]) for row in rows]  # type: ignore[misc]
+    def judged(self) -> dict[PairName, bool]:
+        """Each pair that has a verdict, and whether all that stand say "same manuscript"."""
+        rows = self._select(
+            f"SELECT {PAIR}, min(verdict = 'same manuscript') FROM "
+            f"(SELECT *, max(id) FROM verdicts WHERE withdrawn IS NULL GROUP BY {PAIR}, name) GROUP BY {PAIR}"
+        )
+        return {((a, a_leaf), (b, b_leaf)): bool(joined) for a, a_leaf, b, b_leaf, joined in rows}
 
     def _select(self, query: str, *values: str) -> list[sqlite3.Row]:
         with self._connected() as database:

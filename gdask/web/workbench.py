@@ -1,6 +1,7 @@
 """What a request works with, and the lists of pairs that all views are made of."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -83,7 +84,7 @@ class Enquiry:
         return number
 
     def passing(self, pairs: Pairs) -> np.ndarray:
-        """Which pairs the filter lets through. In a query's list it looks at the candidate, else at either."""
+        """Which pairs the filter lets through. It looks at a query's candidate, or at both of a discovery."""
         selection, details = self.selection, self.holdings.details
         if not (selection.library or selection.contains):
             passes = np.ones(len(pairs), bool)
@@ -136,7 +137,15 @@ class Enquiry:
         return by_pair
 
     def _judged(self, pairs: Pairs) -> np.ndarray:
-        names = self._verdicts(pairs) if self.selection.has_query else self.bench.verdicts.judged()
+        if self.selection.has_query:
+            return self._among(pairs, self._verdicts(pairs))
+        # A join of 64 leaves has 2,016 pairs, and 63 verdicts settle it.
+        judged = self.bench.verdicts.judged()
+        joined = self.holdings.numbers(pair for pair, is_join in judged.items() if is_join)
+        parts = self.holdings.parts(np.concatenate([self.holdings.known_pairs, joined]))
+        return self._among(pairs, judged) | (parts[pairs.first] == parts[pairs.second])
+
+    def _among(self, pairs: Pairs, names: Iterable[PairName]) -> np.ndarray:
         a, b = self.holdings.numbers(names).astype(np.int64).T
         # Few leaves have a verdict, so a million pairs are sifted before any is looked up.
         touched = np.zeros(len(self.holdings.details) + 1, bool)

@@ -5,6 +5,8 @@ import { Viewer } from "./viewer.js";
 const SWITCHES = ["upright", "invert"];
 const PAN_PIXELS = 60;
 const MOST_UNDOS = 200;
+// Another collection may later be served at this address, and its verdicts have the same numbers.
+const JUDGED = `judged in ${document.body.dataset.run}`;
 const viewer = new Viewer();
 const verdictButtons = [...document.querySelectorAll("[data-verdict]")];
 // A note waits with its pair, so that it cannot slip into a verdict on another.
@@ -53,8 +55,8 @@ function step(id) {
 }
 
 function undoable(edit = (judged) => judged) {
-  const judged = edit(JSON.parse(sessionStorage.getItem("judged") ?? "[]")).slice(-MOST_UNDOS);
-  sessionStorage.setItem("judged", JSON.stringify(judged));
+  const judged = edit(JSON.parse(sessionStorage.getItem(JUDGED) ?? "[]")).slice(-MOST_UNDOS);
+  sessionStorage.setItem(JUDGED, JSON.stringify(judged));
   if (byId("undo")) byId("undo").disabled = !judged.length;
   return judged;
 }

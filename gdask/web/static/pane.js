@@ -125,15 +125,15 @@ export class Pane {
     this.setPitch(pitch);
   }
 
-  mark(spots) {
-    for (const ring of this.root.querySelectorAll(".ring")) ring.remove();
-    spots.forEach(({ side, x, y }, n) => {
-      if (!this.layouts[side]) return;
-      const ring = element("div", { className: "ring", ariaHidden: "true" }, element("span", {}, String(n + 1)));
-      Object.assign(ring.style, { left: `${x}px`, top: `${y}px` });
-      ring.style.setProperty("--size", `${RING_PITCHES * this.layouts[side].line_pitch}px`);
-      this.views[side].querySelector(".sheet").append(ring);
-    });
+  /** Rings one spot, or none. */
+  mark(spot) {
+    this.root.querySelector(".ring")?.remove();
+    const layout = this.layouts[spot?.side];
+    if (!layout) return;
+    const ring = element("div", { className: "ring" });
+    Object.assign(ring.style, { left: `${spot.x}px`, top: `${spot.y}px` });
+    ring.style.setProperty("--size", `${RING_PITCHES * layout.line_pitch}px`);
+    this.views[spot.side].querySelector(".sheet").append(ring);
   }
 
   draw() {
@@ -144,7 +144,6 @@ export class Pane {
       .scale(this.scale)
       .translate(-this.centre.x, -this.centre.y);
     style.setProperty("--scale", this.scale);
-    style.setProperty("--angle", `${this.angle}deg`);
     this.slider.value = this.angle;
     this.root.querySelector(".degrees").textContent = `${Number(this.angle.toFixed(1))}°`;
   }

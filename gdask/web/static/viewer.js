@@ -95,16 +95,18 @@ export class Viewer {
 
   showPlaces(places, note) {
     byId("why-note").textContent = note;
-    this.panes.forEach((pane, n) => pane.mark(places.map((spots) => spots[n])));
+    const mark = (spots) => this.panes.forEach((pane, n) => pane.mark(spots[n]));
+    mark([]);
     const items = places.map((spots, n) => {
       const crops = spots.map(({ crop }) =>
         crop ? element("img", { src: crop, alt: "" }) : element("span", { className: "absent" }, "not shown"),
       );
       const onclick = () => {
+        mark(spots);
         this.pitch = CLOSE_PITCH;
         this.panes.forEach((pane, side) => pane.look(spots[side], CLOSE_PITCH));
       };
-      const properties = { type: "button", ariaLabel: `Show pair ${n + 1} in place`, onclick };
+      const properties = { type: "button", ariaLabel: `Show pair ${n + 1} in place`, onclick, onmouseenter: () => mark(spots) };
       return element("li", {}, element("button", properties, String(n + 1), ...crops));
     });
     byId("places").replaceChildren(...items);

@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+import gdask
+from tests.web.library import Site, lay_out, serving
+
+
+@pytest.fixture(scope="session")
+def library(demo_collection, demo_store, client, tmp_path_factory):
+    """The demo's leaves under an awkward catalogue. Its run takes over most of the demo's work."""
+    library = lay_out(demo_collection, tmp_path_factory.mktemp("library"))
+    shutil.copytree(demo_store, library.store)
+    gdask.run(library.sources, library.store, joins=library.known, client=client, drop_missing=True)
+    return library
+
+
+@pytest.fixture
+def site(library, tmp_path):
+    """A workbench with no verdicts, called without a socket."""
+    return Site(library.store, tmp_path / "verdicts.sqlite")
+
+
+@pytest.fixture
+def address(site):
+    """The same workbench, listening on loopback."""
+    with serving(site.app) as address:
+        yield address

@@ -21,7 +21,7 @@ FLOOR = 1e-6  # the least probability that a table can show
 
 
 def sparse(joins: list[list[str]]) -> list[str]:
-    """A ninth of the manuscripts give two leaves and the rest one, so a fifth of the leaves have a partner."""
+    """A ninth of the manuscripts give two leaves and the rest one: a fifth of leaves have a partner."""
     return [mark for n, join in enumerate(joins) for mark in join[: 2 if n < round(len(joins) / 9) else 1]]
 
 

@@ -66,9 +66,7 @@ def measure(torn: Torn) -> pd.DataFrame:
                     "partners kept": len(usual & set(first)) / len(usual) if usual else np.nan,
                 }
             )
-    print(
-        f"{torn.folder.name}: {results.table('matches')['duplicate'].sum()} matches falsely flagged as duplicates"
-    )
+    print(f"{torn.folder.name}: {results.table('matches')['duplicate'].sum()} false duplicates")
     return pd.DataFrame(rows).groupby("change", sort=False).mean().round(2)
 
 

@@ -12,7 +12,11 @@ PIXELS_A_PITCH = 6
 WRITINGS = 2  # a recto and a verso
 # Two estimates of one pitch can differ by this much.
 SCALES = (0.94, 0.97, 1.0, 1.03, 1.06)
-SAME_WRITING = 0.55
+BLUR = 1.3
+# Other leaves of one hand stay below 0.5, and other photographs of one leaf are mostly above 0.75.
+SAME_WRITING = 0.6
+# A few words can agree by chance, so fewer inked pixels than this count for less.
+ENOUGH_INK, INKED = 300, 32
 
 
 def thumbnails(writings: Sequence[Writing]) -> np.ndarray:
@@ -20,7 +24,9 @@ def thumbnails(writings: Sequence[Writing]) -> np.ndarray:
     small = np.zeros((WRITINGS, SIDE, SIDE), np.uint8)
     for into, writing in zip(small, sorted(writings, key=lambda each: -each.ink.size), strict=False):
         size = [max(round(side * PIXELS_A_PITCH / STANDARD_PITCH), 1) for side in writing.ink.shape[::-1]]
-        into[...] = _zoomed(cv2.resize(writing.ink, size, interpolation=cv2.INTER_AREA), 1)
+        doubled = cv2.resize(writing.ink, [2 * side for side in size], interpolation=cv2.INTER_AREA)
+        # Blurred as it is halved, or a shift of half a pixel would change every stroke.
+        into[...] = _zoomed(cv2.GaussianBlur(doubled, (0, 0), BLUR)[::2, ::2], 1)
     return small
 
 
@@ -43,4 +49,5 @@ def _spectrum(small: np.ndarray) -> np.ndarray:
     """Any two pages share their ruling and their outline, so only changes along a line are kept."""
     values = small.astype(np.float32)
     values -= cv2.blur(values, (PIXELS_A_PITCH + 1, 1))
-    return cv2.dft(values / max(float(np.linalg.norm(values)), 1e-6))
+    weight = min(np.count_nonzero(small > INKED) / ENOUGH_INK, 1) ** 0.25
+    return cv2.dft(values * (weight / max(float(np.linalg.norm(values)), 1e-6)))

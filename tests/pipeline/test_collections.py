@@ -67,7 +67,7 @@ def test_a_shelfmark_of_many_leaves_is_listed_once_by_its_best(demo_collection, 
     catalogue = catalogue_of(demo_collection).assign(leaf="", rank="=user's", material="paper")
     bound = catalogue["shelfmark"].isin([*first[:2], second[0], *loners(demo_collection)[:3]])
     catalogue.loc[bound, "leaf"] = catalogue.loc[bound, "shelfmark"]
-    catalogue.loc[bound, "shelfmark"] = "Box 1"
+    catalogue.loc[bound, ["shelfmark", "library"]] = "Box 1", "Aldermere"
     results = gdask.run(saved(catalogue, tmp_path / "box.csv"), tmp_path / "store", client=client)
 
     matches = results.table("matches")

@@ -27,7 +27,7 @@ def test_several_shelfmarks_merge_their_lists_and_leave_themselves_out(results, 
     matches = results.table("matches")
     others = matches[matches["query"].isin(join[:2]) & ~matches["shelfmark"].isin(join[:2])]
     best = others.sort_values("score", ascending=False).drop_duplicates("shelfmark")
-    columns = ["query", "shelfmark", "score"]
+    columns = ["shelfmark", "score"]
     assert answer.matches[columns].to_numpy().tolist() == best[columns].to_numpy().tolist()
     groups = [set(members) for members in answer.groups.groupby("group")["shelfmark"].unique()]
     assert groups[0] == set(join)

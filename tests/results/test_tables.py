@@ -85,7 +85,9 @@ def test_every_format_holds_the_table(results, tmp_path, name):
     assert pq.read_schema(tmp_path / "table.parquet").metadata[b"gdask_run"].decode() == results.run
     column = next(column for column in table if column.startswith("shelfmark"))
     assert read(tmp_path / "table.csv")[column].tolist() == table[column].tolist()
-    assert pd.read_excel(tmp_path / "table.xlsx")[column].tolist() == table[column].tolist()
+    assert (
+        pd.read_excel(tmp_path / "table.xlsx", engine="openpyxl")[column].tolist() == table[column].tolist()
+    )
 
 
 @pytest.mark.parametrize(

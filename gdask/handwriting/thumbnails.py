@@ -16,7 +16,7 @@ BLUR = 1.3
 # Other leaves of one hand stay below 0.5, and other photographs of one leaf are mostly above 0.75.
 SAME_WRITING = 0.6
 # A few words can agree by chance, so fewer inked pixels than this count for less.
-ENOUGH_INK, INKED = 300, 32
+ENOUGH_INK, INKED = 200, 32
 
 
 def thumbnails(writings: Sequence[Writing]) -> np.ndarray:
@@ -49,5 +49,5 @@ def _spectrum(small: np.ndarray) -> np.ndarray:
     """Any two pages share their ruling and their outline, so only changes along a line are kept."""
     values = small.astype(np.float32)
     values -= cv2.blur(values, (PIXELS_A_PITCH + 1, 1))
-    weight = min(np.count_nonzero(small > INKED) / ENOUGH_INK, 1) ** 0.25
+    weight = min(int((small > INKED).sum()) / ENOUGH_INK, 1) ** 0.25
     return cv2.dft(values * (weight / max(float(np.linalg.norm(values)), 1e-6)))

@@ -30,5 +30,5 @@ def test_the_same_writing_is_known_however_it_is_cropped_and_scaled(cut, scale):
 
 @pytest.mark.parametrize("size", [(8, 24), (3, 8), (1, 4)])
 def test_other_words_in_the_same_hand_are_not_the_same_writing(size):
-    pages = [small(page(seed, *size)) for seed in range(12)]
+    pages = [small(page(seed, *size)) for seed in range(12)] + [small(page(12))]
     assert max(likeness(*pair) for pair in combinations(pages, 2)) < SAME_WRITING

@@ -16,7 +16,7 @@ BLUR = 1.3
 # Other leaves of one hand stay below 0.5, and other photographs of one leaf are mostly above 0.75.
 SAME_WRITING = 0.6
 # A few words can agree by chance, so fewer inked pixels than this count for less.
-ENOUGH_INK, INKED = 200, 32
+ENOUGH_INK, INKED = 300, 32
 
 
 def thumbnails(writings: Sequence[Writing]) -> np.ndarray:

@@ -5,17 +5,15 @@ python -m benchmarks.scale PGP_JOINS.csv STORE [--leaves N] [--workers N]
 
 import argparse
 import secrets
-import threading
 import time
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
 import pandas as pd
-import psutil
 from threadpoolctl import threadpool_limits
 
 import gdask
+from benchmarks.memory import MemoryWatch
 from benchmarks.simulated import WIDTH, Simulation
 from gdask.cli.progress import Display
 from gdask.collection.joins import KnownJoins
@@ -37,26 +35,6 @@ from gdask.store.root import CURRENT, Notice, create_store
 JOINED = 0.2
 BATCH = 500
 SAMPLED_QUERIES = 200
-
-
-class MemoryWatch(threading.Thread):
-    """The most private memory that the driver and any worker have held."""
-
-    def __init__(self) -> None:
-        super().__init__(daemon=True)
-        self.peaks: dict[str, int] = defaultdict(int)
-
-    def run(self) -> None:
-        driver = psutil.Process()
-        while True:
-            for process in (driver, *driver.children()):
-                try:
-                    memory = process.memory_info()
-                except psutil.Error:
-                    continue
-                role = "driver" if process is driver else "worker"
-                self.peaks[role] = max(self.peaks[role], memory.rss - memory.shared)
-            time.sleep(0.25)
 
 
 def describe(job: Job, simulation: Simulation) -> Described:
@@ -168,7 +146,7 @@ def main() -> None:
     simulation = Simulation.of(arguments.leaves, sizes.tolist(), JOINED)
     location, copies = Location.of(arguments.store), Copies(secrets.token_hex(8))
     create_store(location)
-    (watch := MemoryWatch()).start()
+    watch = MemoryWatch()
     try:
         with Display() as display, Cluster(None, arguments.workers, display.note) as cluster:
             job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
@@ -176,7 +154,7 @@ def main() -> None:
             compared = compare_leaves(job, described, KnownJoins(), copies)
             grouped = group_leaves(job, compared)
             publish(job, described, compared, grouped)
-        print("private memory:", ", ".join(f"{role} {peak >> 20:,} MB" for role, peak in watch.peaks.items()))
+        print(f"private memory: {watch}")
         with threadpool_limits(1):
             report_speed(job, compared, grouped)
     finally:

@@ -96,6 +96,10 @@ class Cluster:
 
     def _join(self, given: Client | str) -> Client:
         if isinstance(given, str):
+            # A client that loses its scheduler logs pages of tracebacks, where gdask has one line to say.
+            logger = logging.getLogger("distributed.client")
+            self._stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
             try:
                 connected = Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:

@@ -35,7 +35,7 @@ from gdask.store.inventory import Inventory
 from gdask.store.leases import running
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
-from gdask.store.root import CURRENT, REQUEST, Notice, create_store
+from gdask.store.root import CURRENT, REQUEST, Notice, create_store, is_store
 from gdask.store.segments import Segment
 
 # How long a run waits for object storage that has gone away.
@@ -71,11 +71,12 @@ def carry_out(
 ) -> Results:
     started = time.process_time()
     location = Location.of(store)
+    is_store(location)  # A place that has never answered is more likely mistyped than away.
+    location = replace(location, patience=PATIENCE_SECONDS)
     plan = plan_run(request, location)
     for note in (*plan.catalogue.notes, *plan.known.notes):
         listener.note(note)
     create_store(location)
-    location = replace(location, patience=PATIENCE_SECONDS)
     cluster, copies = Cluster(client, workers, listener.note), Copies(secrets.token_hex(8))
     try:
         with started_job(location, plan, cluster, listener, request.verify) as job:

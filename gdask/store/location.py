@@ -1,5 +1,6 @@
 """The files of a store, wherever fsspec finds them."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +16,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from gdask.collection.locations import without_password
+from gdask.collection.wording import first_line
 from gdask.errors import GdaskError, InputError
 
 PARTIAL = ".partial"
@@ -23,6 +25,8 @@ REMOVALS_AT_ONCE = 16
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+logger = logging.getLogger("gdask")
 
 
 def is_refusal(error: BaseException) -> bool:
@@ -40,18 +44,21 @@ def _explained(
 
     @wraps(action)
     def act(self: "Location", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        give_up = time.monotonic() + (0 if self.is_local else self.patience)
+        give_up, is_told = time.monotonic() + (0 if self.is_local else self.patience), False
         while True:
             try:
                 return action(self, *args, **kwargs)
             except GdaskError:
                 raise
             except Exception as error:  # Each file system has errors of its own.
-                cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+                cause = first_line(error).rstrip(".")
                 if is_refusal(error):
                     raise InputError(f"{self.url}: {cause}.") from error
                 if time.monotonic() >= give_up:
                     raise GdaskError(f"{self.url}: {cause}. Mend that, and repeat the command.") from error
+            if not is_told:
+                logger.warning("%s: %s. Trying again for %d seconds.", self.url, cause, self.patience)
+                is_told = True
             time.sleep(PAUSE_SECONDS)
 
     return act

@@ -133,6 +133,8 @@ class Trial:
     def finished(self):
         """Begin with the undisturbed run's store."""
         shutil.copytree(self._undisturbed / "store", self.store)
+        for marker in self.store.glob("*/*/zarr.json"):
+            marker.touch()  # Or a run would write it anew, and spring the trap.
 
     def gdask(self, *arguments, **environment):
         self.drivers.append(Driver(arguments, self.folder, self.remote.environment | environment))

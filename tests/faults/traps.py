@@ -22,13 +22,13 @@ def dask_setup(worker):
 
 
 def _on_event(event, arguments):
-    if event != "open" or not isinstance(arguments[0], str | Path):
+    if event not in ("open", "os.remove") or not isinstance(arguments[0], str | Path):
         return
     outside, inside, name = str(arguments[0]).partition(f"/{ARENA}/")
     if not inside:
         return
     folder = Path(outside)
-    if name.endswith(".jpg"):
+    if event == "open" and name.endswith(".jpg"):
         with (folder / "read").open("a") as log:
             log.write(Path(name).name + "\n")
         if "crasher" in name:
@@ -37,14 +37,15 @@ def _on_event(event, arguments):
         while "glutton" in name and len(hoard) < 40:
             hoard.append(b"x" * (50 << 20))
             time.sleep(0.03)
-    elif "w" in str(arguments[1]):
+    elif event == "os.remove" or "w" in str(arguments[1]):
         with suppress(FileNotFoundError):
             _spring(folder, name, **json.loads((folder / "trap").read_text()))
 
 
 def _spring(folder, name, step, after, action):
-    """At the worst moment: when all of a segment but its marker has been written."""
-    if not re.fullmatch(rf"store/{step}(/\w+/zarr\.json)?\.\w+\.partial", name):
+    """At the worst moment: when all of a segment but its marker is written, or a marker is to be removed."""
+    pattern = r"\w+/\w+/zarr\.json" if step == "removal" else rf"{step}(/\w+/zarr\.json)?\.\w+\.partial"
+    if not re.fullmatch(f"store/{pattern}", name):
         return
     if len(list((folder / ARENA / "store").glob(f"{step}/*/zarr.json"))) < after:
         return

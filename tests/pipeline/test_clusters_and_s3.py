@@ -1,0 +1,138 @@
+"""Sources and stores in MinIO, with workers that share no folder with the driver."""
+
+import json
+import re
+import time
+
+import pytest
+import zarr
+
+from tests.faults.fixtures import SET, assert_same, markers, tables
+from tests.faults.processes import wait_until
+from tests.faults.relay import Relay
+from tests.s3 import S3Server
+
+
+@pytest.fixture
+def s3_server(remote):
+    """The `bucket` of these tests is on the server that the workers know."""
+    remote.s3.start()
+    return remote.s3
+
+
+@pytest.fixture
+def photographs(trial, s3_server):
+    """The tiny collection in a bucket of its own."""
+    bucket = s3_server.new_bucket()
+    files = {f"{bucket}/images/{image.name}": image.read_bytes() for image in trial.images.iterdir()}
+    s3_server.files().pipe(files | {f"{bucket}/catalogue.csv": trial.source.read_bytes()})
+    return bucket
+
+
+def allow_anyone(s3_server, bucket):
+    name = bucket.removeprefix("s3://")
+    statement = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
+    statement["Resource"] = [f"arn:aws:s3:::{name}", f"arn:aws:s3:::{name}/*"]
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+    s3_server.files().call_s3("put_bucket_policy", Bucket=name, Policy=policy)
+
+
+class Weather:
+    """Answers 503 for three seconds from the first request of each kind. Lists the photographs fetched."""
+
+    def __init__(self, **kinds):
+        self.patterns = {name: re.compile(pattern.encode()) for name, pattern in kinds.items()}
+        self.refused, self.photographs = dict.fromkeys(kinds, 0), []
+        self._until = 0
+
+    def __call__(self, data):
+        for name, pattern in self.patterns.items():
+            if not self.refused[name] and pattern.match(data):
+                self.refused[name], self._until = 1, time.monotonic() + 3
+        if time.monotonic() < self._until and re.match(rb"(GET|PUT|HEAD) /", data):
+            return True
+        self.photographs += re.findall(rb"^GET \S+/(\S+\.jpg) ", data)
+        return False
+
+
+def test_a_run_on_s3_outlasts_outages_leaks_no_secret_and_gives_the_same_results(
+    trial, bucket, photographs, s3_server, expected
+):
+    store, source = f"{bucket}/store", f"{photographs}/catalogue.csv"
+    weather = Weather(
+        source=r"GET \S+/BRK\S+\.jpg", write=r"PUT \S+/model/\w+/", read=r"GET \S+/describe/\S+/c\."
+    )
+    trial.remote.relay.refuses = weather
+    graphs = []
+    with Relay(int(trial.remote.address.rpartition(":")[2])) as tap:
+        tap.refuses = graphs.append
+        command = ["run", source, store, "--scheduler", f"tcp://127.0.0.1:{tap.port}", *SET]
+        driver = trial.gdask(*command)
+        wait_until(lambda: len(weather.photographs) > 7 or driver.process.exitcode is not None)
+        s3_server.stop()
+        time.sleep(4)
+        s3_server.start()
+        log = driver.succeeds()
+
+    assert all(weather.refused.values())
+    files = s3_server.files()
+    files.get(store, str(copy := trial.folder / "copy"), recursive=True)
+    assert_same(tables(copy), expected)
+    stored = b"".join(file.read_bytes() for file in copy.rglob("*") if file.is_file())
+    # The manifest's text is compressed, so it is searched apart.
+    manifest = zarr.open_group(copy, mode="r")[json.loads((copy / "current.json").read_text())["manifest"]]
+    text = str([array[...].tolist() for _, array in manifest.arrays()])
+    logs = log + trial.remote.workers.log + trial.remote.scheduler.log
+    assert photographs in text
+    assert photographs.encode() in b"".join(graphs)
+    for secret in (s3_server.key, s3_server.secret):
+        assert secret not in text + logs
+        assert secret.encode() not in stored + b"".join(graphs)
+    assert not list(trial.remote.workers.tmp.glob("gdask-*"))
+
+    weather.photographs.clear()
+    assert re.search("Removed [1-9]", trial.gdask("clean", store).succeeds())
+    assert "Dashboard" not in trial.gdask("run", source, store).succeeds()
+    assert weather.photographs == []
+    assert not files.glob(f"{store}/survey/*/**")
+
+    allow_anyone(s3_server, bucket)
+    nobody = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
+    assert "Unable to locate credentials" in trial.gdask("status", store, **nobody).fails(2)
+    joins = trial.gdask("export", store, "joins", "-", FSSPEC_S3_ANON="true", **nobody).succeeds()
+    assert expected["joins"]["join"][0] in joins
+
+
+def test_an_image_that_keeps_failing_is_not_marked_for_good(trial, photographs, s3_server, expected):
+    trial.finished()
+    allow_anyone(s3_server, photographs)
+    name = min(trial.images.iterdir()).name
+    signed = []
+
+    def refuses(data):
+        signed.append(b"Authorization" in data)
+        return re.match(rf"GET \S+/{name} ".encode(), data)
+
+    trial.remote.relay.refuses = refuses
+    source, anonymous = f"{photographs}/catalogue.csv", ("--set", "collection.anonymous=true")
+    assert f"failed: images/{name}: cannot be fetched" in trial.run(*anonymous, source=source).succeeds()
+    assert not any(signed)
+    trial.remote.relay.refuses = weather = Weather()
+    trial.run(source=source).succeeds()
+    assert weather.photographs == [name.encode()]
+    assert_same(tables(trial.store), expected)
+
+
+def test_workers_that_know_another_server_say_so_before_starting(trial, bucket):
+    other = S3Server(trial.folder)
+    other.start()
+    try:
+        elsewhere = other.new_bucket()
+        other.files().pipe(f"{elsewhere}/A_1_r.jpg", min(trial.images.iterdir()).read_bytes())
+        store = trial.run(store=f"{elsewhere}/store", **other.environment).fails(2)
+        source = trial.run(source=elsewhere, **other.environment).fails(2)
+    finally:
+        other.stop()
+    assert re.search(f"{elsewhere}/store: a worker on .* cannot see this store. Give the workers", store)
+    assert re.search(f"{elsewhere}/A_1_r.jpg: a worker on .* cannot see this file.* Give the workers", source)
+    assert markers(trial.store) == {}

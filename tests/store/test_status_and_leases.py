@@ -1,0 +1,57 @@
+import time
+
+import numpy as np
+import pytest
+
+from gdask.errors import InputError
+from gdask.store import leases
+from gdask.store.location import Location
+from gdask.store.root import create_store
+from gdask.store.segments import write_segment
+from gdask.store.status import clean, status
+
+
+@pytest.fixture(params=["disk", "s3"])
+def location(request, tmp_path):
+    place = request.getfixturevalue("bucket") if request.param == "s3" else tmp_path
+    create_store(location := Location.of(f"{place}/store"))
+    return location
+
+
+def test_before_any_run_has_finished_clean_takes_only_what_is_unfinished(location):
+    write_segment(location, "model", ["key"], {"words": np.arange(9)}, 0)
+    location.write("notes/mine.txt", b"not gdask's")
+    before = set(location.listing())
+    location.write_many({"prepare/abc/ink/c.0": b"12345", "progress.json.0a.partial": b""})
+    assert status(location) == {"complete": False, "run": None, "images": {}, "stages": {}}
+    assert clean(location) == (1, 5)
+    assert set(location.listing()) == before
+
+
+def test_a_run_keeps_clean_out_for_as_long_as_it_renews_its_lease(location, monkeypatch):
+    monkeypatch.setattr(leases, "RENEW_SECONDS", 0.1)
+    with leases.running(location, pytest.fail) as name:
+        first, give_up = location.children()[name].changed, time.monotonic() + 60
+        while location.children()[name].changed == first:
+            assert time.monotonic() < give_up
+            time.sleep(0.05)
+        with pytest.raises(InputError, match="a run is under way"):
+            clean(location)
+    assert clean(location) == (0, 0)
+
+
+def test_the_lease_of_a_run_on_another_machine_holds_until_it_lapses(location, monkeypatch):
+    location.write("run-elsewhere-99999999-00.lease", b"")
+    with pytest.raises(InputError, match="a run is under way"):
+        clean(location)
+    monkeypatch.setattr(leases, "LAPSE_SECONDS", 0.05)
+    time.sleep(0.1)
+    clean(location)
+    assert not any(name.endswith(".lease") for name in location.children())
+
+
+def test_a_place_without_a_store_is_left_alone(tmp_path):
+    for action in (status, clean):
+        with pytest.raises(InputError, match="there is no store here"):
+            action(Location.of(tmp_path / "absent"))
+    assert list(tmp_path.iterdir()) == []

@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The S3 server and the Kubernetes tools that some tests run. Without them, those tests are skipped.
 PROGRAMS := minio-server etcd kubernetes-server kubernetes-client kustomize
 
-.PHONY: demo test lint programs
+.PHONY: demo test lint programs browser
 
 demo: .venv/installed
 	$(BIN)/gdask demo
@@ -22,6 +22,12 @@ programs: .venv/installed
 	elif command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/programs" \
 		--override-channels --channel conda-forge $(PROGRAMS); then echo "$(PROGRAMS)" >.venv/programs/installed; \
 	else echo "Going on without $(PROGRAMS): micromamba is missing, or could not install them." >&2; fi
+
+# What the workbench's tests need: Debian's Chromium, and the models made from IIIF's schema. Those lie
+# apart, since their package would hold Pillow back.
+browser: .venv/installed
+	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null; }
+	@test -d .venv/iiif/iiif_prezi3 || $(BIN)/pip install --quiet --no-deps --target .venv/iiif "iiif-prezi3==3.1.*"
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

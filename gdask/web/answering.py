@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gdask.collection.wording import some
-from gdask.results.answers import LITTLE_WRITING
+from gdask.results.answers import FEW_LEAVES, LITTLE_WRITING, TOO_FEW
 from gdask.results.reader import Reader
 from gdask.similarity.ranking import NONE
 from gdask.similarity.settled import JOIN
@@ -35,7 +35,7 @@ class _Clique:
 
 
 def answer(enquiry: Enquiry) -> Answer:
-    selection, matches = enquiry.selection, enquiry.matches
+    selection, matches, holdings = enquiry.selection, enquiry.matches, enquiry.holdings
     title, leaves = _asked(enquiry)
     cliques = _cliques(enquiry)
     # A join's own group is the join itself.
@@ -51,12 +51,12 @@ def answer(enquiry: Enquiry) -> Answer:
     passing = np.flatnonzero(enquiry.passing(matches))
     span, page = paged(len(passing), selection.page, MATCHES_A_PAGE)
     return Answer(
-        run=enquiry.holdings.run,
+        run=holdings.run,
         title=title,
-        citation=citation(title, enquiry.holdings.run),
+        citation=citation(title, holdings.run),
         leaves=leaves[:MOST_LEAVES],
         more_leaves=[leaf.model_copy(update={"sides": []}) for leaf in leaves[MOST_LEAVES:]],
-        notes=_notes(title, leaves),
+        notes=_notes(title, leaves) + [TOO_FEW] * (len(matches) > 0 and len(holdings.details) < FEW_LEAVES),
         nothing_likely=not likely,
         groups=groups[: len(own)],
         other_groups=groups[len(own) :],

@@ -27,19 +27,19 @@ def comparison(enquiry: Enquiry) -> Comparison:
     else:
         raise NotFoundError("This list has no pair left to compare.")
 
-    at = next(iter(np.flatnonzero((pairs.first == a) & (pairs.second == b))), NONE)
+    at = next(iter(np.flatnonzero((pairs.first == a) & (pairs.second == b)).tolist()), NONE)
     before, after = np.flatnonzero(passes[: max(at, 0)]), np.flatnonzero(passes[at + 1 :]) + at + 1
     unlisted = at == NONE
-    pair = Pairs(*np.array([[a], [b]]), np.array([enquiry.stored_score(a, b)]), np.zeros(1, int))
+    pair = Pairs(*map(np.array, ([a], [b], [enquiry.stored_score(a, b)], [0]))) if unlisted else pairs[[at]]
 
     def url(rows: np.ndarray) -> str | None:
         names = [holdings.name(leaf) for row in rows for leaf in (pairs.first[row], pairs.second[row])]
         return selection.comparing((names[0], names[1])) if names else None
 
     return Comparison(
-        pair=enquiry.described(pair if unlisted else pairs[[at]])[0],
-        layouts_a=[shot and shot.layout() for shot in _shots(enquiry, a)],
-        layouts_b=[shot and shot.layout() for shot in _shots(enquiry, b)],
+        pair=enquiry.described(pair)[0],
+        layouts_a=[shot.layout() if shot else None for shot in _shots(enquiry, a)],
+        layouts_b=[shot.layout() if shot else None for shot in _shots(enquiry, b)],
         position=None if unlisted else len(before) + 1,
         total=len(before) + len(after) + (not unlisted),
         previous=url(before[-1:]),

@@ -75,7 +75,7 @@ class Holdings:
         self.discovered = lru_cache(lambda across: discovered_pairs(reader, across or None))
         # Built now, so that the first visitor does not wait for them.
         reader.index.suggest("1")
-        self.number(("", ""))
+        reader.load_names()
 
     @property
     def shelfmarks(self) -> int:

@@ -12,6 +12,7 @@ from gdask.web.holdings import Holdings, Record
 from gdask.web.models import JoinAnswer, Leaf, Side
 from gdask.web.selection import link
 from gdask.web.shots import picture_of
+from gdask.web.wording import day
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 # `rights` takes only these, and in their http form. Any other statement goes into the credit.
@@ -25,7 +26,8 @@ Node = dict[str, Any]
 
 def manifest(holdings: Holdings, join: JoinAnswer, site: str) -> Node:
     """`site` is the workbench's own address, without a closing slash."""
-    base, canvases, sides = f"{site}/joins/{join.id}", [], []
+    base, sides = f"{site}/joins/{join.id}", []
+    canvases: list[Node] = []
     for number, leaf in holdings.leaves(holdings.join(join.id).tolist()).items():
         for side, record in zip(leaf.sides, holdings.records_of(number), strict=True):
             if record["_digest"]:
@@ -39,7 +41,10 @@ def manifest(holdings: Holdings, join: JoinAnswer, site: str) -> Node:
         "type": "Manifest",
         "label": _text(join.title),
         "summary": _prose(join.citation),
-        "metadata": [_entry("Standing", join.standing), _entry("Run", f"{join.run.id}, {join.run.date}")],
+        "metadata": [
+            _entry("Standing", join.standing),
+            _entry("Run", f"{join.run.id} of {day(join.run.date)}"),
+        ],
         "homepage": [_page(site + link("/join", join=join.id), "This join in the workbench")],
         **_credits(sides),
         "items": canvases,

@@ -25,7 +25,9 @@ class Judgement(BaseModel):
 class Verdict(Judgement):
     id: int
     date: str
-    disputed: bool = Field(False, description="Set in the list of all verdicts, if others contradict it.")
+    disputed: bool = Field(
+        default=False, description="Set in the list of all verdicts, if others contradict it."
+    )
 
     @property
     def pair(self) -> PairName:
@@ -45,9 +47,11 @@ class Side(BaseModel):
     label: str
     status: str
     reason: str = ""
-    preview: str | None = Field(None, description="None if it is unread, or its source allows only links.")
+    preview: str | None = Field(
+        default=None, description="None if it is unread, or its source allows only links."
+    )
     original: str | None = None
-    link: str = Field("", description="Where the library shows it.")
+    link: str = Field(default="", description="Where the library shows it.")
     credit: str = ""
     rights: str = ""
 

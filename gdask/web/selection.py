@@ -26,22 +26,30 @@ def link(path: str, **values: Any) -> str:
 class Selection(BaseModel):
     """With no shelfmark, join or photograph, it selects the collection's discoveries."""
 
-    shelfmark: list[str] = Field([], max_length=MAX_SHELFMARKS, description="As typed; repeat to merge.")
-    leaf: str = Field("", description="Only this leaf of the shelfmark.")
+    shelfmark: list[str] = Field(
+        default=[], max_length=MAX_SHELFMARKS, description="As typed; repeat to merge."
+    )
+    leaf: str = Field(default="", description="Only this leaf of the shelfmark.")
     join: str = ""
-    photograph: str = Field("", description="The id that POST /api/photographs gave.")
-    members: bool = Field(False, description="Compare a join's members, not its candidates.")
+    photograph: str = Field(default="", description="The id that POST /api/photographs gave.")
+    members: bool = Field(default=False, description="Compare a join's members, not its candidates.")
 
     library: str = ""
-    column: str = Field("", description="A catalogue column; any, if empty.")
-    contains: str = Field("", max_length=300, description="Text that the column must hold, in any case.")
-    judged: Literal["", "show", "hide"] = Field("", description="By default only discoveries hide them.")
+    column: str = Field(default="", description="A catalogue column; any, if empty.")
+    contains: str = Field(
+        default="", max_length=300, description="Text that the column must hold, in any case."
+    )
+    judged: Literal["", "show", "hide"] = Field(
+        default="", description="By default only discoveries hide them."
+    )
     across: Literal["", "volumes", "libraries"] = ""
 
-    page: int = Field(1, ge=1)
+    page: int = Field(default=1, ge=1)
     all_groups: bool = False
 
-    a: str = Field("", description="With a_leaf, b and b_leaf, the pair to compare; by default the first.")
+    a: str = Field(
+        default="", description="With a_leaf, b and b_leaf, the pair to compare; by default the first."
+    )
     a_leaf: str = ""
     b: str = ""
     b_leaf: str = ""

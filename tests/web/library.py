@@ -10,16 +10,19 @@ from pathlib import Path
 import pandas as pd
 import uvicorn
 from fastapi.testclient import TestClient
+from PIL import Image
 
 from gdask.store.location import Location
 from gdask.web.app import create_app
 from gdask.web.safety import Policy
+from tests.collection.web import manifest
 
 MARKUP = '<b id="made">x</b> & "y" #1/2?'
 HEBREW, ARABIC = "כתב יד 12", "مخطوط ٣"
 HEBREW_NOTE, ARABIC_NOTE = "פירוש לספר ויקרא, פרק 19.", "تفسير سفر اللاويين (قطعة)."
 FORMULA = "=1+1"
 CREDIT, LICENCE = "Photograph © The Open Library", "https://creativecommons.org/licenses/by/4.0/"
+REMOTE_CREDIT = "Lent by a library on the web"
 RESERVED_LINK = "https://reserved.example/item?id=7"
 
 # The manuscripts of the demo collection, leaf by leaf. The loners that follow are L 1, L 2 and so on.
@@ -44,7 +47,8 @@ class Library:
         return [self.folder / name for name in self.images["image"][self.images["shelfmark"] == shelfmark]]
 
 
-def lay_out(demo, folder):
+def lay_out(demo, folder, web):
+    """Three sources: files that may be shown, files that may not, and a manifest on the site `web`."""
     shutil.copytree(demo / "images", folder / "images")
     (folder / "images" / "broken.jpg").write_bytes(b"not a picture")
     images = pd.read_csv(demo / "truth.csv")
@@ -62,12 +66,21 @@ def lay_out(demo, folder):
 
     catalogue = images[["image", "shelfmark", "leaf", "side", "library", "subject", "link"]]
     reserved = catalogue["shelfmark"] == "Reserved 1"
+    remote = catalogue["shelfmark"] == "Stray 1"
+    services = {}
+    for name, side in catalogue.loc[remote, ["image", "side"]].to_numpy():
+        with Image.open(folder / name) as image:
+            services[f"1{side[0]}"] = web.service(f"/{side}", 3, *image.size)
+        web.put(f"/{side}/full/max/0/default.jpg", (folder / name).read_bytes())
+    credit = {"label": {"en": ["Credit"]}, "value": {"en": [REMOTE_CREDIT]}}
+    listed = web.put("/manifest.json", manifest(3, "Stray 1", services, requiredStatement=credit))
     broken = pd.DataFrame([{"image": "images/broken.jpg", "shelfmark": "Broken 1", "side": "recto"}])
-    pd.concat([catalogue[~reserved], broken]).to_csv(folder / "open.csv", index=False)
+    pd.concat([catalogue[~reserved & ~remote], broken]).to_csv(folder / "open.csv", index=False)
     catalogue[reserved].to_csv(folder / "reserved.csv", index=False)
     (folder / "sources.toml").write_text(
         f'[[source]]\npath = "open.csv"\ncredit = "{CREDIT}"\nrights = "{LICENCE}"\n'
         '[[source]]\npath = "reserved.csv"\ncredit = "All rights reserved"\nshow_pictures = false\n'
+        f'[[source]]\npath = "{listed}"\n'
     )
     (folder / "known.csv").write_text("join\nENA 1 + ENA 2\n")
     return Library(folder, folder / "sources.toml", folder / "known.csv", folder / "store", images)

@@ -171,7 +171,7 @@ byId("explain").addEventListener("click", () => {
 const on = (location.hash.slice(1) || localStorage.getItem("view") || "").split(",");
 for (const id of SWITCHES) byId(id).checked = on.includes(id);
 byId("why").hidden = !on.includes("why");
-if (byId("name")) byId("name").value = localStorage.getItem("name") ?? "";
+if (byId("name")) byId("name").value ||= localStorage.getItem("name") ?? "";
 byId("main").append(element("p", { id: "announcement", className: "unseen", role: "status" }));
 viewer.filter();
 viewer.adopt();

@@ -1,4 +1,4 @@
-"""How well a run's matches and groups find the joins of a file. Every pair that it does not name is false."""
+"""How well a run's matches and groups find the joins of a file. Pairs not known to join count as false."""
 
 import tempfile
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def evaluate(store: str | Path, joins: str | Path) -> Report:
                 "group_f1": 2 * right / (len(proposed) + 2 * roc.positives),
             }
     sure, _, right = bands[:, PROBABILITY_EDGES[:-1] >= SURE].sum(axis=1).tolist()
-    trained = _trained_pairs(reader, truth)
+    trained = int(truth.is_join(truth.given).sum()) // 2
     figures = {"run": reader.run.id, **scopes[ALL], WITHIN: scopes[WITHIN], ACROSS: scopes[ACROSS]}
     figures |= {"sure_precision": right / max(sure, 1), "sure_recall": right / len(truth.joined)}
     figures |= {"pairs_used_in_training": trained}
@@ -104,7 +104,8 @@ def _lists(reader: Reader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.nd
             order = np.lexsort((-scores, queries))
             order = order[np.sort(np.unique(codes[order], return_index=True)[1])]
             codes, scores = codes[order], scores[order]
-        yield codes, scores
+        kept = truth.counts(codes)
+        yield codes[kept], scores[kept]
 
 
 def _grouped_pairs(reader: Reader, truth: Truth) -> np.ndarray:
@@ -117,12 +118,7 @@ def _grouped_pairs(reader: Reader, truth: Truth) -> np.ndarray:
         np.minimum.at(own, queries[leaves == queries] - block.start, groups[leaves == queries])
         first, second = truth.of_leaf[queries], truth.of_leaf[leaves]
         codes.append(truth.codes(first, second)[(groups == own[queries - block.start]) & (first != second)])
-    return np.unique(np.concatenate(codes))
-
-
-def _trained_pairs(reader: Reader, truth: Truth) -> int:
-    pairs = np.sort(truth.of_leaf[reader.segment(reader.run.paths.measure).read("known_joins")], axis=1)
-    return int(truth.is_join(np.unique(truth.codes(*pairs.T))).sum())
+    return np.setdiff1d(np.concatenate(codes), truth.struck)
 
 
 def _warning(trained: int, pairs: int) -> str:
@@ -138,6 +134,8 @@ def _warning(trained: int, pairs: int) -> str:
 def _cautions(reader: Reader, truth: Truth, roc: Roc) -> Iterator[str]:
     if unwritten := len(np.setdiff1d(truth.joined // len(truth), truth.of_leaf)):
         yield f"No writing was found in {counted(unwritten, 'joined shelfmark')}: the pairs count as missed."
+    if struck := len(truth.struck) // 2:
+        yield f"Left out {counted(struck, 'pair')} that the run was given as joins and this file lacks."
     if roc.negatives < ONE_IN:
         yield f"With only {counted(roc.negatives, 'false pair')}, the TPR is that at no false positive."
     if 2 * roc.negatives // ONE_IN > len(truth) * reader.run.config["compare"]["top"]:

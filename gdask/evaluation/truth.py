@@ -1,6 +1,7 @@
 """A run's shelfmarks, their libraries, and which pairs of them are joins."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from math import comb
 
@@ -38,6 +39,7 @@ class Truth:
     of_leaf: np.ndarray  # each leaf's shelfmark
     libraries: np.ndarray  # each shelfmark's
     joined: np.ndarray  # the sorted codes of the true pairs, in both orders
+    given: np.ndarray  # likewise, of the pairs that the run was given as joins
     notes: list[str]
 
     @classmethod
@@ -50,9 +52,18 @@ class Truth:
             libraries = shelfmarks.str.extract(r"^([^\s\d:]*)", expand=False)
             notes = [BY_PREFIX] if libraries.nunique() > 1 else []
         pairs = [name for join in known.joins for pair in combinations(join, 2) for name in pair]
-        first, second = shelfmarks.get_indexer(pairs).reshape(-1, 2).T
-        joined = np.union1d(first * len(shelfmarks) + second, second * len(shelfmarks) + first)
-        return cls(shelfmarks.get_indexer(leaves.shelfmark), pd.factorize(libraries)[0], joined, notes)
+        of_leaf = shelfmarks.get_indexer(leaves.shelfmark)
+        given = of_leaf[reader.segment(reader.run.paths.measure).read("known_joins")]
+        joined, given = (
+            np.union1d(each @ [len(shelfmarks), 1], each @ [1, len(shelfmarks)])
+            for each in (shelfmarks.get_indexer(pairs).reshape(-1, 2), given)
+        )
+        return cls(of_leaf, pd.factorize(libraries)[0], joined, given, notes)
+
+    @cached_property
+    def struck(self) -> np.ndarray:
+        """Joins that only the run was given are not false, and no credit to it: they count for nothing."""
+        return np.setdiff1d(self.given, self.joined)
 
     def __len__(self) -> int:
         return len(self.libraries)
@@ -61,7 +72,10 @@ class Truth:
         return first.astype(np.int64) * len(self) + second
 
     def is_join(self, codes: np.ndarray) -> np.ndarray:
-        return self.joined[np.minimum(np.searchsorted(self.joined, codes), len(self.joined) - 1)] == codes
+        return _among(codes, self.joined)
+
+    def counts(self, codes: np.ndarray) -> np.ndarray:
+        return ~_among(codes, self.struck)
 
     def scopes(self, codes: np.ndarray) -> dict[str, np.ndarray]:
         """Which of these pairs count for all figures, for those within libraries, and for those across."""
@@ -72,4 +86,9 @@ class Truth:
         """How many pairs each scope has, joined or not."""
         every = comb(len(self), 2)
         within = sum(comb(size, 2) for size in np.bincount(self.libraries).tolist())
-        return {ALL: every, WITHIN: within, ACROSS: every - within}
+        counts, struck = {ALL: every, WITHIN: within, ACROSS: every - within}, self.scopes(self.struck)
+        return {scope: count - int(struck[scope].sum()) // 2 for scope, count in counts.items()}
+
+
+def _among(codes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return np.append(ordered, -1)[np.searchsorted(ordered, codes)] == codes

@@ -98,12 +98,15 @@ def test_joins_that_trained_the_run_are_called_out(store, collection, client, tm
     (tmp_path / "others.csv").write_text("\n".join([header, *others]))
     copy = shutil.copytree(store, tmp_path / "store")
     gdask.run(collection / "catalogue.csv", copy, joins=tmp_path / "given.csv", client=client)
-    assert not evaluate(copy, tmp_path / "others.csv").warning
+    report, given = evaluate(copy, tmp_path / "others.csv"), first.split(" + ")
+    assert not report.warning
+    joins = [line.split(" + ") for line in others]
+    expected = by_brute_force(gdask.open(copy), joins, lambda a, b: a not in given or b not in given)
+    assert {name: report.figures[name] for name in expected} == pytest.approx(expected)
 
     outcome = CliRunner().invoke(app, ["evaluate", str(copy), str(collection / "joins.csv"), "--json"])
     assert "USED IN TRAINING" in outcome.stderr
-    given = len(list(combinations(first.split(" + "), 2)))
-    assert json.loads(outcome.stdout)["pairs_used_in_training"] == given
+    assert json.loads(outcome.stdout)["pairs_used_in_training"] == len(list(combinations(given, 2)))
 
 
 def test_a_report_holds_the_figures_and_plots_and_keeps_text_as_text(store, collection, tmp_path):

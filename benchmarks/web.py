@@ -3,7 +3,7 @@
     python benchmarks/web.py [--leaves 250000] [--requests 300] [--scratch FOLDER]
 
 The store is written directly from simulated lists: 400 matches and about 60 groups for each leaf, two
-photographs a leaf, and 10,000 verdicts. At 250,000 leaves it takes 1.3 GB; a --scratch folder keeps it.
+photographs a leaf, and 10,000 verdicts. At 250,000 leaves it takes 1.1 GB; a --scratch folder keeps it.
 `gdask serve` runs in a process of its own and is asked over loopback, for a new shelfmark each time.
 """
 
@@ -129,10 +129,10 @@ def write_store(folder, count):
         calibration=(1, -5),
     )
     named = leaves[["shelfmark", "leaf"]].to_numpy()
-    rows = [(*a, *b) for a, b in map(sorted, named[pairs[:VERDICTS]].tolist())]
+    rows = [(*a, *b, n) for n, (a, b) in enumerate(map(sorted, named[pairs[:VERDICTS]].tolist()), 1)]
     with closing(sqlite3.connect(Verdicts(folder / "verdicts.sqlite", True).path)) as database, database:
         database.executemany(
-            f"INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?, 'same manuscript', 'A', '', '{run.date}', NULL)",
+            "INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?, 'same manuscript', 'A', '', date(), NULL, ?)",
             rows,
         )
     Notice(location, CURRENT).write({"manifest": write_manifest(location, "simulated", run, images)})

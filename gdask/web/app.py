@@ -21,7 +21,6 @@ from gdask.web import api, files, pages
 from gdask.web.holdings import Holdings
 from gdask.web.safety import Guard, Policy
 from gdask.web.selection import NotFoundError
-from gdask.web.uploads import Uploads
 from gdask.web.verdicts import Verdicts
 from gdask.web.workbench import Workbench
 
@@ -37,8 +36,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app = FastAPI(
         title="gdask workbench", version=version("gdask"), docs_url=None, redoc_url=None, lifespan=_following
     )
-    holdings = Holdings(location)
-    app.state.bench = Workbench(holdings, Uploads(holdings.reader), Verdicts(verdicts, not policy.read_only))
+    app.state.bench = Workbench(Holdings(location), Verdicts(verdicts, not policy.read_only))
     app.state.policy = policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
     for router in (api.router, files.router, pages.router):
@@ -57,8 +55,7 @@ def follow(app: FastAPI) -> None:
     try:
         notice = Notice(reader.location, CURRENT).read()
         if notice and notice["manifest"] != reader.manifest.segment.path:
-            holdings = Holdings(reader.location)
-            app.state.bench = Workbench(holdings, Uploads(holdings.reader), bench.verdicts)
+            app.state.bench = Workbench(Holdings(reader.location), bench.verdicts)
     except GdaskError as error:
         log.warning("Still showing run %s: %s", reader.run.id, error)
 

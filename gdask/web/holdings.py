@@ -16,13 +16,13 @@ from gdask.collection.catalogue import Access
 from gdask.collection.image_service import INFO, is_service
 from gdask.collection.locations import is_http
 from gdask.errors import InputError
-from gdask.results.reader import NO_PAIRS, Reader
+from gdask.results.reader import Reader
 from gdask.results.rows import has_little_writing
 from gdask.results.tables import discovered_pairs, join_members
 from gdask.similarity.ranking import NONE
 from gdask.similarity.settled import JOIN
 from gdask.store.location import Location
-from gdask.web.models import Leaf, LeafName, PairName, RunName, Side
+from gdask.web.models import Leaf, LeafName, RunName, Side
 from gdask.web.selection import NotFoundError, link
 
 ABOUT_PICTURES = ("credit", "rights", "link")
@@ -98,11 +98,6 @@ class Holdings:
     def number(self, name: LeafName) -> int:
         """NONE for a leaf that is not in this run, or has no writing. With no leaf named, the first."""
         return next(iter(self.reader.leaves.of(*name) if self.reader.leaves else ()), NONE)
-
-    def numbers(self, pairs: Iterable[PairName]) -> np.ndarray:
-        """Those of the pairs that this run holds."""
-        found = np.array([(self.number(a), self.number(b)) for a, b in pairs] or NO_PAIRS)
-        return found[(found != NONE).all(axis=1)]
 
     def parts(self, links: np.ndarray) -> np.ndarray:
         """A number for each leaf, which it shares with those that these pairs lead to."""

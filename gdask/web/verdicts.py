@@ -14,12 +14,14 @@ FORMAT = 1
 APPLICATION = int.from_bytes(b"gdsk")
 WAIT_SECONDS = 30
 PAIR = "shelfmark_a, leaf_a, shelfmark_b, leaf_b"
+# Each change to a row is numbered, so that a reader can ask for what is new.
+NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM verdicts)"
 SCHEMA = (
     """CREATE TABLE verdicts (
         id INTEGER PRIMARY KEY,
         shelfmark_a TEXT NOT NULL, leaf_a TEXT NOT NULL, shelfmark_b TEXT NOT NULL, leaf_b TEXT NOT NULL,
         verdict TEXT NOT NULL, name TEXT NOT NULL, note TEXT NOT NULL, date TEXT NOT NULL,
-        withdrawn TEXT
+        withdrawn TEXT, revision INTEGER NOT NULL UNIQUE
     )""",
     f"CREATE INDEX by_first ON verdicts ({PAIR})",
     "CREATE INDEX by_second ON verdicts (shelfmark_b)",
@@ -47,8 +49,8 @@ class Verdicts:
         a, b = sorted([(judgement.shelfmark_a, judgement.leaf_a), (judgement.shelfmark_b, judgement.leaf_b)])
         with self._connected() as database:
             row = database.execute(
-                f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+                f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION}) RETURNING *",
                 (*a, *b, judgement.verdict, judgement.name, judgement.note, _now()),
             ).fetchall()[0]
         return Verdict(**row)
@@ -56,7 +58,8 @@ class Verdicts:
     def withdraw(self, number: int) -> Verdict | None:
         with self._connected() as database:
             rows = database.execute(
-                "UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?) WHERE id = ? RETURNING *",
+                f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
+                "WHERE id = ? RETURNING *",
                 (_now(), number),
             ).fetchall()
         return Verdict(**rows[0]) if rows else None
@@ -73,15 +76,22 @@ class Verdicts:
         )
         return [Verdict(**row) for row in rows]
 
-    def judged(self) -> dict[PairName, bool]:
-        """Each pair that has a verdict, and whether all that stand say "same manuscript"."""
+    def changes(self, since: int) -> tuple[int, dict[PairName, set[str]]]:
+        """The last revision, and what stands on each pair that was judged or undone after `since`."""
         rows = self._select(
-            f"SELECT {PAIR}, min(verdict = 'same manuscript') FROM "
-            f"(SELECT *, max(id) FROM verdicts WHERE withdrawn IS NULL GROUP BY {PAIR}, name) GROUP BY {PAIR}"
+            f"SELECT {PAIR}, name, verdict, withdrawn, revision FROM verdicts "
+            f"WHERE ({PAIR}) IN (SELECT {PAIR} FROM verdicts WHERE revision > ?) ORDER BY id",
+            since,
         )
-        return {((a, a_leaf), (b, b_leaf)): bool(joined) for a, a_leaf, b, b_leaf, joined in rows}
+        pairs: dict[PairName, dict[str, str]] = {}
+        for a, a_leaf, b, b_leaf, name, verdict, withdrawn, _ in rows:
+            by_name = pairs.setdefault(((a, a_leaf), (b, b_leaf)), {})
+            if not withdrawn:
+                by_name[name] = verdict
+        revision = max((row["revision"] for row in rows), default=since)
+        return revision, {pair: set(by_name.values()) for pair, by_name in pairs.items()}
 
-    def _select(self, query: str, *values: str) -> list[sqlite3.Row]:
+    def _select(self, query: str, *values: str | int) -> list[sqlite3.Row]:
         with self._connected() as database:
             return database.execute(query, values).fetchall() if self._is_made(database) else []
 

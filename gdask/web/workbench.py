@@ -1,7 +1,6 @@
 """What a request works with, and the lists of pairs that all views are made of."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from gdask.results.rows import scored
 from gdask.similarity.ranking import NONE
 from gdask.similarity.settled import DUPLICATE, JOIN, NO_JOIN
 from gdask.web.holdings import Holdings
+from gdask.web.judged import Tally
 from gdask.web.models import Pair, PairName, Verdict
 from gdask.web.selection import NotFoundError, Selection
 from gdask.web.uploads import Upload, Uploads
@@ -20,13 +20,12 @@ from gdask.web.verdicts import Verdicts
 from gdask.web.wording import confidence
 
 
-@dataclass(frozen=True)
 class Workbench:
     """Replaced whole when the store has a new run, so that a request never sees two."""
 
-    holdings: Holdings
-    uploads: Uploads
-    verdicts: Verdicts
+    def __init__(self, holdings: Holdings, verdicts: Verdicts) -> None:
+        self.holdings, self.verdicts = holdings, verdicts
+        self.uploads, self.tally = Uploads(holdings.reader), Tally(holdings, verdicts)
 
 
 @dataclass(frozen=True)
@@ -137,20 +136,9 @@ class Enquiry:
         return by_pair
 
     def _judged(self, pairs: Pairs) -> np.ndarray:
+        judged = self.bench.tally.now()
+        held = judged.holds(pairs.first, pairs.second)
         if self.selection.has_query:
-            return self._among(pairs, self._verdicts(pairs))
+            return held
         # A join of 64 leaves has 2,016 pairs, and 63 verdicts settle it.
-        judged = self.bench.verdicts.judged()
-        joined = self.holdings.numbers(pair for pair, is_join in judged.items() if is_join)
-        parts = self.holdings.parts(np.concatenate([self.holdings.known_pairs, joined]))
-        return self._among(pairs, judged) | (parts[pairs.first] == parts[pairs.second])
-
-    def _among(self, pairs: Pairs, names: Iterable[PairName]) -> np.ndarray:
-        a, b = self.holdings.numbers(names).astype(np.int64).T
-        # Few leaves have a verdict, so a million pairs are sifted before any is looked up.
-        touched = np.zeros(len(self.holdings.details) + 1, bool)
-        touched[a] = touched[b] = True
-        judged = touched[pairs.first] & touched[pairs.second]
-        codes = pairs.first[judged].astype(np.int64) << 32 | pairs.second[judged]
-        judged[judged] = np.isin(codes, np.concatenate([a << 32 | b, b << 32 | a]))
-        return judged
+        return held | (judged.parts[pairs.first] == judged.parts[pairs.second])

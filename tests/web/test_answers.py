@@ -145,6 +145,9 @@ def test_judged_pairs_and_those_that_follow_from_them_leave_the_queue(site, libr
     site.judge(HEBREW, ARABIC, "same manuscript")
     site.judge(ARABIC, FORMULA, "same manuscript")
     site.judge("T-S 12.1", "T-S 12.2", "same scribe")
+    undone = site.judge("Open 1", "Reserved 1", "no").json()["id"]
+    assert {"Open 1", "Reserved 1"} not in queue()
+    site.delete(f"/api/verdicts/{undone}")
     site.judge("T-S 12.2", "T-S 12.10", "same manuscript")
     gone = [{"T-S 12.1", "T-S 12.2"}, {"T-S 12.2", "T-S 12.10"}]
     assert queue() == [pair for pair in expected if not pair <= set(LETTERS) and pair not in gone][:24]

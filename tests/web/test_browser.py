@@ -8,6 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from gdask.web import answering, reviewing
 from gdask.web.selection import link
 from tests.collection.web import Reply
 from tests.web.library import (
@@ -36,8 +37,13 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, address):
+def page(browser, address, monkeypatch):
     """No test passes if a script fails, the content policy is broken, or anything comes from elsewhere."""
+    # More of the same cards would only take longer to draw and to check.
+    monkeypatch.setattr(answering, "MATCHES_A_PAGE", 4)
+    monkeypatch.setattr(answering, "OTHER_GROUPS", 1)
+    monkeypatch.setattr(reviewing, "PAIRS_A_PAGE", 4)
+    monkeypatch.setattr(reviewing, "JOINS_A_PAGE", 2)
     permissions = ["clipboard-read", "clipboard-write"]
     with browser.new_context(base_url=address, viewport=DESKTOP, permissions=permissions) as context:
         context.set_default_timeout(PATIENCE)
@@ -89,7 +95,7 @@ def test_from_search_to_verdict_to_export_by_keyboard_alone(page):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("T-S 12.2")
     ranked = page.locator("#list .named bdi")
-    expect(ranked).to_have_count(20)
+    expect(ranked).to_have_count(4)
     ranked = ranked.all_inner_texts()
     assert {"T-S 12.2", *ranked[:3]} == set(PSALTER)
 
@@ -248,6 +254,7 @@ def test_hebrew_and_arabic_run_from_right_to_left_and_what_is_copied_is_exact(pa
             return range.getBoundingClientRect().x; })"""
         )
         assert last < first
+    page.goto("/fragment?shelfmark=T-S 12.1")
     page.locator("#list").get_by_role("button", name=f"Copy {MARKUP}").click()
     expect(page.locator("#message")).to_have_text("Copied.")
     assert page.evaluate("navigator.clipboard.readText()") == MARKUP
@@ -271,7 +278,7 @@ def test_every_page_fits_a_tablet_and_axe_finds_no_fault(page, site):
         "/discoveries?contains=Psalms",
         "/joins",
         "/verdicts",
-        "/images?status=blank",
+        "/images",
         "/search?q=ENA 7",
         "/nowhere",
         "/compare?shelfmark=Open 1#why",

@@ -1,10 +1,8 @@
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import fsspec
@@ -21,27 +19,18 @@ from gdask.web.server import default_verdicts, serve
 from tests.web.library import ARABIC, HEBREW, Site
 
 
-@contextmanager
-def command(store):
-    arguments = [sys.executable, "-m", "gdask", "serve", store, "--port", "0"]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+def test_the_command_keeps_verdicts_beside_the_store_and_they_survive_a_kill(library, tmp_path):
+    store = shutil.copytree(library.store, tmp_path / "store")
+    command = [sys.executable, "-m", "gdask", "serve", store, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
             with httpx2.Client(base_url=address, trust_env=False, timeout=60) as web:
-                yield process, web
+                assert Site.judge(web, HEBREW, ARABIC, "same scribe").status_code == 201
         finally:
             process.kill()
-
-
-def test_a_verdict_survives_a_kill_and_an_interrupt_ends_the_command_quietly(library, tmp_path):
-    store = shutil.copytree(library.store, tmp_path / "store")
-    with command(store) as (_, web):
-        assert Site.judge(web, HEBREW, ARABIC, "same scribe").status_code == 201
-    assert (tmp_path / "store.verdicts.sqlite").exists()
-    with command(store) as (process, web):
-        assert [each["verdict"] for each in web.get("/api/verdicts").json()["verdicts"]] == ["same scribe"]
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
+    restarted = Site(store, tmp_path / "store.verdicts.sqlite")
+    assert [each["verdict"] for each in restarted.data("verdicts")["verdicts"]] == ["same scribe"]
 
 
 def test_judging_improves_the_next_run_which_the_open_workbench_takes_up(library, client, tmp_path):

@@ -142,7 +142,7 @@ def judge(bench: Bench, judgement: models.Judgement) -> models.Verdict:
         (judgement.shelfmark_a, judgement.leaf_a),
         (judgement.shelfmark_b, judgement.leaf_b),
     ):
-        if not leaf or bench.holdings.number((shelfmark, leaf)) == NONE:
+        if bench.holdings.number((shelfmark, leaf)) == NONE:
             raise NotFoundError(f'This run has no leaf "{leaf}" of "{shelfmark}" to judge.')
     if judgement.shelfmark_a == judgement.shelfmark_b:
         raise InputError("A verdict is on two different shelfmarks.")

@@ -1,8 +1,9 @@
 """What the API takes and gives, and so what the pages show."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, Field
 
 MAX_NAME, MAX_NOTE = 100, 2000
 
@@ -12,14 +13,19 @@ Saying = Literal["same manuscript", "same scribe", "unsure", "no"]
 Standing = Literal["known", "partly known", "proposed"]
 
 
+def _one_line(text: object) -> object:
+    """A control character would make the exported table unreadable."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).strip() if isinstance(text, str) else text
+
+
 class Judgement(BaseModel):
-    shelfmark_a: str
-    leaf_a: str
-    shelfmark_b: str
-    leaf_b: str
+    shelfmark_a: str = Field(min_length=1)
+    leaf_a: str = Field(min_length=1)
+    shelfmark_b: str = Field(min_length=1)
+    leaf_b: str = Field(min_length=1)
     verdict: Saying
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
-    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NOTE)] = ""
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
+    note: Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(_one_line)] = ""
 
 
 class Verdict(Judgement):

@@ -90,6 +90,8 @@ class Guard:
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
             return await response(scope, receive, send_with_headers)
+        # Monitors and link checkers ask with HEAD, which FastAPI's routes lack. The server drops the body.
+        scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" else scope
         return await self._app(scope, receive_within_limit, send_with_headers)
 
     def _check(self, method: str, headers: Headers, limit: int) -> None:

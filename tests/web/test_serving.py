@@ -26,6 +26,7 @@ def test_the_command_keeps_verdicts_beside_the_store_and_they_survive_a_kill(lib
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
             with httpx2.Client(base_url=address, trust_env=False, timeout=60) as web:
+                assert web.head("/").status_code == 200
                 assert Site.judge(web, HEBREW, ARABIC, "same scribe").status_code == 201
         finally:
             process.kill()

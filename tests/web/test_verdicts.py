@@ -90,7 +90,7 @@ def test_reading_makes_no_file_but_sees_one_that_comes_later(tmp_path):
 def test_the_export_binds_and_parts_exactly_what_was_judged_so(site, tmp_path, suffix):
     site.judge(HEBREW, FORMULA, "same manuscript", note=HEBREW_NOTE)
     site.judge("Stray 1", "Folder 5", "no", leaves=("1", "2"))
-    site.judge(MARKUP, "T-S 12.10", "same manuscript")
+    site.judge(MARKUP, "T-S 12.10", "same manuscript", note='pasted\0,\r\n"text"')
     site.judge(ARABIC, "T-S 12.1", "same scribe")
     site.judge("ENA 3", "T-S 12.2", "unsure")
     site.delete(f"/api/verdicts/{site.judge('Open 1', 'ENA 1', 'same manuscript').json()['id']}")
@@ -162,5 +162,5 @@ def test_a_verdict_needs_two_real_leaves_a_name_and_one_of_the_four_sayings(site
         site.judge("ENA 1", "ENA 2", "no", note="x" * 2001),
         site.delete("/api/verdicts/1"),
     ]
-    assert [each.status_code for each in refused] == [404, 404, 404, 400, 422, 422, 422, 404]
+    assert [each.status_code for each in refused] == [404, 404, 422, 400, 422, 422, 422, 404]
     assert site.data("verdicts")["verdicts"] == []

@@ -67,7 +67,7 @@ function judge(verdict) {
   const name = byId("name").value.trim();
   if (!name) {
     byId("name").focus();
-    return say("Give your name first, and press Enter. It is kept with each verdict.", { fault: true });
+    return say("Not recorded yet: type your name, press Enter, and give the verdict again.", { fault: true });
   }
   inTurn(async () => {
     const names = JSON.parse(byId("pair").dataset.names);

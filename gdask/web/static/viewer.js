@@ -8,7 +8,7 @@ const MOST_PITCH = 80;
 const CLOSE_PITCH = 110;
 const EXPLAIN_DELAY_MILLISECONDS = 150;
 const NOTES = {
-  true: "The places that add most to the score, paired by their looks. Choose a pair to see it in place.",
+  true: "The places that add most to the score, paired by their looks; unrelated hands have some too. Choose a pair to see it in place.",
   false: "This run's method ties its score to no places. These are the letters that look most alike.",
 };
 

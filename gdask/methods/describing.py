@@ -7,6 +7,7 @@ import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.contours import CONTOUR_LEVEL
+from gdask.handwriting.show_through import without_show_through
 from gdask.handwriting.thumbnails import thumbnails
 from gdask.handwriting.way_up import is_upside_down, upright
 from gdask.imaging.pieces import Writing
@@ -26,12 +27,10 @@ class Description:
 
 
 def turn_upright(sides: Sides, way_up: Arrays) -> tuple[list[Writing], list[str]]:
+    """The leaf's own writing, and `Description.turned`."""
     flags = [[is_upside_down(writing, way_up) for writing in side] for side in sides]
-    writings = [
-        upright(writing, flag)
-        for side, side_flags in zip(sides, flags, strict=True)
-        for writing, flag in zip(side, side_flags, strict=True)
-    ]
+    turned = [list(map(upright, side, side_flags)) for side, side_flags in zip(sides, flags, strict=True)]
+    writings = [writing for side in without_show_through(turned) for writing in side]
     return writings, ["".join("01"[flag] for flag in side_flags) for side_flags in flags]
 
 

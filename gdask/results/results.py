@@ -34,6 +34,8 @@ class Results:
         """Groups and matches for the shelfmarks together, or for photographs of the sides of one new leaf."""
         if bool(shelfmarks) == bool(images):
             raise InputError("Name one or more shelfmarks, or else photographs with --image.")
+        if not all(isinstance(shelfmark, str) for shelfmark in shelfmarks):
+            raise TypeError('Shelfmarks are text, each an argument of its own: query("A 1", "A 2")')
         if shelfmarks:
             return answer(self._reader, shelfmarks, top)
         from gdask.results.photographs import read_named

@@ -12,3 +12,9 @@ distributed:
       pause: false
     profile:
       enabled: false
+  # At Dask's own rates an idle process takes 2% of a core.
+  admin:
+    tick:
+      interval: 500ms
+    system-monitor:
+      interval: 2s

@@ -99,8 +99,10 @@ class Location:
     def _open(self) -> tuple[fsspec.AbstractFileSystem, str]:
         if self.is_local:  # fsspec would take "::" in a folder's name for a chain of file systems.
             return LocalFileSystem(), Path(self.url).expanduser().absolute().as_posix()
+        # Otherwise s3fs asks for each file's size before it reads it, which doubles the requests.
+        options = {"max_concurrency": 1} if self.url.startswith(("s3://", "s3a://")) else {}
         # A cached listing would deny that another process's new files exist.
-        return fsspec.url_to_fs(self.url, use_listings_cache=False)
+        return fsspec.url_to_fs(self.url, use_listings_cache=False, **options)
 
     def read(self, name: str) -> bytes | None:
         return self.read_many([name])[0]

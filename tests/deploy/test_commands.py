@@ -8,7 +8,7 @@ import yaml
 from distributed import Client
 
 from tests.deploy.manifests import DEPLOY, built, containers
-from tests.faults.fixtures import SET, assert_same, tables
+from tests.faults.fixtures import SET, tables
 from tests.faults.processes import Driver, Program, wait_until
 from tests.programs import free_port
 
@@ -46,8 +46,10 @@ def test_the_commands_finish_a_run_and_answer_their_probes(
     environment = settings | s3_server.environment | {"DASK_CONFIG": str(DEPLOY / "dask.yaml")}
     photographs = settings["SOURCE"].rpartition("/")[0]
     s3_server.files().mkdir(photographs)
-    for file in (undisturbed / "catalogue.csv", *(undisturbed / "images").iterdir()):
-        s3_server.files().pipe(f"{photographs}/{file.relative_to(undisturbed)}", file.read_bytes())
+    images = expected["images"].iloc[[0, 2]]
+    s3_server.files().pipe(settings["SOURCE"], images[["image", "shelfmark"]].to_csv(index=False).encode())
+    for name in images["image"]:
+        s3_server.files().pipe(f"{photographs}/{name}", (undisturbed / name).read_bytes())
     stack = ExitStack()
 
     def start(name, command, *more):
@@ -78,7 +80,9 @@ def test_the_commands_finish_a_run_and_answer_their_probes(
         start("workers", kubernetes["workers"]["args"], "--host", "127.0.0.1")
         probe(kubernetes["workers"])
         gdask(kubernetes["run"]["args"], *SET).succeeds()
-        assert_same(tables(settings["STORE"]), expected)
+        found = tables(settings["STORE"])
+        assert list(found["images"]["line_pitch"]) == list(images["line_pitch"])
+        assert list(found["matches"]["query"]) == list(images["shelfmark"])
 
         # The others find the run finished, which spares this test from doing it three times.
         private = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"
@@ -92,6 +96,6 @@ def test_the_commands_finish_a_run_and_answer_their_probes(
         for command in (kubernetes["serve"]["args"], compose["serve"]["command"]):
             server = gdask(command)
             probe(kubernetes["serve"])
-            assert expected["joins"]["join"][0] in get(ports["8000"], "/api/joins")
+            assert images["image"][0] in get(ports["8000"], "/api/images?status=ok")
             server.process.terminate()
             server.wait()

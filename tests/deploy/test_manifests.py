@@ -102,7 +102,7 @@ def test_the_server_accepts_the_manifests_and_refuses_spoilt_ones(kubectl):
 
 
 def test_the_server_accepts_the_dask_job_by_the_operators_own_definition(kubectl, operator_definitions):
-    accepted(kubectl("create", "--filename", operator_definitions))
+    assert kubectl("create", "--filename", operator_definitions).returncode == 0
     wait_until(lambda: kubectl("get", "daskjobs").returncode == 0)
     accepted(kubectl("apply", "--kustomize", DEPLOY / "operator"))
     objects = built("operator")

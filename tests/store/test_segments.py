@@ -1,5 +1,7 @@
 import os
 import time
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from gdask.store import inventory as inventories
 from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.root import create_store
+from gdask.store.schema import ARRAYS, STEPS
 from gdask.store.segments import Segment, write_segment
 
 RNG = np.random.default_rng(0)
@@ -107,3 +110,11 @@ def test_a_copied_store_is_read_through_only_once(location, tmp_path, large, mon
     )
     assert all("key" in Inventory(location) for _ in range(3))
     assert sum(name.endswith("/c.0") for name in read) == 1
+
+
+def test_the_manuals_example_reads_a_store_with_zarr_alone(undisturbed, expected, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "store.md").read_text()
+    monkeypatch.chdir(undisturbed)
+    exec(manual.partition("```python")[2].partition("```")[0], {})
+    assert capsys.readouterr().out == "{query} + {shelfmark}\n".format(**expected["matches"].iloc[0])
+    assert all(f"`{name}`" in manual for name in (*STEPS, *chain(*ARRAYS.values())))

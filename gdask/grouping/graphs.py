@@ -69,7 +69,8 @@ class Links:
         fixed = np.stack([settled.row, settled.col], axis=1)
         # Of a pair's several values the first counts.
         pairs, log_odds = _once([fixed, pairs], [_fixed(settled.data), log_odds], count)
-        more_pairs, more_odds = self._unlisted_pairs(components(count, *pairs.T.copy(), log_odds > 0))
+        first, second = pairs.T.copy()
+        more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0))
         pairs, log_odds = _once([pairs, *more_pairs], [log_odds, *more_odds], count)
         return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
 

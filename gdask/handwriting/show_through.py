@@ -10,7 +10,7 @@ from gdask.imaging.pieces import Writing
 
 
 def without_show_through(sides: Sequence[Sequence[Writing]]) -> Sequence[Sequence[Writing]]:
-    """If two sides mirror each other, the hazier goes. Its mirrored letters would match other show-through."""
+    """If two sides mirror each other, the hazier goes. It would match other show-through."""
     written = [side for side in sides if side]
     if len(written) != 2:
         return sides

@@ -66,7 +66,7 @@ class DefaultMethod:
 
     def fit_model(self, dictionary: Arrays, rehearsals: Sequence[Arrays]) -> Arrays:
         encodings = np.stack([each["encodings"] for each in rehearsals]).astype(np.float32)
-        kept = np.flatnonzero(thinned(encodings[:, 1], encodings[:, 2]))
+        kept = np.flatnonzero(thinned(encodings[:, 1], encodings[:, 2])).tolist()
         nuisances = np.concatenate([rehearsals[leaf]["nuisances"] for leaf in kept]).astype(np.float32)
         projection = fit_projection(encodings[kept, 0], nuisances)
         cohort = stack([evidence.summarise(split(encodings[leaf], projection), len(kept)) for leaf in kept])

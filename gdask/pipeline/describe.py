@@ -32,8 +32,8 @@ class Described:
 def describe_leaves(job: Job, leaves: Sequence[Leaf], fitted: Fitted) -> Described:
     items = [LeafWork(fingerprint("describe", fitted.method, leaf.content), leaf) for leaf in leaves]
     job.progress.begin("describe", len(items))
-    models = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
-    work = partial(_describe_batch, job.location, method_for(job.config.method), *models)
+    way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
+    work = partial(_describe_batch, job.location, method_for(job.config.method), way_up, model)
     if crashers := job.ensure_items("describe", "describe", items, work):
         raise GdaskError(
             f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."

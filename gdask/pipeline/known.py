@@ -52,7 +52,7 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
     joins = np.array([best_pair(*each) for each in ends if all(each)], np.int32).reshape(-1, 2)
     no_joins = np.array([two for pair in known.apart for two in product(*candidates(pair))], np.int32)
 
-    labels = components(len(leaves), *joins.T.copy(), np.ones(len(joins), bool))
+    labels = components(len(leaves), joins[:, 0].copy(), joins[:, 1].copy(), np.ones(len(joins), bool))
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]

@@ -71,7 +71,7 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
                 for word in range(words):
                     columns[word, column] = source[word] ^ np.uint32(0x80808080)
             for tile in range(tiles):
-                _add_tile(rows[step, tile * TILE_ROWS :], columns, sums[tile * TILE_ROWS :])
+                _add_tile(rows[step, tile * TILE_ROWS :], columns, sums[tile * TILE_ROWS :])  # type: ignore[call-arg]
         for row in range(len(first)):
             for column in range(count):
                 result[row, start + column] = np.int32(np.int32(sums[row, column]) - excess[row])

@@ -87,7 +87,7 @@ services:
       GDASK_TOKEN: ${GDASK_TOKEN:-}
     volumes:
       - /tmp
-      - ${PHOTOGRAPHS}:/photographs:ro
+      - ${PHOTOGRAPHS:?}:/photographs:ro
       - verdicts:/verdicts
     ports: ["127.0.0.1:8000:8000"]
     restart: unless-stopped

@@ -1,10 +1,14 @@
 """The Dask cluster of a run: the user's own, or a local one that starts when there is first work for it."""
 
+import asyncio
 import logging
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from multiprocessing import resource_tracker
 from types import ModuleType
 
 import dask
@@ -14,7 +18,8 @@ from distributed.system import MEMORY_LIMIT
 from gdask.errors import GdaskError, InputError
 from gdask.pipeline.sealing import sealed
 
-CONNECT_SECONDS = 30
+CONNECT_SECONDS, HURRY_SECONDS = 30, 1
+STOPS = (signal.SIGINT, signal.SIGTERM)
 WORKER_BYTES = 2 << 30
 LOCAL_SETTINGS = {
     # Otherwise a cluster whose workers all crash in turn forgets them, and hangs.
@@ -81,18 +86,19 @@ class Cluster:
         workers = self._workers or max(min(dask.system.CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES), 1)
         self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
         self._stack.enter_context(_without_main_script())
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            memory_limit=MEMORY_LIMIT // workers,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            silence_logs=logging.CRITICAL,
-            preload=[__name__, *dask.config.get("distributed.worker.preload")],
-        )
-        self._stack.enter_context(cluster)
-        return self._stack.enter_context(Client(cluster, set_as_default=False))
+        with _interrupts_deferred():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=MEMORY_LIMIT // workers,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                silence_logs=logging.CRITICAL,
+            )
+            self._stack.enter_context(cluster)
+            self._stack.push(partial(_hurry, cluster))
+            return self._stack.enter_context(Client(cluster, set_as_default=False))
 
     def _join(self, given: Client | str) -> Client:
         if isinstance(given, str):
@@ -129,6 +135,37 @@ def _without_main_script() -> Iterator[None]:
         sys.modules["__main__"] = main
 
 
-def dask_setup(worker: object) -> None:
-    """Dask calls this in each local worker. Ctrl-C reaches them too, but stopping is the driver's job."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Dask cannot close a cluster that has half started.
+
+    Ctrl-C reaches the workers too, but stopping is the driver's job: they inherit the mask, and keep it.
+    """
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would clear the mask.
+    received: list[int] = []
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in STOPS}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def _hurry(cluster: LocalCluster, failure: type[BaseException] | None, *_: object) -> None:
+    """A run that is given up need not wait for its tasks, which may be killed at any moment."""
+
+    async def close() -> None:
+        nannies = cluster.workers.values()
+        await asyncio.gather(
+            *(nanny.close(timeout=HURRY_SECONDS) for nanny in nannies), return_exceptions=True
+        )
+
+    if failure:
+        cluster.sync(close)

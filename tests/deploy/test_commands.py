@@ -96,6 +96,6 @@ def test_the_commands_finish_a_run_and_answer_their_probes(
         for command in (kubernetes["serve"]["args"], compose["serve"]["command"]):
             server = gdask(command)
             probe(kubernetes["serve"])
-            assert images["image"][0] in get(ports["8000"], "/api/images?status=ok")
+            assert images["shelfmark"][0] in get(ports["8000"], "/api/suggestions?q=ald")
             server.process.terminate()
             server.wait()

@@ -53,6 +53,8 @@ class Program:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A job in the background inherits SIG_IGN.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     @property

@@ -75,11 +75,33 @@ def test_images_that_crash_or_exhaust_a_worker_are_set_aside_and_no_other(trial,
     assert trial.read() == []
 
 
+def test_a_crash_in_a_large_batch_is_tracked_down_without_a_segment_for_each_image(trial):
+    names = [f"{number:03}{'crasher' * (number == 100)}.jpg" for number in range(320)]
+    for name in names:
+        (trial.images / name).write_text("quick to refuse")
+    trial.source.write_text("image,shelfmark\n" + "".join(f"images/{name},A {name[:3]}\n" for name in names))
+    trial.run().succeeds()
+    images = tables(trial.store)["images"]
+    assert len(images) == len(names)
+    assert list(images.loc[images["reason"].str.contains("crashes"), "image"]) == ["images/100crasher.jpg"]
+    assert len(markers(trial.store)) < len(names) / 4
+
+
 def test_a_crowd_of_crashes_in_a_new_store_is_blamed_on_the_workers(trial):
     trial.source.write_text("image,shelfmark,side,library\n")
     add_copies(trial, "crasher1.jpg", "crasher2.jpg")
     assert "Workers keep dying in the stage prepare" in trial.run().fails(1)
     assert markers(trial.store) == {}
+
+
+def test_ctrl_c_while_the_workers_start_stops_the_run_quietly(trial):
+    command = ["gdask", "run", trial.source, trial.store, "--workers", 1, *SET]
+    with Program(command, trial.folder / "local") as driver:
+        wait_until(lambda: len(driver.family()) >= 3)  # with multiprocessing's tracker
+        os.killpg(driver.process.pid, signal.SIGINT)
+        assert driver.wait() == 130
+        wait_until(lambda: not driver.family())
+    assert "Traceback" not in driver.log
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "SIGKILL"])

@@ -18,6 +18,8 @@ TILE_COLUMNS = TILE_VECTORS * LANES
 DEPTH = 256
 # With fewer rows, rearranging or widening the others would cost more than the product.
 FEW_ROWS = 8
+# Strips of columns for each reading of the rows, which do not fit in the second cache.
+STRIPS = 4
 
 
 def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -47,8 +49,8 @@ def _row_by_row(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Four bytes to a word. The instruction wants one side unsigned, so `second` is raised by 128."""
     words, steps = DEPTH // 4, first.shape[1] * 4 // DEPTH
-    tiles = -(-len(first) // TILE_ROWS)
-    rows = np.zeros((steps, tiles * TILE_ROWS, words), np.uint32)
+    height = -(-len(first) // TILE_ROWS) * TILE_ROWS
+    rows = np.zeros((steps, height, words), np.uint32)
     excess = np.zeros(len(first), np.int32)
     for row in range(len(first)):
         values, total = first[row].view(np.int8), np.int32(0)
@@ -61,20 +63,23 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     result = np.empty((len(first), len(second)), np.float32)
     columns = _aligned(words * TILE_COLUMNS).reshape(words, TILE_COLUMNS)
-    sums = _aligned(tiles * TILE_ROWS * TILE_COLUMNS).reshape(-1, TILE_COLUMNS)
-    for start in range(0, len(second), TILE_COLUMNS):
-        count = min(TILE_COLUMNS, len(second) - start)
+    sums = _aligned(STRIPS * height * TILE_COLUMNS).reshape(STRIPS, -1, TILE_COLUMNS)
+    for group in range(0, len(second), STRIPS * TILE_COLUMNS):
+        starts = np.arange(group, min(group + STRIPS * TILE_COLUMNS, len(second)), TILE_COLUMNS)
         sums[:] = 0
         for step in range(steps):
-            for column in range(count):
-                source = second[start + column, step * words :]
-                for word in range(words):
-                    columns[word, column] = source[word] ^ np.uint32(0x80808080)
-            for tile in range(tiles):
-                _add_tile(rows[step, tile * TILE_ROWS :], columns, sums[tile * TILE_ROWS :])  # type: ignore[call-arg]
-        for row in range(len(first)):
-            for column in range(count):
-                result[row, start + column] = np.int32(np.int32(sums[row, column]) - excess[row])
+            for strip, start in enumerate(starts):
+                for column in range(min(TILE_COLUMNS, len(second) - start)):
+                    source = second[start + column, step * words :]
+                    for word in range(words):
+                        columns[word, column] = source[word] ^ np.uint32(0x80808080)
+                for top in range(0, len(first), TILE_ROWS):
+                    tile = (step * height + top) * words, (strip * height + top) * TILE_COLUMNS
+                    _add_tile(rows, columns, sums, tile[0], tile[1])  # type: ignore[call-arg]
+        for strip, start in enumerate(starts):
+            for row in range(len(first)):
+                for column in range(min(TILE_COLUMNS, len(second) - start)):
+                    result[row, start + column] = np.int32(np.int32(sums[strip, row, column]) - excess[row])
     return result
 
 
@@ -94,8 +99,9 @@ def _tile_code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: A
     )
     rows, columns, sums = (
         context.make_array(kind)(context, builder, value).data
-        for kind, value in zip(signature.args, arguments, strict=True)
+        for kind, value in zip(signature.args, arguments[:3], strict=False)
     )
+    rows, sums = builder.gep(rows, [arguments[3]]), builder.gep(sums, [arguments[4]])
 
     def vector_at(start: Any, number: int) -> Any:
         return builder.bitcast(builder.gep(start, [word(number * LANES)]), vector.as_pointer())
@@ -118,6 +124,6 @@ def _tile_code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: A
 
 
 @intrinsic
-def _add_tile(typing: Any, rows: Any, columns: Any, sums: Any) -> Any:
-    """sums[r, c] += the bytes of rows[r, w] times the bytes of columns[w, c], over all w."""
-    return numba.void(rows, columns, sums), _tile_code
+def _add_tile(typing: Any, rows: Any, columns: Any, sums: Any, in_rows: Any, in_sums: Any) -> Any:
+    """sums[r, c] += the bytes of rows[r, w] times the bytes of columns[w, c], over all w; from those offsets."""
+    return numba.void(rows, columns, sums, in_rows, in_sums), _tile_code

@@ -7,7 +7,7 @@ from gdask.similarity import products
 
 
 @pytest.mark.parametrize("by_processor", [True, False])
-@given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 140), st.sampled_from([96, 256, 768]))
+@given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 600), st.sampled_from([96, 256, 768]))
 def test_products_are_those_of_whole_numbers(by_processor, seed, rows, columns, width):
     rng = np.random.default_rng(seed)
     first, second = (rng.integers(-127, 128, (count, width), np.int8) for count in (rows, columns))

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from multiprocessing import resource_tracker
 from types import ModuleType
+from typing import Any
 
 import dask
 from distributed import Client, LocalCluster
@@ -53,12 +54,14 @@ class Cluster:
     def __enter__(self) -> "Cluster":
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        with self._stack:
+    def __exit__(self, *exception: Any) -> None:
+        try:
             if self.client and not self.is_local and self.client.status == "running":
                 for tidy in self._tidying:
                     with suppress(OSError):
                         self.client.run(sealed("tidy", _nothing, tidy), on_error="ignore")
+        finally:
+            self._stack.__exit__(*exception)
 
     def connect(self) -> Client:
         if self.client is None:

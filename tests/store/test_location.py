@@ -6,6 +6,7 @@ import pytest
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
 from gdask.store.root import create_store, is_store
+from tests.faults.processes import wait_until
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -73,7 +74,11 @@ def test_storage_that_is_away_is_waited_for_with_patience_and_never_taken_for_em
         with pytest.raises(GdaskError, match=f"{hasty.url}: Could not connect") as failure:
             action()
         assert not isinstance(failure.value, InputError)
-    (restart := threading.Timer(1, s3_server.start)).start()
+
+    def come_back():
+        wait_until(lambda: "Trying again" in caplog.text)
+        s3_server.start()
+
+    (restart := threading.Thread(target=come_back)).start()
     assert Location(hasty.url, patience=120).read("a") == b"kept"
     restart.join()
-    assert "Trying again" in caplog.text

@@ -125,5 +125,5 @@ def _tile_code(context: Any, builder: ir.IRBuilder, signature: Any, arguments: A
 
 @intrinsic
 def _add_tile(typing: Any, rows: Any, columns: Any, sums: Any, in_rows: Any, in_sums: Any) -> Any:
-    """sums[r, c] += the bytes of rows[r, w] times the bytes of columns[w, c], over all w; from those offsets."""
+    """sums[r, c] += the bytes of rows[r, w] times those of columns[w, c], over all w; from the offsets."""
     return numba.void(rows, columns, sums, in_rows, in_sums), _tile_code

@@ -93,9 +93,11 @@ def test_the_commands_finish_a_run_and_answer_their_probes(
         for command in (operator["run"]["args"], compose["run"]["command"]):
             assert "is complete" in gdask(command).succeeds()
 
+        environment |= {each["name"]: each["value"] for each in kubernetes["serve"]["env"]}
         for command in (kubernetes["serve"]["args"], compose["serve"]["command"]):
             server = gdask(command)
             probe(kubernetes["serve"])
             assert images["shelfmark"][0] in get(ports["8000"], "/api/suggestions?q=ald")
             server.process.terminate()
             server.wait()
+            assert "so it is read-only" in server.log

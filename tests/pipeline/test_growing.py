@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pandas as pd
-import pytest
 from PIL import Image
 
 from gdask.store.location import Location
@@ -97,10 +96,9 @@ def test_a_source_that_has_lost_much_is_refused_and_the_results_stand(trial, exp
     assert_same(tables(trial.store), expected)
 
 
-@pytest.mark.parametrize("option", ["", "--retry-failed"])
-def test_a_bad_file_is_read_again_only_on_request(trial, option):
+def test_a_bad_file_is_read_again_only_on_request(trial):
     (trial.images / "bad.jpg").write_text("no picture")
     trial.source.write_text("image,shelfmark\nimages/bad.jpg,A 1\n")
-    trial.run().succeeds()
-    trial.run(*option.split()).succeeds()
-    assert trial.read() == ["bad.jpg"] * (2 if option else 1)
+    for options, read in (([], ["bad.jpg"]), ([], []), (["--retry-failed"], ["bad.jpg"])):
+        trial.run(*options).succeeds()
+        assert trial.read() == read

@@ -65,6 +65,7 @@ def test_a_refusal_is_the_users_to_mend_and_is_not_waited_for(bucket):
 def test_storage_that_is_away_is_waited_for_with_patience_and_never_taken_for_empty(
     bucket, s3_server, monkeypatch, caplog
 ):
+    caplog.set_level("WARNING", "gdask")  # A local cluster of an earlier test silences pytest's handler.
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     monkeypatch.setattr("s3fs.S3FileSystem.retries", 1)
     hasty = Location.of(f"{bucket}/store")

@@ -60,11 +60,11 @@ def steps(reader: Reader) -> Iterator[tuple[str, np.ndarray]]:
     rows = reader.leaves.rows(np.arange(len(turned)))
     yield "split halves", evidence.score(rows, rows, np.float32([1, 0, 0, 0]))
     yield "whole likeness and typicality", evidence.score(rows, rows, evidence.WEIGHTS)
-    final = np.full((len(turned),) * 2, -np.inf)
+    final = np.full((len(turned), len(turned) + 1), -np.inf)  # The last column takes the ends of lists.
     for block in reader.blocks():
         ranking = reader.ranking(block)
         final[np.array(block)[:, None], ranking.leaves] = ranking.scores
-    yield "neighbours", final
+    yield "neighbours", final[:, :-1]
 
 
 def figures(scores: np.ndarray, manuscripts: np.ndarray) -> str:

@@ -90,12 +90,9 @@ def _refine(
     everyone = scorer.copies.ranking(scorer.leaves, search)
     best = everyone[queries]
     thumbnails = scorer.thumbnails()
-    copies = [
-        (query, leaf)
-        for query, leaves in zip(block, best.leaves, strict=True)
-        for leaf in duplicates(thumbnails[query], leaves, thumbnails)
-    ]
+    copies = [duplicates(thumbnails[query], best.leaves[row], thumbnails) for row, query in enumerate(block)]
+    pairs = [(query, leaf) for query, leaves in zip(block, copies, strict=True) for leaf in leaves]
     if neighbours:
-        best = with_neighbours(queries, best, everyone, scorer.leaves.shelf, neighbours)
-    arrays = {"leaves": best.leaves, "scores": best.scores, "duplicates": np.reshape(copies, (-1, 2))}
+        best = with_neighbours(queries, best, everyone, scorer.leaves.shelf, neighbours, copies)
+    arrays = {"leaves": best.leaves, "scores": best.scores, "duplicates": np.reshape(pairs, (-1, 2))}
     return Output([key], arrays, {"histogram": histogram(best.scores, to_evidence)})

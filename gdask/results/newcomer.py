@@ -81,7 +81,7 @@ class Newcomers:
         if self._config.compare.neighbours:
             everyone = scorer.copies.ranking(scorer.leaves, run.paths.search)
             own = with_neighbours(
-                nobody, own, everyone, scorer.leaves.shelf, Calibration(*run.search_calibration)
+                nobody, own, everyone, scorer.leaves.shelf, Calibration(*run.search_calibration), [copies]
             )
         listed = own.leaves[0] != NONE
         leaves, scores = own.leaves[0, listed], own.scores[0, listed]

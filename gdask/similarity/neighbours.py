@@ -4,6 +4,8 @@ A leaf's circle is itself and its likeliest matches, each weighted by its probab
 the weighted mean of the scores between their circles. A leaf with no likely match keeps its own scores.
 """
 
+from collections.abc import Sequence
+
 import numba
 import numpy as np
 
@@ -15,10 +17,22 @@ LEAST_WEIGHT = 0.02
 
 
 def with_neighbours(
-    queries: np.ndarray, own: Ranking, everyone: Ranking, shelf: np.ndarray, calibration: Calibration
+    queries: np.ndarray,
+    own: Ranking,
+    everyone: Ranking,
+    shelf: np.ndarray,
+    calibration: Calibration,
+    duplicates: Sequence[Sequence[int]] = (),
 ) -> Ranking:
-    """Rescore the `own` lists of the queries, whose number is NONE if they are not in the collection."""
+    """Rescore the `own` lists of the queries, whose number is NONE if they are not in the collection.
+
+    Each query's duplicates keep their scores, or they would sink among its true partners.
+    """
     scores = _rescore(queries, own.leaves, own.scores, everyone.leaves, everyone.scores, shelf, *calibration)
+    for row, leaves in enumerate(duplicates):
+        if leaves:
+            same = np.isin(own.leaves[row], leaves)
+            scores[row, same] = own.scores[row, same]
     return Ranking(own.leaves, scores).sorted()
 
 

@@ -113,6 +113,7 @@ def test_the_same_writing_twice_is_flagged_and_not_proposed(demo_collection, cli
     flagged = results.table("matches").query("duplicate")
     twins = [(mark, f"Copy of {mark}") for mark in (alone, joined[0])]
     assert set(zip(flagged["query"], flagged["shelfmark"], strict=True)) == pairs_of(twins)
+    assert set(flagged["rank"]) == {1}
     proposed = pairs_of(proposed_joins(results))
     assert not proposed & pairs_of(twins)
     assert proposed >= pairs_of([joined[1:]])

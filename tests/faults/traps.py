@@ -49,7 +49,7 @@ def _spring(folder, name, step, after, action):
         return
     if len(list((folder / ARENA / "store").glob(f"{step}/*/zarr.json"))) < after:
         return
-    (folder / "trap").rename(folder / "sprung")  # Only one process succeeds.
+    (folder / "trap").unlink()  # Only one process or thread succeeds.
     if action == "kill the driver":
         os.kill(int((folder / "driver").read_text()), signal.SIGKILL)
     else:

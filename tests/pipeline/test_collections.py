@@ -9,7 +9,10 @@ import pytest
 from PIL import Image
 
 import gdask
+from gdask.demo.camera import photograph
 from gdask.demo.collection import draw_collection
+from gdask.demo.leaf import draw_side
+from gdask.demo.scribe import invent_scribe
 from tests.conftest import QUICK
 from tests.truth import catalogue_of, loners, pairs_of, proposed_joins, saved, true_joins
 
@@ -84,6 +87,18 @@ def test_a_shelfmark_of_many_leaves_is_listed_once_by_its_best(demo_collection, 
     joins = results.table("joins")
     named = joins["leaf"].where(joins["shelfmark"] == "Box 1", joins["shelfmark"])
     assert pairs_of(named.groupby(joins["join"]).unique()) == pairs_of(true_joins(demo_collection))
+
+
+def test_a_join_of_sixty_is_found_whole_among_fewer_strangers(client, tmp_path):
+    rows = []
+    for leaf in range(80):
+        side = draw_side(invent_scribe(max(leaf - 59, 0)), leaf, lines=6, pitch=30)
+        Image.fromarray(photograph(side, seed=leaf).image).save(tmp_path / f"{leaf}.jpg")
+        rows.append({"image": f"{leaf}.jpg", "shelfmark": f"A {leaf}"})
+    results = gdask.run(saved(pd.DataFrame(rows), tmp_path / "sixty.csv"), tmp_path / "store", client=client)
+    sixty = {f"A {leaf}" for leaf in range(60)}
+    assert proposed_joins(results) == [sixty]
+    assert set(results.query("A 7").groups.query("group == 1")["shelfmark"]) == sixty
 
 
 def test_half_of_the_sides_upside_down_end_one_way_up(client, tmp_path):

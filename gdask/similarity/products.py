@@ -65,10 +65,10 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     columns = _aligned(words * TILE_COLUMNS).reshape(words, TILE_COLUMNS)
     sums = _aligned(STRIPS * height * TILE_COLUMNS).reshape(STRIPS, -1, TILE_COLUMNS)
     for group in range(0, len(second), STRIPS * TILE_COLUMNS):
-        starts = np.arange(group, min(group + STRIPS * TILE_COLUMNS, len(second)), TILE_COLUMNS)
+        stop = min(group + STRIPS * TILE_COLUMNS, len(second))
         sums[:] = 0
         for step in range(steps):
-            for strip, start in enumerate(starts):
+            for strip, start in enumerate(range(group, stop, TILE_COLUMNS)):
                 for column in range(min(TILE_COLUMNS, len(second) - start)):
                     source = second[start + column, step * words :]
                     for word in range(words):
@@ -76,7 +76,7 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
                 for top in range(0, len(first), TILE_ROWS):
                     tile = (step * height + top) * words, (strip * height + top) * TILE_COLUMNS
                     _add_tile(rows, columns, sums, tile[0], tile[1])  # type: ignore[call-arg]
-        for strip, start in enumerate(starts):
+        for strip, start in enumerate(range(group, stop, TILE_COLUMNS)):
             for row in range(len(first)):
                 for column in range(min(TILE_COLUMNS, len(second) - start)):
                     result[row, start + column] = np.int32(np.int32(sums[strip, row, column]) - excess[row])

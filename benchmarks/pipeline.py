@@ -8,11 +8,14 @@ python -m benchmarks.pipeline s3 1000 10000  that many synthetic images, from an
 import argparse
 import io
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
+from urllib.request import urlopen
 
 import cv2
 import pandas as pd
@@ -29,6 +32,7 @@ from gdask.store.status import status
 from tests.s3 import S3Server
 
 LINES, PITCH = 6, 30
+METRICS_SECONDS = 12  # MinIO keeps its counts for ten
 
 
 def stage_seconds(store: Path) -> dict[str, float]:
@@ -105,13 +109,22 @@ def _environment(server: S3Server) -> dict[str, str]:
 
 
 def _timed_run(server: S3Server, source: str, store: str) -> str:
+    requests = _requests(server)
     before, started = os.times(), time.perf_counter()
     with subprocess.Popen(_command("run", source, store), env=_environment(server)) as process:
         watch = MemoryWatch(process.pid)
     if process.returncode:
         sys.exit("The run failed.")
     cpu = sum(os.times()[2:4]) - sum(before[2:4])
-    return f"{time.perf_counter() - started:.0f} s, {cpu:.0f} s of CPU; {watch}"
+    seconds = time.perf_counter() - started
+    return f"{seconds:.0f} s, {cpu:.0f} s of CPU; {watch}; {dict(_requests(server) - requests)}"
+
+
+def _requests(server: S3Server) -> Counter[str]:
+    time.sleep(METRICS_SECONDS)
+    with urlopen(f"{server.endpoint}/minio/v2/metrics/cluster") as answer:
+        counts = re.findall(r'minio_s3_requests_total\{api="(\w+)".*\} (\S+)', answer.read().decode())
+    return Counter({kind: int(float(count)) for kind, count in counts})
 
 
 def main() -> None:

@@ -49,6 +49,7 @@ class S3Server:
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder)}
         environment |= {"MINIO_ROOT_USER": self.key, "MINIO_ROOT_PASSWORD": self.secret}
         environment |= dict.fromkeys(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"], "off")
+        environment["MINIO_PROMETHEUS_AUTH_TYPE"] = "public"  # A benchmark counts the requests.
         log = self.folder / "minio.log"
         with log.open("ab") as output:
             self._process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)

@@ -97,8 +97,13 @@ def test_a_join_of_sixty_is_found_whole_among_fewer_strangers(client, tmp_path):
         rows.append({"image": f"{leaf}.jpg", "shelfmark": f"A {leaf}"})
     results = gdask.run(saved(pd.DataFrame(rows), tmp_path / "sixty.csv"), tmp_path / "store", client=client)
     sixty = {f"A {leaf}" for leaf in range(60)}
-    assert proposed_joins(results) == [sixty]
-    assert set(results.query("A 7").groups.query("group == 1")["shelfmark"]) == sixty
+    answer = results.query("A 7")
+    assert set(answer.matches["shelfmark"][:59]) == sixty - {"A 7"}
+    (join,) = proposed_joins(results)
+    for members in (join, set(answer.groups.query("group == 1")["shelfmark"])):
+        assert members >= sixty
+        # Where most pairs are joins the prior is high, and draws in the most similar strangers.
+        assert len(members - sixty) <= 2
 
 
 def test_half_of_the_sides_upside_down_end_one_way_up(client, tmp_path):

@@ -63,7 +63,6 @@ WRITING_FIELDS = (
     "yy",
     "y",
 )
-MEMBER_FIELDS = ("group", "leaf")
 
 
 def declaration(step: str, name: str, values: np.ndarray) -> Declaration:

@@ -1,5 +1,6 @@
 import re
 import tomllib
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ def test_the_default_preset_states_the_default_values():
 def test_a_preset_is_the_same_by_name_and_by_file(preset):
     assert Config.load(preset.stem) == Config.load(preset)
     assert tomllib.loads(preset.read_text())
+
+
+def test_a_checkout_has_the_presets_without_an_editable_install():
+    # Python prefers the current folder's gdask to an installed one.
+    checkout = Path(__file__).parents[1]
+    found = PathFinder.find_spec("gdask.presets", [str(checkout / "gdask")])
+    assert Path(found.origin).resolve().parent == (checkout / "config").resolve()
 
 
 def test_overrides_are_read_as_toml_or_else_as_text():

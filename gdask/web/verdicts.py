@@ -115,7 +115,7 @@ class Verdicts:
         if not self._writable and not self.path.exists():
             address = ":memory:"
         try:
-            with closing(sqlite3.connect(address, WAIT_SECONDS, uri=True)) as database, database:
+            with closing(sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True)) as database, database:
                 database.row_factory = sqlite3.Row
                 yield database
         except sqlite3.Error as error:

@@ -22,7 +22,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to put it.")] = Path("gdask-demo"),
     workers: Workers = None,
 ) -> None:
-    """Draw a small synthetic collection, find its joins, and compare them with the truth."""
+    """Draw a small synthetic collection, and find its joins."""
     from gdask.cli.printing import say, show
     from gdask.cli.progress import Display
     from gdask.demo.collection import draw_collection

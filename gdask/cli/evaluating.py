@@ -33,7 +33,7 @@ def benchmark(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Cross-validate the methods of Wolf et al. and the default on these joins.
+    """Cross-validate the papers' methods and the default.
 
     What is missing is prepared from the store's source. The current results are left alone.
     """

@@ -89,6 +89,17 @@ def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.D
             notes.append(
                 f"The {rule} does not fit {counted(len(odd), 'name')}, read without it: {some(odd)}."
             )
+    elif settings.convention == "auto":
+        sideless = [
+            path for path, fit, name in zip(paths, known, names, strict=True) if not (fit or name.side)
+        ]
+        if len(sideless) > max(len(paths) / 2, 1):
+            notes.append(
+                f'{len(sideless):,} names give no side, such as "{sideless[0]}", so each is a fragment of '
+                "its own, and a leaf's two sides would be proposed as a join. Describe the names with "
+                "collection.pattern, or correct the table that --dry-run prints and run that. If each "
+                "fragment has one photograph, collection.convention=plain says so."
+            )
     return pd.DataFrame(columns, dtype="str"), notes
 
 

@@ -186,6 +186,20 @@ def test_a_pattern_names_the_groups_and_misfits_are_reported():
     assert notes == ["The pattern does not fit 1 name, read without it: odd.jpg."]
 
 
+@pytest.mark.parametrize(
+    ("paths", "convention", "warned"),
+    [
+        (["Box 1 [FRONT] final.tif", "Box 1 [BACK] final.tif"], "auto", True),
+        (["Box 1 [FRONT] final.tif", "Box 1 [BACK] final.tif"], "plain", False),
+        (["A_1r.jpg", "A_1v.jpg", "A_2.jpg", "A_3.jpg"], "auto", False),
+        (["h164_wk1_body0001.tif", "h164_wk1_body0002.tif"], "auto", False),
+    ],
+)
+def test_names_whose_sides_could_pass_for_a_join_get_a_warning(paths, convention, warned):
+    notes = understand(paths, CollectionSettings(convention=convention))[1]
+    assert any("2 names give no side" in note and "collection.pattern" in note for note in notes) == warned
+
+
 def test_a_pattern_that_finds_no_side_names_the_file():
     with pytest.raises(InputError, match=r'A_x\.jpg: .* side "x"'):
         names("A_x.jpg", pattern=r"(?P<shelfmark>.+)_(?P<side>.)")

@@ -58,6 +58,10 @@ def pages(data: Path, work: Path) -> None:
     each = {name: round(1000 * seconds / len(images)) for name, seconds in (spent | {"imread": bare}).items()}
     print(f"ms a page: {each}")
     print(f"prepare and describe: {(spent['prepare'] + spent['describe']) / bare:.2f} times bare decoding")
+    listing = Location.of(work / "store").listing()
+    for step in ("prepare", "describe"):
+        stored = sum(entry.size for name, entry in listing.items() if name.startswith(step))
+        print(f"{step} stores {stored / len(images) / 1000:.0f} kB a page")
 
 
 def workers(data: Path, work: Path) -> None:

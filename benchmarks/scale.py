@@ -48,7 +48,11 @@ def describe(job: Job, simulation: Simulation) -> Described:
         for each, block in zip(segments, blocks, strict=True)
         for row in range(len(block))
     ]
-    names = [(f"SIM {leaf // 100 + 1}.{leaf % 100 + 1}", "1") for leaf in range(count)]
+    second = np.arange(count) % 10 == 9  # These share the shelfmark of the leaf before.
+    names = [
+        (f"SIM {shelf // 100 + 1}.{shelf % 100 + 1}", "2" if is_second else "1")
+        for shelf, is_second in zip(np.cumsum(~second), second, strict=True)
+    ]
     return Described(list_leaves(job, key, names, places), key, [])
 
 
@@ -56,7 +60,7 @@ def publish(job: Job, described: Described, compared: Compared, grouped: Grouped
     """As much of a manifest as looking results up needs."""
     leaves = described.leaves
     images = pd.DataFrame(
-        {"shelfmark": leaves.shelfmark, "leaf": "1", "library": "", "_leaf": range(len(leaves))}
+        {"shelfmark": leaves.shelfmark, "leaf": leaves.leaf, "library": "", "_leaf": range(len(leaves))}
     )
     paths = Paths(
         leaves=leaves.segment.path,
@@ -111,7 +115,7 @@ def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
     )
 
 
-def report_joins(hands: np.ndarray, labels: np.ndarray) -> None:
+def report_joins(hands: np.ndarray, labels: np.ndarray, firsts: np.ndarray) -> None:
     table = pd.DataFrame({"hand": hands, "label": labels})
 
     def pairs(rows: pd.DataFrame, *columns: str) -> int:
@@ -121,6 +125,8 @@ def report_joins(hands: np.ndarray, labels: np.ndarray) -> None:
     proposed = table[table["label"] >= 0]
     right, true, claimed = pairs(proposed, "hand", "label"), pairs(table, "hand"), pairs(proposed, "label")
     print(f"planted pairs: {right:,} found of {true:,}, and {claimed - right:,} false")
+    joined = np.bincount(hands)[hands] > 1
+    print(f"the first match is a planted partner: {np.mean((hands[firsts] == hands)[joined]):.1%}")
 
 
 def report_queries(store: str, shelfmarks: np.ndarray) -> None:
@@ -148,13 +154,14 @@ def main() -> None:
     create_store(location)
     watch = MemoryWatch()
     try:
+        started = time.perf_counter()
         with Display() as display, Cluster(None, arguments.workers, display.note) as cluster:
             job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
             described = describe(job, simulation)
             compared = compare_leaves(job, described, KnownJoins(), copies)
             grouped = group_leaves(job, compared)
             publish(job, described, compared, grouped)
-        print(f"private memory: {watch}")
+        print(f"{(time.perf_counter() - started) / 60:.0f} minutes; private memory: {watch}")
         with threadpool_limits(1):
             report_speed(job, compared, grouped)
     finally:
@@ -164,7 +171,8 @@ def main() -> None:
         "stored MB:",
         (sizes.groupby(sizes.index.str.partition("/").get_level_values(0)).sum() // 10**6).to_dict(),
     )
-    report_joins(simulation.hands, grouped.joins.read("labels"))
+    firsts = [job.inventory.segments[path].read("leaves")[:, 0].copy() for path in compared.compare]
+    report_joins(simulation.hands, grouped.joins.read("labels"), np.concatenate(firsts))
     report_queries(arguments.store, described.leaves.shelfmark)
 
 

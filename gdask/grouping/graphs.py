@@ -15,6 +15,8 @@ from gdask.similarity.settled import JOIN, Settled
 
 # In the collection's graph, every pair below FAINT counts as ABSENT.
 FAINT, ABSENT = -8.0, -10.0
+# So does every repulsive pair past a leaf's share of these, or crowds of similar hands would fill the memory.
+REPULSIVE_PAIRS, LEAST_SHARE = 5_000_000, 8
 # Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
 MAX_RESCORED = 2000
 QUERIES_AT_ONCE = 4096
@@ -63,38 +65,48 @@ class Links:
     def joins(self) -> np.ndarray:
         """Each leaf's part of one consistent partition."""
         count = len(self.shelf)
-        pairs, scores = self.listed_pairs(FAINT)
+        share = max(REPULSIVE_PAIRS // count, LEAST_SHARE)
+        pairs, scores = self.listed_pairs(repulsive=share)
         log_odds = self.calibration.log_odds(scores)
         settled = self.settled.flags.tocoo()
         fixed = np.stack([settled.row, settled.col], axis=1)
         # Of a pair's several values the first counts.
         pairs, log_odds = _once([fixed, pairs], [_fixed(settled.data), log_odds], count)
         first, second = pairs.T.copy()
-        more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0))
+        more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0), share)
         pairs, log_odds = _once([pairs, *more_pairs], [log_odds, *more_odds], count)
         return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
 
-    def listed_pairs(self, least_log_odds: float, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair above these log-odds or among the `first` of a list, once; the best come first."""
+    def listed_pairs(self, *, repulsive: int = 0, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair once, the best first: of every list, the attractive, so many of the `repulsive` as are
+        not faint, and the `first` in any case."""
         pairs, scores = [], []
         for start in range(0, len(self.shelf), QUERIES_AT_ONCE):
             block = self.ranking[start : start + QUERIES_AT_ONCE]
-            chosen = self.calibration.log_odds(block.scores) > least_log_odds
+            log_odds = self.calibration.log_odds(block.scores)
+            chosen = (log_odds > FAINT) & (np.cumsum(log_odds <= 0, axis=1) <= repulsive)
             chosen[:, :first] = block.leaves[:, :first] != NONE
             pairs.append(np.stack([np.nonzero(chosen)[0] + start, block.leaves[chosen]], 1).astype(np.int32))
             scores.append(block.scores[chosen])
         order = np.argsort(-np.concatenate(scores), kind="stable")
         return _once([np.concatenate(pairs)[order]], [np.concatenate(scores)[order]], len(self.shelf))
 
-    def _unlisted_pairs(self, clusters: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    def _unlisted_pairs(self, clusters: np.ndarray, share: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         several = np.bincount(self.shelf)[self.shelf] > 1
         pairs, log_odds = [], []
         for members in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1]):
             if 2 < len(members) <= MAX_RESCORED and several[members].any():
-                first, second = np.triu_indices(len(members), 1)
-                pairs.append(np.stack([members[first], members[second]], axis=1))
-                log_odds.append(self.calibration.log_odds(self.score_among(members)[first, second]))
+                graph = self.calibration.log_odds(self.score_among(members))
+                first, second = _best_pairs(graph, share)
+                pairs.append(np.stack([members[first], members[second]], axis=1).astype(np.int32))
+                log_odds.append(graph[first, second])
         return pairs, log_odds
+
+
+def _best_pairs(graph: np.ndarray, repulsive: int) -> tuple[np.ndarray, ...]:
+    """The attractive pairs, and so many of each vertex's least repulsive."""
+    least = np.sort(np.where(graph > 0, -np.inf, graph), axis=1)[:, -min(repulsive, len(graph))]
+    return np.nonzero(np.triu(graph >= np.minimum.outer(least, least), 1))
 
 
 def _fixed(flags: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ def _joins(compared: Compared, key: str) -> Output:
     shelfmarks = np.bincount(np.unique(np.stack([labels, links.shelf], axis=1), axis=0)[:, 0])
     labels = np.where(shelfmarks[labels] > 1, labels, -1)
 
-    pairs, scores = links.listed_pairs(0, DISCOVERIES_A_QUERY)
+    pairs, scores = links.listed_pairs(first=DISCOVERIES_A_QUERY)
     settled = links.settled.flags.tocoo()
 
     def shelfmark_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,0 +1,45 @@
+"""The collection's graph, in a crowd of hands so alike that no pair is faint."""
+
+import numpy as np
+import pytest
+
+from gdask.grouping import graphs
+from gdask.similarity.best import Best
+from gdask.similarity.calibration import Calibration
+from gdask.similarity.settled import Settled
+
+LEAVES, SHARE = 300, 10
+# A join of 40, twenty of 3, and loners.
+HANDS = np.concatenate([np.zeros(40, int), np.repeat(np.arange(1, 21), 3), np.arange(21, 221)])
+
+
+def crowd(shelf):
+    rng = np.random.default_rng(0)
+    same = HANDS[:, None] == HANDS
+    scores = np.where(same, rng.uniform(3, 6, same.shape), rng.uniform(-7, -3, same.shape)).astype(np.float32)
+    scores[:40, :40][rng.random((40, 40)) < 0.1] = -1
+    scores[np.arange(99), np.arange(1, 100)] = 3  # Stray links make one cluster of all the joins.
+    scores = np.triu(scores, 1) + np.triu(scores, 1).T
+    np.fill_diagonal(scores, 20)
+    best = Best(shelf, shelf, LEAVES)
+    best.add(scores.copy(), slice(0, LEAVES))
+    none = np.zeros((0, 2), np.int32)
+    settled = Settled(LEAVES, none, none, none)
+    return graphs.Links(
+        best.ranking(), shelf, Calibration(1, 0), settled, lambda some: scores[np.ix_(some, some)]
+    )
+
+
+@pytest.mark.parametrize("leaves_a_shelfmark", [1, 2])
+def test_a_share_of_the_repulsive_pairs_is_enough_to_find_the_joins(monkeypatch, leaves_a_shelfmark):
+    given, partition = [], graphs.partition
+
+    def watched(leaves, first, second, log_odds, absent):
+        given.extend(log_odds)
+        return partition(leaves, first, second, log_odds, absent)
+
+    monkeypatch.setattr(graphs, "partition", watched)
+    monkeypatch.setattr(graphs, "REPULSIVE_PAIRS", SHARE * LEAVES)
+    labels = crowd(np.arange(LEAVES, dtype=np.int32) // leaves_a_shelfmark).joins()
+    assert np.array_equal(labels, HANDS)
+    assert 0 < np.count_nonzero(np.array(given) <= 0) <= SHARE * LEAVES

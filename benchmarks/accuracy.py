@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import logit
 
 from benchmarks.torn import NAMES, Torn
-from gdask.pipeline.cluster import Cluster
-from gdask.similarity.calibration import MOST_PARTNERS
+from gdask.matching.calibration import MOST_PARTNERS
+from gdask.pipeline.execution.cluster import Cluster
 
 SPARSE_DRAWS, SMALL_DRAWS = 4, 6
 GENIZAH = 250_000

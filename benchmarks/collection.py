@@ -21,12 +21,12 @@ import pandas as pd
 import tifffile
 from PIL import Image
 
-from gdask.collection.catalogue import Access
-from gdask.collection.fetch import read_photograph
-from gdask.collection.settings import CollectionSettings
-from gdask.collection.shelfmarks import ShelfmarkIndex
-from gdask.collection.sources import read_source
-from gdask.store.export import write_table
+from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
+from gdask.catalogue.photographs import read_photograph
+from gdask.catalogue.settings import CollectionSettings
+from gdask.catalogue.sources.reader import read_source
+from gdask.io.access import Access
+from gdask.io.table_writer import write_table
 
 SCAN_SHAPE = (16_000, 12_500)
 BATCH_ROWS = 100_000

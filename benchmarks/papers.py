@@ -15,11 +15,11 @@ from scipy.spatial.distance import cdist
 
 from gdask.evaluation.benchmark import bench_for, stacks
 from gdask.evaluation.folds import figures, paper_folds
-from gdask.methods.settings import WolfSettings
-from gdask.methods.wolf import WolfMethod
+from gdask.handwriting.settings import WolfSettings
+from gdask.handwriting.wolf2009 import distances
+from gdask.handwriting.wolf2009.method import WolfMethod
 from gdask.pipeline.progress import Log
-from gdask.results.reader import Reader
-from gdask.similarity import kernels
+from gdask.results.reader import RunReader
 from gdask.store.location import Location
 
 # The paper varies each aspect under the first of these.
@@ -43,7 +43,7 @@ COMPARED = [
 def vary(store, joins, variants, views, workers):
     titles = [f"View {view}, {name}: AUC, TPR" for view in views for name in STACKS]
     print("| change | " + " | ".join(titles) + " |")
-    with bench_for(Reader(Location.of(store)), joins, None, workers, Log()) as bench:
+    with bench_for(RunReader(Location.of(store)), joins, None, workers, Log()) as bench:
         for variant in variants:
             changes = [f"{key}={value}" for key, value in variant.items()]
             config = bench.configs["wolf2009"].overridden([f"method.wolf2009.{each}" for each in changes])
@@ -60,17 +60,17 @@ def time_kernels():
     """On a block of the compare stage's size."""
     rng = np.random.default_rng(0)
     first, second = (rng.random((rows, 500), np.float32) for rows in (1024, 2048))
-    weights, background = rng.random(500), kernels.fit_background(second[:256], 1)
+    weights, background = rng.random(500), distances.fit_background(second[:256], 1)
     method = WolfMethod(WolfSettings())
     learned = background | {"svm": np.ones(501, np.float32)}
     measure = {f"{each}_{name}": learned[name] for each in method.vectors(as_rows(first)) for name in learned}
     measure["stack"] = np.ones(21)
     timed = {
-        "L1": (kernels.l1, lambda a, b: cdist(a, b, "cityblock")),
-        "L2": (kernels.l2, cdist),
-        "Hellinger": (kernels.hellinger, lambda a, b: cdist(a**0.5, b**0.5)),
-        "SVM": (lambda a, b: kernels.l1(a, b, weights), lambda a, b: cdist(a, b, "cityblock", w=weights)),
-        "One-Shot": (lambda a, b: kernels.one_shot(a, b, background),),
+        "L1": (distances.l1, lambda a, b: cdist(a, b, "cityblock")),
+        "L2": (distances.l2, cdist),
+        "Hellinger": (distances.hellinger, lambda a, b: cdist(a**0.5, b**0.5)),
+        "SVM": (lambda a, b: distances.l1(a, b, weights), lambda a, b: cdist(a, b, "cityblock", w=weights)),
+        "One-Shot": (lambda a, b: distances.one_shot(a, b, background),),
         "all 20, stacked": (lambda a, b: method.score(as_rows(a), as_rows(b), measure),),
     }
     print("| ns a pair | gdask | SciPy |")

@@ -26,7 +26,7 @@ from benchmarks.memory import MemoryWatch
 from gdask.demo.camera import photograph
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
-from gdask.pipeline.cluster import Cluster
+from gdask.pipeline.execution.cluster import Cluster
 from gdask.store.location import Location
 from gdask.store.status import status
 from tests.s3 import S3Server

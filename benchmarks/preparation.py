@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from gdask.collection.decoding import decode
-from gdask.imaging.colours import learn_colours
-from gdask.imaging.pieces import STANDARD_PITCH
+from gdask.images.decode import decode
 from gdask.imaging.prepare import prepare, trace
+from gdask.imaging.prepared import STANDARD_PITCH
 from gdask.imaging.preview import preview
+from gdask.imaging.segment.colours import learn_colours
 from gdask.imaging.settings import PrepareSettings
 
 LEAST_IOU, LEAST_LEVEL, LEAST_BLANK = 0.95, 0.98, 0.95

@@ -15,22 +15,22 @@ from threadpoolctl import threadpool_limits
 import gdask
 from benchmarks.memory import MemoryWatch
 from benchmarks.simulated import WIDTH, Simulation
+from gdask.annotations.known_joins import KnownJoins
 from gdask.cli.progress import Display
-from gdask.collection.joins import KnownJoins
 from gdask.fingerprints import fingerprint
-from gdask.pipeline.blocks import for_each_block
-from gdask.pipeline.cluster import Cluster
-from gdask.pipeline.compare import Compared, compare_leaves
-from gdask.pipeline.describe import Described, list_leaves
-from gdask.pipeline.group import Grouped, group_leaves
-from gdask.pipeline.job import Job
+from gdask.matching.top_k import COLUMNS
+from gdask.pipeline.execution.blocks import for_each_block
+from gdask.pipeline.execution.cluster import Cluster
+from gdask.pipeline.execution.job import Job
 from gdask.pipeline.progress import Progress
-from gdask.similarity.best import COLUMNS
-from gdask.store.copies import Copies
-from gdask.store.inventory import Inventory, Place
+from gdask.pipeline.stages.compare import Compared, compare_leaves
+from gdask.pipeline.stages.describe import Described, list_leaves
+from gdask.pipeline.stages.group import Grouped, group_leaves
+from gdask.store.inventory import Inventory, SegmentRow
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
-from gdask.store.root import CURRENT, Notice, create_store
+from gdask.store.root import CURRENT, JsonFile, create_store
 
 JOINED = 0.2
 BATCH = 500
@@ -44,7 +44,7 @@ def describe(job: Job, simulation: Simulation) -> Described:
     job.progress.begin("describe", count)
     segments = for_each_block(job, "describe", "describe", key, blocks, simulation.segment)
     places = [
-        Place(each.path, row)
+        SegmentRow(each.path, row)
         for each, block in zip(segments, blocks, strict=True)
         for row in range(len(block))
     ]
@@ -83,7 +83,9 @@ def publish(job: Job, described: Described, compared: Compared, grouped: Grouped
     run = Run(
         id="simulated", config=config, stages=stages, paths=paths, calibration=compared.calibration, **unused
     )
-    Notice(job.location, CURRENT).write({"manifest": write_manifest(job.location, "simulated", run, images)})
+    JsonFile(job.location, CURRENT).write(
+        {"manifest": write_manifest(job.location, "simulated", run, images)}
+    )
 
 
 def cpu_seconds(work) -> float:
@@ -150,7 +152,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sizes = pd.read_csv(arguments.joins)["shelfmark"].str.count(r"\+") + 1
     simulation = Simulation.of(arguments.leaves, sizes.tolist(), JOINED)
-    location, copies = Location.of(arguments.store), Copies(secrets.token_hex(8))
+    location, copies = Location.of(arguments.store), LocalCache(secrets.token_hex(8))
     create_store(location)
     watch = MemoryWatch()
     try:

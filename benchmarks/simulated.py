@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdask.arrays import Arrays, stack
+from gdask.handwriting.projection import SCRIPT_DIRECTIONS, Projected
+from gdask.handwriting.score import summarise
+from gdask.handwriting.settings import MethodSettings
 from gdask.handwriting.thumbnails import SIDE, WRITINGS
 from gdask.handwriting.vlad import DIMENSIONS
-from gdask.methods.settings import MethodSettings
-from gdask.pipeline.tasks import Output
-from gdask.similarity.evidence import summarise
-from gdask.similarity.projection import SCRIPT_DIRECTIONS, Projected
+from gdask.pipeline.execution.tasks import Output
 from gdask.store.leaves import THUMBNAILS
 
 WIDTH = MethodSettings().words * DIMENSIONS

@@ -13,18 +13,18 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.torn import NAMES, Torn
 from gdask.evaluation.metrics import Roc
+from gdask.handwriting import score
 from gdask.handwriting.contours import describe_contours
+from gdask.handwriting.projection import split
 from gdask.handwriting.vlad import Residuals, unit
+from gdask.handwriting.vlad_method import MOST_DESCRIPTORS, encode
 from gdask.handwriting.way_up import upright
-from gdask.methods.default import MOST_DESCRIPTORS, encode
-from gdask.results.reader import Reader
-from gdask.similarity import evidence
-from gdask.similarity.projection import split
+from gdask.results.reader import RunReader
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
 
 
-def writings_of(reader: Reader) -> list[list]:
+def writings_of(reader: RunReader) -> list[list]:
     """For each leaf, each writing as it was prepared and whether it is upside down."""
     leaves = [[] for _ in range(len(reader.leaves))]
     images = reader.manifest.images.query("status == 'ok'")
@@ -34,7 +34,7 @@ def writings_of(reader: Reader) -> list[list]:
     return leaves
 
 
-def steps(reader: Reader) -> Iterator[tuple[str, np.ndarray]]:
+def steps(reader: RunReader) -> Iterator[tuple[str, np.ndarray]]:
     model, prepared = reader.segment(reader.run.paths.model).read_all(), writings_of(reader)
     turned = [[upright(*each) for each in leaf] for leaf in prepared]
 
@@ -58,8 +58,8 @@ def steps(reader: Reader) -> Iterator[tuple[str, np.ndarray]]:
     yield "nuisances damped", cosines(np.hstack(projected))
     yield "kinds of script damped", cosines(projected.hands)
     rows = reader.leaves.rows(np.arange(len(turned)))
-    yield "split halves", evidence.score(rows, rows, np.float32([1, 0, 0, 0]))
-    yield "whole likeness and typicality", evidence.score(rows, rows, evidence.WEIGHTS)
+    yield "split halves", score.score(rows, rows, np.float32([1, 0, 0, 0]))
+    yield "whole likeness and typicality", score.score(rows, rows, score.WEIGHTS)
     final = np.full((len(turned), len(turned) + 1), -np.inf)  # The last column takes the ends of lists.
     for block in reader.blocks():
         ranking = reader.ranking(block)
@@ -87,7 +87,7 @@ def main() -> None:
     arguments, columns = parser.parse_args(), {}
     for name in NAMES:
         torn = Torn(arguments.data / name, arguments.work / name)
-        reader = Reader(Location.of(torn.work / "store"))
+        reader = RunReader(Location.of(torn.work / "store"))
         manuscripts = torn.manuscripts[reader.leaves.shelfmark].to_numpy()
         with threadpool_limits(1):
             columns[name] = {step: figures(scores, manuscripts) for step, scores in steps(reader)}

@@ -21,16 +21,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gdask.annotations.verdicts import Verdicts
 from gdask.config import Config
 from gdask.fingerprints import fingerprint
-from gdask.imaging.pieces import Prepared, Writing
+from gdask.imaging.prepared import Prepared, Writing
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
-from gdask.store.prepared import Outcome, Picture, pack
-from gdask.store.root import CURRENT, Notice, create_store
+from gdask.store.prepared import PreparedImage, Preview, pack
+from gdask.store.root import CURRENT, JsonFile, create_store
 from gdask.store.segments import write_segment
 from gdask.web.selection import link
-from gdask.web.verdicts import Verdicts
 
 TOP, BLOCK, VERDICTS, DISCOVERIES_A_LEAF = 400, 1024, 10_000, 4
 # Two leaves in five have partners, in joins of this size. The other groups of a list have it too.
@@ -111,8 +111,8 @@ def write_store(folder, count):
     paths.leaves = write("leaves", names | {"letters": rng.integers(20, 900, count)}, {"count": count})
     writing = Writing(rng.integers(256, size=(600, 600), dtype=np.uint8), np.eye(2, 3), 0, 40, 15)
     prepared = Prepared((np.array([[0, 0], [600, 0], [600, 600]]),), (writing,))
-    picture = Picture(rng.bytes(60_000), (0, 0, 600, 600), (600, 600))
-    paths.prepare = [write("prepare", pack([Outcome("ok", "", "", prepared, picture)]))]
+    picture = Preview(rng.bytes(60_000), (0, 0, 600, 600), (600, 600))
+    paths.prepare = [write("prepare", pack([PreparedImage("ok", "", "", prepared, picture)]))]
 
     run = Run(
         id="simulated",
@@ -135,7 +135,7 @@ def write_store(folder, count):
             "INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?, 'same manuscript', 'A', '', date(), NULL, ?)",
             rows,
         )
-    Notice(location, CURRENT).write({"manifest": write_manifest(location, "simulated", run, images)})
+    JsonFile(location, CURRENT).write({"manifest": write_manifest(location, "simulated", run, images)})
 
 
 def measure(folder, count, requests):

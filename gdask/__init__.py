@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 from gdask.errors import GdaskError, InputError
 
 if TYPE_CHECKING:
+    from gdask.api import open
     from gdask.config import Config
     from gdask.grouping.consolidate import consolidate
     from gdask.pipeline.run import run
-    from gdask.results.results import open
 
 __all__ = ["Config", "GdaskError", "InputError", "consolidate", "open", "run"]
 
 _HOMES = {
     "Config": "gdask.config",
     "consolidate": "gdask.grouping.consolidate",
-    "open": "gdask.results.results",
+    "open": "gdask.api",
     "run": "gdask.pipeline.run",
 }
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gdask.collection.locations import absolute, beside
-from gdask.collection.settings import CollectionSettings
-from gdask.collection.tables import decode_text
+from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
+from gdask.handwriting.settings import MethodSettings
 from gdask.imaging.settings import PrepareSettings
-from gdask.methods.settings import MethodSettings
+from gdask.io.locations import absolute, beside
+from gdask.io.table_reader import decode_text
 from gdask.section import Section
 
 PRESETS = files("gdask.presets")

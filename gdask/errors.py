@@ -20,7 +20,7 @@ class DamagedStoreError(GdaskError):
 class UnreadableImageError(GdaskError):
     """One photograph cannot be fetched or decoded; a run records the message and goes on."""
 
-    def __init__(self, reason: str, passing: bool = False) -> None:
+    def __init__(self, reason: str, transient: bool = False) -> None:
         super().__init__(reason)
-        # A passing cause (a timeout, a 503) is tried again by the next run.
-        self.passing = passing
+        # A transient cause (a timeout, a 503) is tried again by the next run.
+        self.transient = transient

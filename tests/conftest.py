@@ -5,7 +5,7 @@ from hypothesis import settings
 
 import gdask
 from gdask.demo.collection import draw_collection
-from gdask.pipeline.cluster import Cluster
+from gdask.pipeline.execution.cluster import Cluster
 
 pytest_plugins = ["tests.s3", "tests.faults.fixtures"]
 

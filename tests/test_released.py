@@ -12,12 +12,12 @@ import pytest
 from PIL import Image
 
 import gdask
-from gdask.results.reader import Reader
+from gdask.annotations.verdicts import Verdicts
+from gdask.results.reader import RunReader
 from gdask.results.tables import TABLES
 from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
-from gdask.web.verdicts import Verdicts
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_the_store_gives_the_tables_that_it_gave(released, name):
 
 def test_every_segment_and_picture_opens(released):
     location = Location.of(released / "store")
-    reader, inventory = Reader(location), Inventory(location, verify=True)
+    reader, inventory = RunReader(location), Inventory(location, verify=True)
     assert set(inventory.segments) == reader.run.paths.all() | {reader.manifest.segment.path}
     for segment in inventory.segments.values():
         assert segment.read_all()

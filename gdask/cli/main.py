@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gdask.cli import demonstrating, evaluating, reading, running, serving
+from gdask.cli import benchmark, clean, demo, evaluate, export, inspect, query, run, serve, status
 from gdask.errors import GdaskError, InputError
 
 app = typer.Typer(
@@ -19,16 +19,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    running.run,
-    running.status,
-    reading.query,
-    reading.export,
-    evaluating.evaluate,
-    evaluating.benchmark,
-    reading.inspect,
-    serving.serve,
-    running.clean,
-    demonstrating.demo,
+    run.run,
+    status.status,
+    query.query,
+    export.export,
+    evaluate.evaluate,
+    benchmark.benchmark,
+    inspect.inspect,
+    serve.serve,
+    clean.clean,
+    demo.demo,
 ):
     app.command()(command)
 

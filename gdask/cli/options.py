@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,3 +17,7 @@ Workers = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Local worker processes; by default one for each core.")
 ]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")]
+Joins = Annotated[str, typer.Argument(metavar="JOINS", help="A table of known joins.")]
+ReportFolder = Annotated[
+    Path | None, typer.Option("--report", metavar="DIR", help="Write the tables and plots into this folder.")
+]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.demo.leaf import Side
+from gdask.demo.leaf import DrawnSide
 from gdask.demo.studio import draw_backdrop, draw_chart, draw_label, draw_ruler
 
 # Lengths in line pitches.
@@ -18,7 +18,7 @@ SENSOR_NOISE = 2  # grey levels either way
 
 
 @dataclass(frozen=True)
-class Photograph:
+class DrawnPhotograph:
     """The arrays have the same height and width."""
 
     image: np.ndarray  # RGB, uint8
@@ -29,7 +29,7 @@ class Photograph:
 
 
 def photograph(
-    side: Side,
+    side: DrawnSide,
     angle: float = 0,
     scale: float = 1,
     backdrop: str = "blue",
@@ -38,7 +38,7 @@ def photograph(
     label: str = "",
     chart: bool = False,
     seed: int = 0,
-) -> Photograph:
+) -> DrawnPhotograph:
     """Lay a side on one of studio.BACKDROPS, with a label above, a ruler below and a chart beside it."""
     rng = np.random.default_rng([seed, 4])
     pitch = side.pitch * scale
@@ -71,10 +71,10 @@ def photograph(
     image = cv2.blendLinear(np.pad(picture, (*border, (0, 0))), image, cover, 1 - cover)
     noise = rng.integers(-SENSOR_NOISE, SENSOR_NOISE + 1, shape, np.int8)
     image = cv2.add(image, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
-    return Photograph(image, cover > 0.5, ink, angle, pitch)
+    return DrawnPhotograph(image, cover > 0.5, ink, angle, pitch)
 
 
-def _turn(side: Side, angle: float, scale: float) -> list[np.ndarray]:
+def _turn(side: DrawnSide, angle: float, scale: float) -> list[np.ndarray]:
     """The side's picture, mask (soft) and ink, turned, scaled and cropped to the leaf."""
     layers = [side.picture, side.mask.astype(np.float32), side.ink]
     if scale < 1:  # a warp alone would alias

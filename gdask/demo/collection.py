@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from gdask.demo.camera import Photograph, photograph
+from gdask.demo.camera import DrawnPhotograph, photograph
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import Scribe, invent_scribe
 
@@ -93,7 +93,7 @@ def _photograph_leaf(
     upside_down: float,
     blank_versos: float,
     rng: np.random.Generator,
-) -> Iterator[tuple[str, Photograph, float]]:
+) -> Iterator[tuple[str, DrawnPhotograph, float]]:
     """Each side's name, photograph and height in lines."""
     seed = int(rng.integers(2**62))
     lines, aspect, scale = rng.uniform(*LINES), rng.uniform(*ASPECTS), rng.uniform(*SCALES)

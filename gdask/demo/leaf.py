@@ -16,7 +16,7 @@ OUTLINE_POINTS = 512
 
 
 @dataclass(frozen=True)
-class Side:
+class DrawnSide:
     """One side of a leaf, upright. The arrays have the same height and width."""
 
     picture: np.ndarray  # RGB, uint8
@@ -33,7 +33,7 @@ def draw_side(
     aspect: float = 1.2,
     verso: bool = False,
     pitch: float = PITCH,
-) -> Side:
+) -> DrawnSide:
     """A side about `lines` high and `aspect` times as wide; blank when there is no scribe.
 
     The seed names the leaf: its verso has the mirrored outline and stains, and other text.
@@ -55,7 +55,7 @@ def draw_side(
         np.exp(-absorption * dirt) * (float(ground) + cover * float(pigment - ground))
         for ground, pigment, absorption in zip(parchment, ink_colour, STAIN_ABSORPTION, strict=True)
     ]
-    return Side(cv2.convertScaleAbs(cv2.merge(channels)), mask, ink, pitch)
+    return DrawnSide(cv2.convertScaleAbs(cv2.merge(channels)), mask, ink, pitch)
 
 
 def _tear(shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gdask.arrays import Arrays
-from gdask.collection.wording import counted
 from gdask.config import Config
 from gdask.errors import InputError
 from gdask.evaluation.folds import Tested, figures, method_folds, paper_folds, reliability_of, roc_of
@@ -17,12 +16,13 @@ from gdask.evaluation.metrics import ONE_IN
 from gdask.evaluation.report import Report
 from gdask.evaluation.truth import read_joins
 from gdask.evaluation.views import FOLDS_2, View, Views, choose_views, units_of
-from gdask.methods.choice import method_for
-from gdask.methods.settings import ENCODINGS, MEASURES, SIMILARITIES
+from gdask.handwriting.methods import method_for
+from gdask.handwriting.settings import ENCODINGS, MEASURES, SIMILARITIES
 from gdask.pipeline.held_out import PreparedLeaves, held_out
 from gdask.pipeline.progress import Listener
-from gdask.results.reader import Reader
+from gdask.results.reader import RunReader
 from gdask.store.location import Location
+from gdask.wording import counted
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -68,7 +68,7 @@ class Bench:
 
 @contextmanager
 def bench_for(
-    reader: Reader, joins: str, client: "Client | str | None", workers: int | None, listener: Listener
+    reader: RunReader, joins: str, client: "Client | str | None", workers: int | None, listener: Listener
 ) -> Iterator[Bench]:
     known, leaves = read_joins(reader, joins)
     configs = {
@@ -100,7 +100,7 @@ def benchmark(
     workers: int | None,
     listener: Listener,
 ) -> Report:
-    reader = Reader(Location.of(store))
+    reader = RunReader(Location.of(store))
     with bench_for(reader, str(joins), client, workers, listener) as bench:
         default, paper = bench.configs["default"], bench.configs["wolf2009"]
         first, second = bench.views.view(1), bench.views.view(2)

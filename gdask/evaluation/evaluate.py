@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gdask.collection.wording import counted
 from gdask.errors import GdaskError
 from gdask.evaluation.metrics import ONE_IN, PROBABILITY_EDGES, Roc, reliability
 from gdask.evaluation.report import Report
 from gdask.evaluation.tallies import PairScores, Ranks
 from gdask.evaluation.truth import ACROSS, ALL, WITHIN, Truth, read_joins
-from gdask.results.reader import Reader
+from gdask.matching.ranking import NONE
+from gdask.matching.top_k import column_blocks
+from gdask.results.reader import RunReader
 from gdask.results.rows import scored
-from gdask.similarity.best import column_blocks
-from gdask.similarity.ranking import NONE
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
+from gdask.wording import counted
 
 SURE = 0.9
 SCOPES = {ALL: "all", WITHIN: "within libraries", ACROSS: "across libraries"}
@@ -38,7 +38,7 @@ LABELS = {
 
 
 def evaluate(store: str | Path, joins: str | Path) -> Report:
-    reader = Reader(Location.of(store))
+    reader = RunReader(Location.of(store))
     known, leaves = read_joins(reader, str(joins))
     truth = Truth.of(reader, known, leaves)
     ranks, rocs, bands = _tally(reader, leaves, truth)
@@ -75,7 +75,7 @@ def evaluate(store: str | Path, joins: str | Path) -> Report:
     )
 
 
-def _tally(reader: Reader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[str, Roc], np.ndarray]:
+def _tally(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[str, Roc], np.ndarray]:
     ranks, bands = Ranks(truth), []
     with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
         pairs = PairScores(truth, Path(folder), len(leaves) * reader.ranking(range(1)).leaves.size)
@@ -91,7 +91,7 @@ def _tally(reader: Reader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[st
         return ranks, pairs.rocs(), np.sum(bands, axis=0)
 
 
-def _lists(reader: Reader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _lists(reader: RunReader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The codes and scores of whole shelfmarks' lists. Those of a shelfmark's leaves are merged."""
     for span in column_blocks(leaves.shelf):
         rankings = [reader.ranking(part) for part in reader.within_blocks(range(span.start, span.stop))]
@@ -108,7 +108,7 @@ def _lists(reader: Reader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.nd
         yield codes[kept], scores[kept]
 
 
-def _grouped_pairs(reader: Reader, truth: Truth) -> np.ndarray:
+def _grouped_pairs(reader: RunReader, truth: Truth) -> np.ndarray:
     """The codes of each query with the other members of its own group: the first that holds it."""
     codes = []
     for block in reader.blocks():
@@ -131,7 +131,7 @@ def _warning(trained: int, pairs: int) -> str:
     )
 
 
-def _cautions(reader: Reader, truth: Truth, roc: Roc) -> Iterator[str]:
+def _cautions(reader: RunReader, truth: Truth, roc: Roc) -> Iterator[str]:
     if unwritten := len(np.setdiff1d(truth.joined // len(truth), truth.of_leaf)):
         yield f"No writing was found in {counted(unwritten, 'joined shelfmark')}: the pairs count as missed."
     if struck := len(truth.struck) // 2:

@@ -9,12 +9,12 @@ from scipy.special import expit
 from gdask.arrays import Arrays, take
 from gdask.evaluation.metrics import Roc, auc, equal_error_rate, reliability
 from gdask.evaluation.views import Fold
-from gdask.handwriting.bags import ENCODINGS
-from gdask.methods.protocol import Method, Training
-from gdask.methods.settings import WolfSettings
-from gdask.similarity import measures
-from gdask.similarity.pairs import labels_of
-from gdask.similarity.stacking import applied, fit_evidence, fit_stack
+from gdask.handwriting.protocol import Method, Training
+from gdask.handwriting.settings import WolfSettings
+from gdask.handwriting.wolf2009 import measures
+from gdask.handwriting.wolf2009.bag_of_words import ENCODINGS
+from gdask.handwriting.wolf2009.stacking import applied, fit_evidence, fit_stack
+from gdask.handwriting.wolf2009.training_pairs import labels_of
 
 
 class Tested(NamedTuple):

@@ -8,17 +8,18 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from gdask.collection.joins import KnownJoins, read_statements, resolve
-from gdask.collection.settings import CollectionSettings
+from gdask.annotations.join_tables import read_statements
+from gdask.annotations.known_joins import KnownJoins, resolve
+from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
-from gdask.results.reader import Reader
+from gdask.results.reader import RunReader
 from gdask.store.leaves import Leaves
 
 ALL, WITHIN, ACROSS = "all", "within_libraries", "across_libraries"
 BY_PREFIX = "The catalogue names no libraries, so a shelfmark's first word stands for its library."
 
 
-def read_joins(reader: Reader, file: str) -> tuple[KnownJoins, Leaves]:
+def read_joins(reader: RunReader, file: str) -> tuple[KnownJoins, Leaves]:
     """The file's joins among the run's shelfmarks, and the run's leaves. Neither is empty."""
     shelfmarks = reader.manifest.column("shelfmark").unique().tolist()
     settings = CollectionSettings.model_validate(reader.run.config["collection"])
@@ -43,7 +44,7 @@ class Truth:
     notes: list[str]
 
     @classmethod
-    def of(cls, reader: Reader, known: KnownJoins, leaves: Leaves) -> "Truth":
+    def of(cls, reader: RunReader, known: KnownJoins, leaves: Leaves) -> "Truth":
         marks, libraries = reader.manifest.column("shelfmark"), reader.manifest.column("library")
         kept = marks != ""
         libraries = libraries.where(libraries != "")[kept].groupby(marks[kept], sort=False).first().fillna("")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdask.collection.joins import KnownJoins
-from gdask.collection.wording import counted
+from gdask.annotations.known_joins import KnownJoins
 from gdask.errors import InputError
-from gdask.similarity.pairs import Pairs, deal, draw_pairs, negative_pairs
+from gdask.handwriting.wolf2009.training_pairs import LabelledPairs, deal, draw_pairs, negative_pairs
 from gdask.store.leaves import Leaves
+from gdask.wording import counted
 
 Name = tuple[str, str]  # a shelfmark and a leaf
 
@@ -32,7 +32,7 @@ class Fold(NamedTuple):
 
     leaves: np.ndarray  # positions among the view's leaves
     joins: np.ndarray  # −1 for a leaf in none
-    pairs: Pairs
+    pairs: LabelledPairs
 
     def negatives(self) -> np.ndarray:
         """A mask of all its negative pairs, drawn or not."""

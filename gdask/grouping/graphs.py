@@ -9,9 +9,9 @@ import numpy as np
 from gdask.grouping.joins import partition
 from gdask.grouping.moves import components
 from gdask.grouping.weights import KNOWN_LINK
-from gdask.similarity.calibration import Calibration
-from gdask.similarity.ranking import NONE, Ranking
-from gdask.similarity.settled import JOIN, Settled
+from gdask.matching.calibration import Calibration
+from gdask.matching.constraints import JOIN, Constraints
+from gdask.matching.ranking import NONE, Ranking
 
 # In the collection's graph, every pair below FAINT counts as ABSENT.
 FAINT, ABSENT = -8.0, -10.0
@@ -23,13 +23,13 @@ QUERIES_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Links:
+class MatchGraph:
     """What is known of the links among a collection's leaves."""
 
     ranking: Ranking
     shelf: np.ndarray
     calibration: Calibration
-    settled: Settled
+    constraints: Constraints
     # Scores all pairs of some leaves afresh. A list names only the best leaf of each shelfmark.
     score_among: Callable[[np.ndarray], np.ndarray]
 
@@ -39,7 +39,7 @@ class Links:
         """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row."""
         chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
         candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
-        if len(partners := self.settled.partners(query)):
+        if len(partners := self.constraints.partners(query)):
             partners = partners[np.unique(self.shelf[partners], return_index=True)[1]]
             others = ~np.isin(self.shelf[candidates], self.shelf[partners])
             candidates = np.concatenate([partners, candidates[others]]).astype(np.int32)
@@ -49,7 +49,7 @@ class Links:
         graph[1:, 1:] = self._scores_among(candidates)
         graph = self.calibration.log_odds(graph)
         vertices = np.concatenate([[query], candidates])
-        first, second, flags = self.settled.among(vertices)
+        first, second, flags = self.constraints.among(vertices)
         graph[first, second] = _fixed(flags)
         return vertices, graph
 
@@ -68,10 +68,10 @@ class Links:
         share = max(REPULSIVE_PAIRS // count, LEAST_SHARE)
         pairs, scores = self.listed_pairs(repulsive=share)
         log_odds = self.calibration.log_odds(scores)
-        settled = self.settled.flags.tocoo()
-        fixed = np.stack([settled.row, settled.col], axis=1)
+        constraints = self.constraints.flags.tocoo()
+        fixed = np.stack([constraints.row, constraints.col], axis=1)
         # Of a pair's several values the first counts.
-        pairs, log_odds = _once([fixed, pairs], [_fixed(settled.data), log_odds], count)
+        pairs, log_odds = _once([fixed, pairs], [_fixed(constraints.data), log_odds], count)
         first, second = pairs.T.copy()
         more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0), share)
         pairs, log_odds = _once([pairs, *more_pairs], [log_odds, *more_odds], count)

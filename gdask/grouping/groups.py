@@ -15,14 +15,14 @@ QUERY = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class QueryGroup:
     """Two or more vertices, all believed to be linked."""
 
     members: np.ndarray  # vertex indices: the query if it is one of them, then by falling belief
     beliefs: np.ndarray  # each member's mean over its links in the group; not a probability
 
 
-def query_groups(log_odds: ArrayLike) -> list[Group]:
+def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
     """The maximal cliques of a graph whose vertex 0 is the query; those with the query come first.
 
     Cliques that hold a whole part of the best partition come before any others, and then the greater
@@ -45,7 +45,7 @@ def query_groups(log_odds: ArrayLike) -> list[Group]:
         best_first = distinct_cliques(cliques, best_first, result.labels)
     best_first.sort(key=lambda index: cliques[index][0] != QUERY)
     spans = [slice(starts[index], starts[index + 1]) for index in best_first]
-    return [Group(members[span], beliefs[span]) for span in spans]
+    return [QueryGroup(members[span], beliefs[span]) for span in spans]
 
 
 def distinct_cliques(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gdask.handwriting.thumbnails import SAME_WRITING, likeness, thumbnails
-from gdask.imaging.pieces import Writing
+from gdask.imaging.prepared import Writing
 
 
 def without_show_through(sides: Sequence[Sequence[Writing]]) -> Sequence[Sequence[Writing]]:

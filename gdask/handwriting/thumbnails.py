@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gdask.imaging.pieces import STANDARD_PITCH, Writing
+from gdask.imaging.prepared import STANDARD_PITCH, Writing
 
 SIDE = 64
 PIXELS_A_PITCH = 6

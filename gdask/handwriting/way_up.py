@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdask.arrays import Arrays
+from gdask.handwriting.augmentation import middle
 from gdask.handwriting.contours import HALF_TURN, describe_contours
-from gdask.handwriting.renderings import middle
 from gdask.handwriting.vlad import Residuals, fit_dictionary, unit
-from gdask.imaging.pieces import Writing
+from gdask.imaging.prepared import Writing
 
 WORDS = 64
 DICTIONARY_DESCRIPTORS = 40_000
@@ -43,16 +43,16 @@ class WayUp:
         descriptors = np.concatenate([survey["descriptors"] for survey in surveys])
         return fit_dictionary(np.concatenate([descriptors, descriptors[:, HALF_TURN]]), WORDS)
 
-    def rehearse(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
+    def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
         largest = sorted(writings, key=lambda writing: -writing.ink.size)[:MOST_WRITINGS]
         return {
             "leans": np.stack([_lean(writing, dictionary) for writing in largest]).astype(np.float16),
             "levelness": np.array([_levelness(writing) for writing in largest], np.float32),
         }
 
-    def fit_model(self, dictionary: Arrays, rehearsals: Sequence[Arrays]) -> Arrays:
-        leans = np.concatenate([each["leans"] for each in rehearsals]).astype(np.float32)
-        levelness = np.concatenate([each["levelness"] for each in rehearsals])
+    def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays:
+        leans = np.concatenate([each["leans"] for each in augmented]).astype(np.float32)
+        levelness = np.concatenate([each["levelness"] for each in augmented])
         signs = settle(leans, levelness)
         agreement = max(float(signs @ levelness / max(levelness.sum(), 1e-6)), 0)
         trust = np.array([TRUST * agreement], np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.pieces import STANDARD_PITCH, Writing
+from gdask.imaging.prepared import STANDARD_PITCH, Writing
 from gdask.imaging.rasters import as_bytes, masked_mean, sample, shift, square
 
 # Wide enough for the strokes of a square script. A wider closing lets in stains and blots.

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.backdrop import find_foreground
-from gdask.imaging.clutter import find_pieces
-from gdask.imaging.colours import by_colour_svm, by_saturation
 from gdask.imaging.ink import is_negative
-from gdask.imaging.lines import alike_in_pitch
-from gdask.imaging.pieces import Prepared
+from gdask.imaging.lines.detection import alike_in_pitch
+from gdask.imaging.prepared import Prepared
 from gdask.imaging.rasters import as_bytes, as_grey
-from gdask.imaging.ruler import find_rulers
-from gdask.imaging.scene import Scene
+from gdask.imaging.segment.backdrop import find_foreground
+from gdask.imaging.segment.clutter import find_pieces
+from gdask.imaging.segment.colours import by_colour_svm, by_saturation
+from gdask.imaging.segment.known_ruler import find_rulers
+from gdask.imaging.segment.scene import Scene
 from gdask.imaging.settings import PrepareSettings
 from gdask.imaging.writings import find_writings
 

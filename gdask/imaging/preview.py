@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gdask.imaging.pieces import Prepared
+from gdask.imaging.prepared import Prepared
 from gdask.imaging.rasters import on_white, reduce_to
 
 SIDE = 900

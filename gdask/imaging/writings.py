@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdask.imaging.blocks import Block, find_blocks
+from gdask.imaging.deskew import Cutting, as_writing, cut_out
 from gdask.imaging.ink import Contrast, haze, soft_ink, stroke_edges, thresholded_ink
-from gdask.imaging.levelling import Cutting, as_writing, cut_out
-from gdask.imaging.lines import Lines, find_lines
-from gdask.imaging.peaks import best_angle
-from gdask.imaging.pieces import Writing
+from gdask.imaging.lines.blocks import Block, find_blocks
+from gdask.imaging.lines.detection import Lines, find_lines
+from gdask.imaging.lines.projection_profile import best_angle
+from gdask.imaging.prepared import Writing
+from gdask.imaging.pyramid import Level, pyramid
 from gdask.imaging.rasters import shrunk, square
 from gdask.imaging.settings import PrepareSettings
-from gdask.imaging.sheet import Level, pyramid
 
 LEAST_COHERENCE = 0.12
 # Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.

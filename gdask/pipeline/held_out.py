@@ -8,23 +8,24 @@ import numpy as np
 import pandas as pd
 from distributed import Client
 
+from gdask.annotations.join_tables import Statements
+from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import Arrays
-from gdask.collection.catalogue import Catalogue
-from gdask.collection.joins import KnownJoins, Statements
-from gdask.collection.sources import read_source
+from gdask.catalogue.catalogue import Catalogue
+from gdask.catalogue.sources.reader import read_source
 from gdask.config import Config
 from gdask.fingerprints import fingerprint
+from gdask.handwriting.methods import method_for
 from gdask.handwriting.way_up import WayUp
-from gdask.methods.choice import method_for
-from gdask.pipeline.catalogue import Plan
-from gdask.pipeline.cluster import Cluster
-from gdask.pipeline.describe import describe_leaves
-from gdask.pipeline.fit import fit, sample_of
-from gdask.pipeline.job import Job
-from gdask.pipeline.leaves import Leaf, written_leaves
-from gdask.pipeline.prepare import prepare_images
+from gdask.pipeline.execution.cluster import Cluster
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.leaves import PreparedLeaf, written_leaves
 from gdask.pipeline.progress import Listener, Progress
 from gdask.pipeline.run import started_job
+from gdask.pipeline.stages.catalogue import Plan
+from gdask.pipeline.stages.describe import describe_leaves
+from gdask.pipeline.stages.fit import fit, sample_of
+from gdask.pipeline.stages.prepare import prepare_images
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Run
 
@@ -37,7 +38,7 @@ class PreparedLeaves:
 
     job: Job
     way: str
-    leaves: dict[Name, Leaf]
+    leaves: dict[Name, PreparedLeaf]
 
     def rows(
         self, config: Config, names: Sequence[Name], fitted_on: Sequence[Name], way_up: Sequence[Name]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from gdask.store.location import Location
 from gdask.store.manifest import Stage
-from gdask.store.root import PROGRESS, Notice
+from gdask.store.root import PROGRESS, JsonFile
 
 STAGES = ("catalogue", "prepare", "fit", "describe", "compare", "group")
 SAVE_SECONDS = 1
@@ -59,7 +59,7 @@ class Progress:
     def save(self, complete: bool) -> None:
         if self._location:
             stages = {name: stage.model_dump() for name, stage in self.stages.items()}
-            Notice(self._location, PROGRESS).write(
+            JsonFile(self._location, PROGRESS).write(
                 {"complete": complete, "images": self.images, "stages": stages}
             )
         self._saved = time.monotonic()

@@ -15,27 +15,27 @@ import numpy as np
 import pandas as pd
 from distributed import Client
 
+from gdask.api import Results
 from gdask.config import Config
 from gdask.errors import DamagedStoreError
 from gdask.fingerprints import fingerprint, table_digest
-from gdask.pipeline.catalogue import Plan, Request, plan_run, refuse_large_loss
-from gdask.pipeline.cluster import Cluster
-from gdask.pipeline.compare import compare_leaves
-from gdask.pipeline.describe import describe_leaves
-from gdask.pipeline.fit import fit_models
-from gdask.pipeline.group import group_leaves
-from gdask.pipeline.job import Job
-from gdask.pipeline.leaves import Leaf, written_leaves
-from gdask.pipeline.prepare import prepare_images, unreached
+from gdask.pipeline.execution.cluster import Cluster
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.execution.preflight import Preflight, samples_of
+from gdask.pipeline.leaves import PreparedLeaf, written_leaves
 from gdask.pipeline.progress import Listener, Log, Progress
-from gdask.pipeline.reach import Reach, samples_of
-from gdask.results.results import Results
-from gdask.store.copies import Copies
+from gdask.pipeline.stages.catalogue import Plan, Request, plan_run, refuse_large_loss
+from gdask.pipeline.stages.compare import compare_leaves
+from gdask.pipeline.stages.describe import describe_leaves
+from gdask.pipeline.stages.fit import fit_models
+from gdask.pipeline.stages.group import group_leaves
+from gdask.pipeline.stages.prepare import prepare_images, unreached
 from gdask.store.inventory import Inventory
 from gdask.store.leases import running
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
-from gdask.store.root import CURRENT, REQUEST, Notice, create_store, is_store
+from gdask.store.root import CURRENT, REQUEST, JsonFile, create_store, is_store
 from gdask.store.segments import Segment
 
 # How long a run waits for object storage that has gone away.
@@ -63,10 +63,10 @@ def run(
     own are kept where they are None. Without a Dask `client`, a local cluster is started and stopped.
     """
     request = Request(str(source), config, (), joins, None, refit, drop_missing, verify, retry_failed)
-    return carry_out(request, store, client, None, Log())
+    return execute(request, store, client, None, Log())
 
 
-def carry_out(
+def execute(
     request: Request, store: str | Path, client: Client | str | None, workers: int | None, listener: Listener
 ) -> Results:
     started = time.process_time()
@@ -77,12 +77,12 @@ def carry_out(
     for note in (*plan.catalogue.notes, *plan.known.notes):
         listener.note(note)
     create_store(location)
-    cluster, copies = Cluster(client, workers, listener.note), Copies(secrets.token_hex(8))
+    cluster, copies = Cluster(client, workers, listener.note), LocalCache(secrets.token_hex(8))
     try:
         with started_job(location, plan, cluster, listener, request.verify) as job:
             job.progress.begin("catalogue", len(plan.catalogue.images))
             job.progress.finish("catalogue", time.process_time() - started)
-            Notice(location, REQUEST).write(plan.remembered())
+            JsonFile(location, REQUEST).write(plan.remembered())
             cluster.at_the_end(copies.remove)
             _repairing(job, partial(_stages, job, plan, request, copies))
     finally:
@@ -98,7 +98,7 @@ def started_job(
         inventory = Inventory(location, verify)
         for path in inventory.damage:
             listener.note(f"{path} is damaged, and is made again if this run needs it.")
-        cluster.check = Reach(location, lease, samples_of(plan.catalogue)).check
+        cluster.check = Preflight(location, lease, samples_of(plan.catalogue)).check
         with cluster:
             yield Job(location, plan.config, inventory, cluster, Progress(listener, location))
 
@@ -116,7 +116,7 @@ def _repairing(job: Job, stages: Callable[[], None]) -> None:
     return stages()
 
 
-def _stages(job: Job, plan: Plan, request: Request, copies: Copies) -> None:
+def _stages(job: Job, plan: Plan, request: Request, copies: LocalCache) -> None:
     images, way = prepare_images(job, plan.catalogue, request.retry_failed)
     if plan.earlier and not request.drop_missing:
         refuse_large_loss(plan.earlier, unreached(job, images))
@@ -165,7 +165,7 @@ def _stages(job: Job, plan: Plan, request: Request, copies: Copies) -> None:
 
 
 def _with_leaves(
-    images: pd.DataFrame, leaves: list[Leaf], turned: list[list[str]]
+    images: pd.DataFrame, leaves: list[PreparedLeaf], turned: list[list[str]]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The manifest's table, and the prepared segments that it numbers."""
     flags = np.full(len(images), "", object)
@@ -192,6 +192,6 @@ def _publish(job: Job, this_run: Run, images: pd.DataFrame) -> None:
         for fault in lost[1:]:
             job.inventory.discard(fault)
         raise lost[0]
-    Notice(job.location, CURRENT).write({"manifest": path})
-    Notice(job.location, REQUEST).write(this_run.model_dump(include={"config", "statements", "fitted"}))
+    JsonFile(job.location, CURRENT).write({"manifest": path})
+    JsonFile(job.location, REQUEST).write(this_run.model_dump(include={"config", "statements", "fitted"}))
     job.progress.save(complete=True)

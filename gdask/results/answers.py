@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gdask.arrays import offsets
-from gdask.collection.wording import some
 from gdask.errors import InputError
-from gdask.results.reader import NO_PAIRS, Reader
+from gdask.matching.ranking import NONE
+from gdask.results.reader import NO_PAIRS, RunReader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
-from gdask.similarity.ranking import NONE
+from gdask.wording import some
 
 # A hand is known by how it differs from the others, so there must be some.
 FEW_LEAVES = 10
@@ -20,7 +20,7 @@ LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities ar
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class QueryResult:
     """`groups` and `matches` have the columns of the tables of those names."""
 
     query: str
@@ -30,7 +30,7 @@ class Answer:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class Candidates:
     """An answer by leaf number. Its matches are best first, and its groups numbered from 1."""
 
     queries: np.ndarray
@@ -40,7 +40,7 @@ class Found:
     members: np.ndarray  # (group, leaf)
     beliefs: np.ndarray
 
-    def named(self, reader: Reader, query: str, notes: Sequence[str], top: int | None) -> Answer:
+    def named(self, reader: RunReader, query: str, notes: Sequence[str], top: int | None) -> QueryResult:
         if top is not None and top < 1:
             raise InputError("--top takes a number from 1.")
         ranks = np.arange(1, len(self.leaves) + 1)
@@ -49,10 +49,10 @@ class Found:
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
         too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
-        return Answer(query, groups, matches, (*notes, *[TOO_FEW] * too_few))
+        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few))
 
 
-def answer(reader: Reader, typed: Sequence[str], top: int | None) -> Answer:
+def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryResult:
     shelfmarks = list(dict.fromkeys(map(reader.index.find, typed)))
     asked, notes = [], []
     for shelfmark in shelfmarks:
@@ -65,11 +65,11 @@ def answer(reader: Reader, typed: Sequence[str], top: int | None) -> Answer:
     return find(reader, asked).named(reader, " + ".join(shelfmarks), notes, top)
 
 
-def find(reader: Reader, asked: Sequence[int]) -> Found:
+def find(reader: RunReader, asked: Sequence[int]) -> Candidates:
     """Each other shelfmark once, by its best pair with any of the asked leaves; and each group once."""
     leaves = np.unique(np.array(asked, np.int32))
     if not reader.leaves or not len(leaves):
-        return Found(leaves, leaves, np.zeros(0, np.float32), leaves, NO_PAIRS, np.zeros(0, np.float32))
+        return Candidates(leaves, leaves, np.zeros(0, np.float32), leaves, NO_PAIRS, np.zeros(0, np.float32))
     runs = np.split(leaves, np.flatnonzero(np.diff(leaves) > 1) + 1)
     spans = [span for run in runs for span in reader.within_blocks(range(run[0], run[-1] + 1))]
     rankings = [reader.ranking(span) for span in spans]
@@ -82,7 +82,7 @@ def find(reader: Reader, asked: Sequence[int]) -> Found:
     order = order[np.sort(np.unique(shelf[listed[order]], return_index=True)[1])]
     order = order[: reader.run.config["compare"]["top"]]
     groups = [np.concatenate(part) for part in zip(*map(reader.groups, spans), strict=True)]
-    return Found(
+    return Candidates(
         queries[order], listed[order], scores[order], *(_merged(*groups) if len(leaves) > 1 else groups)
     )
 
@@ -107,7 +107,7 @@ def _merged(queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray) -> li
     return [queries[rows], np.stack([numbers, members[rows, 1]], axis=1), beliefs[rows]]
 
 
-def _why_unranked(reader: Reader, shelfmark: str) -> str:
+def _why_unranked(reader: RunReader, shelfmark: str) -> str:
     images = reader.manifest.images
     images = images[images["shelfmark"] == shelfmark]
     return some([f"{row.image} is {row.status} ({row.reason})" for row in images.itertuples()])

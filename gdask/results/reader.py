@@ -5,11 +5,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from gdask.collection.catalogue import NAMING_COLUMNS, RESULT_COLUMNS
-from gdask.collection.shelfmarks import ShelfmarkIndex
-from gdask.similarity.calibration import Calibration
-from gdask.similarity.ranking import Ranking
-from gdask.similarity.settled import Settled
+from gdask.catalogue.catalogue import NAMING_COLUMNS, RESULT_COLUMNS
+from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
+from gdask.matching.calibration import Calibration
+from gdask.matching.constraints import Constraints
+from gdask.matching.ranking import Ranking
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Manifest
@@ -19,7 +19,7 @@ OPEN_SEGMENTS = 1024
 NO_PAIRS = np.zeros((0, 2), np.int32)
 
 
-class Reader:
+class RunReader:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.manifest = Manifest.require(location)
@@ -29,7 +29,7 @@ class Reader:
 
     def load_names(self) -> None:
         """Read now what every query needs, so that the first is as quick as the rest."""
-        _ = self.index, self.details, self.settled
+        _ = self.index, self.details, self.constraints
         if self.leaves:
             _ = self.leaves.of(""), self.leaves.leaf, self.leaves.letters
 
@@ -59,11 +59,11 @@ class Reader:
         return pd.DataFrame(columns).reset_index(drop=True)
 
     @cached_property
-    def settled(self) -> Settled:
+    def constraints(self) -> Constraints:
         if not self.leaves:
-            return Settled(1, NO_PAIRS, NO_PAIRS, NO_PAIRS)
+            return Constraints(1, NO_PAIRS, NO_PAIRS, NO_PAIRS)
         measure, duplicates = self.segment(self.run.paths.measure), self.joins("duplicates")
-        return Settled(
+        return Constraints(
             len(self.leaves), measure.read("known_joins"), measure.read("known_no_joins"), duplicates
         )
 

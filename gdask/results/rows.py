@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gdask.results.reader import Reader
-from gdask.similarity.ranking import NONE
-from gdask.similarity.settled import DUPLICATE, JOIN, NO_JOIN
+from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
+from gdask.matching.ranking import NONE
+from gdask.results.reader import RunReader
 
 SCORE_DIGITS, PROBABILITY_DIGITS = 4, 6
 # Below this many letters a hand is hard to tell, and the score is held back.
@@ -18,9 +18,9 @@ CAUTION = pd.array(["", "little writing"], dtype="str")
 
 
 def match_rows(
-    reader: Reader, queries: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, scores: np.ndarray
+    reader: RunReader, queries: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, scores: np.ndarray
 ) -> pd.DataFrame:
-    flags = reader.settled.of(queries, leaves)
+    flags = reader.constraints.of(queries, leaves)
     scant = has_little_writing(reader, leaves) | has_little_writing(reader, queries)
     columns = _queries(reader, queries) | {"rank": ranks.astype(np.int32)} | names(reader, leaves)
     columns |= scored(reader, scores) | {
@@ -31,29 +31,31 @@ def match_rows(
     return with_details(reader, columns, leaves)
 
 
-def group_rows(reader: Reader, queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray) -> pd.DataFrame:
+def group_rows(
+    reader: RunReader, queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray
+) -> pd.DataFrame:
     groups, leaves = members.T
     columns = _queries(reader, queries) | {"group": groups.astype(np.int32)} | names(reader, leaves)
     columns["belief"] = beliefs.astype(float).round(SCORE_DIGITS)
-    columns["known"] = KNOWN.take(reader.settled.of(queries, leaves) & JOIN)
+    columns["known"] = KNOWN.take(reader.constraints.of(queries, leaves) & JOIN)
     return with_details(reader, columns, leaves)
 
 
-def names(reader: Reader, leaves: np.ndarray, suffix: str = "") -> dict[str, Any]:
+def names(reader: RunReader, leaves: np.ndarray, suffix: str = "") -> dict[str, Any]:
     return {name + suffix: detail(reader, name, leaves) for name in ("shelfmark", "leaf")}
 
 
-def scored(reader: Reader, scores: np.ndarray) -> dict[str, np.ndarray]:
+def scored(reader: RunReader, scores: np.ndarray) -> dict[str, np.ndarray]:
     probabilities = reader.calibration.probability(scores).astype(float).round(PROBABILITY_DIGITS)
     return {"score": scores.astype(float).round(SCORE_DIGITS), "probability": probabilities}
 
 
-def detail(reader: Reader, column: str, leaves: np.ndarray) -> Any:
+def detail(reader: RunReader, column: str, leaves: np.ndarray) -> Any:
     """Empty for NONE, which stands for a photograph from outside the collection."""
     return reader.details[column].array.take(leaves, allow_fill=True, fill_value="")
 
 
-def with_details(reader: Reader, columns: Mapping[str, Any], leaves: np.ndarray) -> pd.DataFrame:
+def with_details(reader: RunReader, columns: Mapping[str, Any], leaves: np.ndarray) -> pd.DataFrame:
     details = {
         f"catalogue {name}" if name in columns else name: detail(reader, name, leaves)
         for name in reader.catalogue_columns
@@ -61,11 +63,11 @@ def with_details(reader: Reader, columns: Mapping[str, Any], leaves: np.ndarray)
     return pd.DataFrame({**columns, **details})
 
 
-def has_little_writing(reader: Reader, leaves: np.ndarray) -> np.ndarray:
+def has_little_writing(reader: RunReader, leaves: np.ndarray) -> np.ndarray:
     if not reader.leaves:
         return np.zeros(len(leaves), bool)
     return (leaves != NONE) & (reader.leaves.letters[leaves] < FEW_LETTERS)
 
 
-def _queries(reader: Reader, queries: np.ndarray) -> dict[str, Any]:
+def _queries(reader: RunReader, queries: np.ndarray) -> dict[str, Any]:
     return {"query": detail(reader, "shelfmark", queries), "query_leaf": detail(reader, "leaf", queries)}

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gdask.collection.catalogue import RESULT_COLUMNS
+from gdask.catalogue.catalogue import RESULT_COLUMNS
 from gdask.errors import InputError
 from gdask.fingerprints import fingerprint
-from gdask.results.reader import NO_PAIRS, Reader
+from gdask.matching.ranking import NONE
+from gdask.results.reader import NO_PAIRS, RunReader
 from gdask.results.rows import detail, group_rows, match_rows, names, scored, with_details
-from gdask.similarity.ranking import NONE
 
 BATCH_QUERIES = 256
 JOIN_ID_DIGITS = 10
@@ -23,16 +23,16 @@ _FOLIO = re.compile(r"(?<=\d)([^\W\d_]?)[\s.,/:_-]+(?:fols?\.?\s*)?\d+[^\W\d_]?$
 
 
 @dataclass(frozen=True)
-class Table:
+class TableStream:
     rows: Callable[[], int]
     batches: Callable[[], Iterator[pd.DataFrame]]  # at least one, so that the columns are known
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Table":
+    def of(cls, frame: pd.DataFrame) -> "TableStream":
         return cls(frame.__len__, lambda: iter([frame]))
 
 
-def table_of(reader: Reader, name: str, top: int | None = None, across: str | None = None) -> Table:
+def table_of(reader: RunReader, name: str, top: int | None = None, across: str | None = None) -> TableStream:
     """`top` keeps each query's first matches or groups, or the first discoveries."""
     name = name.strip().lower()
     if name not in TABLES:
@@ -44,17 +44,17 @@ def table_of(reader: Reader, name: str, top: int | None = None, across: str | No
     return TABLES[name](reader, top, across)
 
 
-def images(reader: Reader) -> pd.DataFrame:
+def images(reader: RunReader) -> pd.DataFrame:
     columns = ["image", "shelfmark", "leaf", "side", *RESULT_COLUMNS, *reader.catalogue_columns]
     return pd.DataFrame({name: reader.manifest.column(name) for name in columns})
 
 
-def _batches_of_queries(reader: Reader) -> Iterator[range]:
+def _batches_of_queries(reader: RunReader) -> Iterator[range]:
     for block in reader.blocks():
         yield from (block[start : start + BATCH_QUERIES] for start in range(0, len(block), BATCH_QUERIES))
 
 
-def _matches(reader: Reader, top: int | None) -> Table:
+def _matches(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
             yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORES)
@@ -71,10 +71,10 @@ def _matches(reader: Reader, top: int | None) -> Table:
         kept = reader.run.config["compare"]["top"]
         return len(reader.leaves) * min(top or kept, kept, int(reader.leaves.shelf[-1]))
 
-    return Table(rows, batches)
+    return TableStream(rows, batches)
 
 
-def _groups(reader: Reader, top: int | None) -> Table:
+def _groups(reader: RunReader, top: int | None) -> TableStream:
     def kept() -> Iterator[tuple[np.ndarray, ...]]:
         if not reader.leaves:
             yield NO_LEAVES, NO_PAIRS, NO_SCORES
@@ -82,12 +82,12 @@ def _groups(reader: Reader, top: int | None) -> Table:
             found = reader.groups(queries)
             yield found if top is None else tuple(values[found[1][:, 0] <= top] for values in found)
 
-    return Table(
+    return TableStream(
         lambda: sum(len(each[0]) for each in kept()), lambda: (group_rows(reader, *each) for each in kept())
     )
 
 
-def join_members(reader: Reader) -> tuple[list[str], list[np.ndarray]]:
+def join_members(reader: RunReader) -> tuple[list[str], list[np.ndarray]]:
     """Each proposed join's id and leaves, in the order of their first leaves."""
     labels = reader.joins("labels") if reader.leaves else NO_LEAVES
     leaves = np.flatnonzero(labels >= 0)
@@ -100,14 +100,14 @@ def join_members(reader: Reader) -> tuple[list[str], list[np.ndarray]]:
     return ["J" + fingerprint(sorted(named[each].tolist()))[:JOIN_ID_DIGITS] for each in members], members
 
 
-def joins(reader: Reader) -> pd.DataFrame:
+def joins(reader: RunReader) -> pd.DataFrame:
     ids, members = join_members(reader)
     leaves = np.concatenate([NO_LEAVES, *members])
     column = pd.array(ids, dtype="str").repeat(np.array([len(each) for each in members], np.int64))
     return with_details(reader, {"join": column} | names(reader, leaves), leaves)
 
 
-def discovered_pairs(reader: Reader, across: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of leaves and their scores, best first."""
     pairs, scores = (
         (reader.joins("pairs"), reader.joins("scores")) if reader.leaves else (NO_PAIRS, NO_SCORES)
@@ -129,7 +129,7 @@ def volume_of(shelfmark: str) -> str:
     return _FOLIO.sub(r"\1", shelfmark)
 
 
-def discoveries(reader: Reader, top: int | None, across: str | None) -> pd.DataFrame:
+def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.DataFrame:
     pairs, scores = (values[:top] for values in discovered_pairs(reader, across))
     first, second = pairs.T
     columns = (
@@ -141,10 +141,10 @@ def discoveries(reader: Reader, top: int | None, across: str | None) -> pd.DataF
     return pd.DataFrame(columns)
 
 
-TABLES: dict[str, Callable[[Reader, int | None, str | None], Table]] = {
-    "images": lambda reader, top, across: Table.of(images(reader)),
+TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = {
+    "images": lambda reader, top, across: TableStream.of(images(reader)),
     "matches": lambda reader, top, across: _matches(reader, top),
     "groups": lambda reader, top, across: _groups(reader, top),
-    "joins": lambda reader, top, across: Table.of(joins(reader)),
-    "discoveries": lambda reader, top, across: Table.of(discoveries(reader, top, across)),
+    "joins": lambda reader, top, across: TableStream.of(joins(reader)),
+    "discoveries": lambda reader, top, across: TableStream.of(discoveries(reader, top, across)),
 }

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from gdask.errors import DamagedStoreError
 from gdask.store.location import Location
-from gdask.store.schema import STEPS
 from gdask.store.segments import MARKER, Segment
+from gdask.store.steps import STEPS
 
 # A store this small is read whole before each run, which finds even damage that left no trace in the listing.
 VERIFIED_BYTES = 1 << 28
 MARKERS_AT_ONCE = 256
 
 
-class Place(NamedTuple):
+class SegmentRow(NamedTuple):
     segment: str
     row: int
 
@@ -25,7 +25,7 @@ class Inventory:
         self.location = location
         self.segments: dict[str, Segment] = {}
         self.damage: list[str] = []
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, SegmentRow] = {}
         listing = location.listing()
         verify = verify or sum(entry.size for entry in listing.values()) < VERIFIED_BYTES
         paths = sorted(name.removesuffix(f"/{MARKER}") for name in listing if is_marker(name))
@@ -45,7 +45,7 @@ class Inventory:
 
     def add(self, segment: Segment) -> None:
         self.segments[segment.path] = segment
-        self._places.update((key, Place(segment.path, row)) for row, key in enumerate(segment.keys))
+        self._places.update((key, SegmentRow(segment.path, row)) for row, key in enumerate(segment.keys))
 
     def discard(self, error: DamagedStoreError) -> None:
         """Without its marker, a damaged segment is work still to be done."""
@@ -70,7 +70,7 @@ class Inventory:
     def __contains__(self, key: str) -> bool:
         return key in self._places
 
-    def __getitem__(self, key: str) -> Place:
+    def __getitem__(self, key: str) -> SegmentRow:
         return self._places[key]
 
     def segment_of(self, key: str) -> Segment:

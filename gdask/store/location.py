@@ -15,9 +15,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from gdask.collection.locations import without_password
-from gdask.collection.wording import first_line
 from gdask.errors import GdaskError, InputError
+from gdask.io.locations import without_password
+from gdask.wording import first_line
 
 PARTIAL = ".partial"
 PAUSE_SECONDS = 2

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from gdask.errors import InputError
 from gdask.store.location import Location
-from gdask.store.root import CURRENT, Notice, require_store
+from gdask.store.root import CURRENT, JsonFile, require_store
 from gdask.store.segments import Segment, write_segment
 
 
@@ -78,7 +78,7 @@ class Manifest:
 
     @classmethod
     def current(cls, location: Location) -> "Manifest | None":
-        notice = Notice(location, CURRENT).read()
+        notice = JsonFile(location, CURRENT).read()
         return cls(Segment.open(location, notice["manifest"])) if notice else None
 
     @classmethod

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from gdask.arrays import Arrays, offsets
-from gdask.imaging.pieces import Prepared, Writing
+from gdask.imaging.prepared import Prepared, Writing
 from gdask.store.location import Location
-from gdask.store.schema import IMAGE_FIELDS, OUTLINE_FIELDS, WRITING_FIELDS
 from gdask.store.segments import Segment
+from gdask.store.steps import IMAGE_FIELDS, OUTLINE_FIELDS, WRITING_FIELDS
 
 NOTHING = Prepared((), ())
 
 
 @dataclass(frozen=True)
-class Picture:
+class Preview:
     """What is shown of a photograph. Lengths are in its pixels as decoded."""
 
     preview: bytes = b""  # a JPEG
@@ -27,17 +27,17 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PreparedImage:
     """What became of one image."""
 
     status: str
     reason: str
     digest: str = ""
     prepared: Prepared = NOTHING
-    picture: Picture = Picture()
+    picture: Preview = Preview()
 
 
-def summary(outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
+def summary(outcomes: Sequence[PreparedImage]) -> dict[str, list[Any]]:
     """The columns that the driver needs. They go into the marker, which it reads anyway."""
     rows = []
     for outcome in outcomes:
@@ -58,7 +58,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def pack(outcomes: Sequence[Outcome]) -> Arrays:
+def pack(outcomes: Sequence[PreparedImage]) -> Arrays:
     pictures = [outcome.picture for outcome in outcomes]
     writings = [(row, each) for row, outcome in enumerate(outcomes) for each in outcome.prepared.writings]
     measurements = [
@@ -101,11 +101,11 @@ class PreparedSegment:
         points = points[points[:, 0] == row]
         return [points[points[:, 1] == piece, 2:] for piece in np.unique(points[:, 1])]
 
-    def picture(self, row: int) -> Picture:
+    def picture(self, row: int) -> Preview:
         width, height, reduction, _, *box = self._images[row].tolist()
         starts = offsets(self._images[:, IMAGE_FIELDS.index("preview_bytes")].astype(np.int64))
         preview = self._segment.read("previews", starts[row], starts[row + 1]).tobytes()
-        return Picture(preview, tuple(map(int, box)), (int(width), int(height)), reduction)
+        return Preview(preview, tuple(map(int, box)), (int(width), int(height)), reduction)
 
     @cached_property
     def _measurements(self) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import Any
 from gdask.errors import DamagedStoreError, InputError
 from gdask.fingerprints import fingerprint
 from gdask.store.location import PARTIAL, Location
-from gdask.store.schema import FORMAT, STEPS
 from gdask.store.segments import MARKER, group_metadata
+from gdask.store.steps import FORMAT, STEPS
 
 CURRENT, REQUEST, PROGRESS = "current.json", "request.json", "progress.json"
 # What desktops and disks put into a folder that its owner thinks empty.
@@ -33,7 +33,7 @@ def is_store(location: Location) -> bool:
     others = [name for name in location.children() if name not in CLUTTER and not name.endswith(PARTIAL)]
     if REQUEST in others:
         with suppress(DamagedStoreError):
-            if Notice(location, REQUEST).read():  # Only the marker is damaged, and a run writes it anew.
+            if JsonFile(location, REQUEST).read():  # Only the marker is damaged, and a run writes it anew.
                 return True
     if others and (marker is not None or location.read(MARKER) is None):
         raise InputError(
@@ -57,7 +57,7 @@ def create_store(location: Location) -> None:
 
 
 @dataclass(frozen=True)
-class Notice:
+class JsonFile:
     """A JSON file that is replaced in one step, with a checksum."""
 
     location: Location

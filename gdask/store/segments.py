@@ -24,7 +24,7 @@ from gdask.arrays import Arrays
 from gdask.errors import DamagedStoreError
 from gdask.fingerprints import fingerprint
 from gdask.store.location import Entry, Location
-from gdask.store.schema import declaration
+from gdask.store.steps import declaration
 
 MARKER = "zarr.json"
 TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks

@@ -7,15 +7,15 @@ from gdask.store.inventory import is_marker
 from gdask.store.leases import cleaning
 from gdask.store.location import PARTIAL, Location
 from gdask.store.manifest import Manifest
-from gdask.store.root import PROGRESS, Notice, require_store
-from gdask.store.schema import STEPS
+from gdask.store.root import PROGRESS, JsonFile, require_store
+from gdask.store.steps import STEPS
 
 
 def status(location: Location) -> dict[str, Any]:
     """`run` is the id of the results that readers see, an earlier run's until this one completes."""
     require_store(location)
     manifest = Manifest.current(location)
-    progress = Notice(location, PROGRESS).read()
+    progress = JsonFile(location, PROGRESS).read()
     if manifest and (not progress or progress["complete"]):
         finished = manifest.run.model_dump(include={"images", "stages", "date", "version"})
         return {"complete": True, "run": manifest.run.id} | finished

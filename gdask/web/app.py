@@ -14,14 +14,14 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from gdask.annotations.verdicts import Verdicts
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
-from gdask.store.root import CURRENT, Notice
-from gdask.web import api, files, pages
-from gdask.web.holdings import Holdings
-from gdask.web.safety import Guard, Policy
+from gdask.store.root import CURRENT, JsonFile
+from gdask.web.routes import api, files, pages
+from gdask.web.run_index import RunIndex
+from gdask.web.security import Guard, Policy
 from gdask.web.selection import NotFoundError
-from gdask.web.verdicts import Verdicts
 from gdask.web.workbench import Workbench
 
 FOLLOW_SECONDS = 10
@@ -36,7 +36,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app = FastAPI(
         title="gdask workbench", version=version("gdask"), docs_url=None, redoc_url=None, lifespan=_following
     )
-    app.state.bench = Workbench(Holdings(location), Verdicts(verdicts, not policy.read_only))
+    app.state.bench = Workbench(RunIndex(location), Verdicts(verdicts, not policy.read_only))
     app.state.policy = policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
     for router in (api.router, files.router, pages.router):
@@ -53,9 +53,9 @@ def follow(app: FastAPI) -> None:
     bench: Workbench = app.state.bench
     reader = bench.holdings.reader
     try:
-        notice = Notice(reader.location, CURRENT).read()
+        notice = JsonFile(reader.location, CURRENT).read()
         if notice and notice["manifest"] != reader.manifest.segment.path:
-            app.state.bench = Workbench(Holdings(reader.location), bench.verdicts)
+            app.state.bench = Workbench(RunIndex(reader.location), bench.verdicts)
     except GdaskError as error:
         log.warning("Still showing run %s: %s", reader.run.id, error)
 

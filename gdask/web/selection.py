@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from gdask.annotations.relations import PairName
 from gdask.errors import InputError
-from gdask.web.models import Page, PairName
+from gdask.web.models import Page
 
 MAX_SHELFMARKS = 200
 

@@ -12,7 +12,7 @@ import uvicorn
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.web.app import create_app
-from gdask.web.safety import Policy
+from gdask.web.security import Policy
 
 VERDICTS_SUFFIX = ".verdicts.sqlite"
 STOP_SECONDS = 3

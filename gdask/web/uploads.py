@@ -9,15 +9,15 @@ from typing import IO
 
 from PIL import Image
 
-from gdask.collection.decoding import FORMATS, Photograph, decode
 from gdask.errors import InputError, UnreadableImageError
-from gdask.results.answers import Found
-from gdask.results.newcomer import Newcomers
-from gdask.results.reader import Reader
+from gdask.images.decode import FORMATS, Photograph, decode
+from gdask.photo_query import PhotoQuery
+from gdask.results.answers import Candidates
+from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
 from gdask.web.models import Leaf, Side
 from gdask.web.selection import NotFoundError, link
-from gdask.web.shots import Shot, as_jpeg, turned_upright
+from gdask.web.views.photo_view import PhotoView, as_jpeg, turned_upright
 
 KEPT = 16
 MAX_SIDES = 2
@@ -29,15 +29,15 @@ MAX_TITLE = 120
 @dataclass(frozen=True)
 class Upload:
     leaf: Leaf
-    shots: list[Shot]
-    found: Found
+    shots: list[PhotoView]
+    found: Candidates
     duplicates: list[int]
 
 
 class Uploads:
     """`add` is for one thread at a time."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: RunReader) -> None:
         self._reader = reader
         self._kept: dict[str, Upload] = {}
 
@@ -60,7 +60,7 @@ class Uploads:
             sides.append(Side(image=name, label=f"side {number + 1}", **said, **urls))
             writings = turned_upright(list(outcome.prepared.writings), description.turned[number])
             original = partial(bytes, as_jpeg(photograph.pixels))
-            shots.append(Shot(outcome.picture, list(outcome.prepared.outlines), writings, original))
+            shots.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
         url, scant = link("/fragment", photograph=key), description.letters < FEW_LETTERS
         leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=scant)
         upload = Upload(leaf, shots, *self._newcomers.find(description))
@@ -68,8 +68,8 @@ class Uploads:
         return key
 
     @cached_property
-    def _newcomers(self) -> Newcomers:
-        return Newcomers(self._reader)
+    def _newcomers(self) -> PhotoQuery:
+        return PhotoQuery(self._reader)
 
 
 def _decoded(name: str, file: IO[bytes]) -> Photograph:

@@ -6,30 +6,31 @@ from functools import cached_property
 
 import numpy as np
 
+from gdask.annotations.relations import PairName, Verdict
+from gdask.annotations.verdicts import Verdicts
 from gdask.errors import InputError
-from gdask.results.answers import Found, find
+from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
+from gdask.matching.ranking import NONE
+from gdask.results.answers import Candidates, find
 from gdask.results.rows import scored
-from gdask.similarity.ranking import NONE
-from gdask.similarity.settled import DUPLICATE, JOIN, NO_JOIN
-from gdask.web.holdings import Holdings
-from gdask.web.judged import Tally
-from gdask.web.models import Pair, PairName, Verdict
+from gdask.web.models import Pair
+from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError, Selection
 from gdask.web.uploads import Upload, Uploads
-from gdask.web.verdicts import Verdicts
+from gdask.web.verdict_index import VerdictIndex
 from gdask.web.wording import confidence
 
 
 class Workbench:
     """Replaced whole when the store has a new run, so that a request never sees two."""
 
-    def __init__(self, holdings: Holdings, verdicts: Verdicts) -> None:
+    def __init__(self, holdings: RunIndex, verdicts: Verdicts) -> None:
         self.holdings, self.verdicts = holdings, verdicts
-        self.uploads, self.tally = Uploads(holdings.reader), Tally(holdings, verdicts)
+        self.uploads, self.tally = Uploads(holdings.reader), VerdictIndex(holdings, verdicts)
 
 
 @dataclass(frozen=True)
-class Pairs:
+class ScoredPairs:
     """By leaf number; NONE is an uploaded photograph. A score is NaN where it is not stored, a rank 0."""
 
     first: np.ndarray
@@ -38,14 +39,14 @@ class Pairs:
     ranks: np.ndarray
 
     @classmethod
-    def ranked(cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> "Pairs":
+    def ranked(cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> "ScoredPairs":
         return cls(first, second, scores, np.arange(1, len(first) + 1))
 
     def __len__(self) -> int:
         return len(self.first)
 
-    def __getitem__(self, which: slice | np.ndarray | list[int]) -> "Pairs":
-        return Pairs(self.first[which], self.second[which], self.scores[which], self.ranks[which])
+    def __getitem__(self, which: slice | np.ndarray | list[int]) -> "ScoredPairs":
+        return ScoredPairs(self.first[which], self.second[which], self.scores[which], self.ranks[which])
 
 
 class Enquiry:
@@ -67,12 +68,12 @@ class Enquiry:
         return [n for each in self.shelfmarks for n in leaves.of(each, self.selection.leaf)] if leaves else []
 
     @cached_property
-    def found(self) -> Found:
+    def found(self) -> Candidates:
         return self.upload.found if self.upload else find(self.reader, self.asked)
 
     @cached_property
-    def matches(self) -> Pairs:
-        return Pairs.ranked(self.found.queries, self.found.leaves, self.found.scores)
+    def matches(self) -> ScoredPairs:
+        return ScoredPairs.ranked(self.found.queries, self.found.leaves, self.found.scores)
 
     def number(self, shelfmark: str, leaf: str) -> int:
         if self.upload and not shelfmark:
@@ -82,7 +83,7 @@ class Enquiry:
             raise NotFoundError(f"{shelfmark} has no leaf {f'{leaf} ' * bool(leaf)}with writing to compare.")
         return number
 
-    def passing(self, pairs: Pairs) -> np.ndarray:
+    def passing(self, pairs: ScoredPairs) -> np.ndarray:
         """Which pairs the filter lets through. It looks at a query's candidate, or at both of a discovery."""
         selection, details = self.selection, self.holdings.details
         if not (selection.library or selection.contains):
@@ -94,11 +95,11 @@ class Enquiry:
             passes = leaves[pairs.first] | leaves[pairs.second]
         return passes & ~self._judged(pairs) if selection.hides_judged else passes
 
-    def described(self, pairs: Pairs) -> list[Pair]:
+    def described(self, pairs: ScoredPairs) -> list[Pair]:
         first, second = pairs.first.tolist(), pairs.second.tolist()
         leaves = self.holdings.leaves(first + second) | ({NONE: self.upload.leaf} if self.upload else {})
         verdicts = self._verdicts(pairs)
-        flags = self.reader.settled.of(pairs.first, pairs.second).tolist()
+        flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
         stated = np.isfinite(pairs.scores).tolist()
         numbers = {name: values.tolist() for name, values in scored(self.reader, pairs.scores).items()}
         described = []
@@ -127,7 +128,7 @@ class Enquiry:
                 return listed[0]
         return np.nan
 
-    def _verdicts(self, pairs: Pairs) -> dict[PairName, list[Verdict]]:
+    def _verdicts(self, pairs: ScoredPairs) -> dict[PairName, list[Verdict]]:
         by_pair = defaultdict(list)
         shelfmarks = {self.holdings.name(leaf)[0] for leaf in set(pairs.first.tolist())}
         for verdict in self.bench.verdicts.standing(shelfmarks):
@@ -135,7 +136,7 @@ class Enquiry:
             by_pair[verdict.pair[::-1]].append(verdict)
         return by_pair
 
-    def _judged(self, pairs: Pairs) -> np.ndarray:
+    def _judged(self, pairs: ScoredPairs) -> np.ndarray:
         judged = self.bench.tally.now()
         held = judged.holds(pairs.first, pairs.second)
         if self.selection.has_query:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gdask.cli.inspection import draw_steps
+from gdask.cli.inspect_figure import draw_steps
 from gdask.demo.camera import photograph
 from gdask.imaging.prepare import trace
 from tests.imaging.photographs import DEFAULT, side

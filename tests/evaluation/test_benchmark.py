@@ -8,10 +8,10 @@ import gdask
 from gdask.cli.main import app
 from gdask.evaluation.benchmark import bench_for
 from gdask.evaluation.evaluate import evaluate
-from gdask.methods.settings import MEASURES
+from gdask.handwriting.settings import MEASURES
 from gdask.pipeline import held_out
 from gdask.pipeline.progress import Log
-from gdask.results.reader import Reader
+from gdask.results.reader import RunReader
 from gdask.store.location import Location
 
 
@@ -57,7 +57,7 @@ def test_no_model_sees_a_test_leaf_and_a_repeat_computes_nothing(
 
     monkeypatch.setattr(held_out, "fit", watched)
     before = set(copy.rglob("*"))
-    with bench_for(Reader(Location.of(copy)), str(collection / "joins.csv"), client, None, Log()) as bench:
+    with bench_for(RunReader(Location.of(copy)), str(collection / "joins.csv"), client, None, Log()) as bench:
         view = bench.views.view(2)
         for config in bench.configs.values():
             bench.rows(config, view)

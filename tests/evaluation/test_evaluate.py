@@ -15,7 +15,7 @@ from gdask.cli.main import app
 from gdask.errors import InputError
 from gdask.evaluation import metrics, tallies
 from gdask.evaluation.evaluate import evaluate
-from gdask.similarity import best
+from gdask.matching import top_k
 
 
 def muddled(collection, file):
@@ -66,7 +66,7 @@ def by_brute_force(results, joins, counts):
 def test_streamed_figures_are_those_of_the_exported_tables(store, collection, tmp_path, monkeypatch, one_in):
     monkeypatch.setattr(metrics, "ONE_IN", one_in)
     monkeypatch.setattr(tallies, "BUCKET_PAIRS", 5)
-    monkeypatch.setattr(best, "COLUMNS", 4)
+    monkeypatch.setattr(top_k, "COLUMNS", 4)
     joins = muddled(collection, tmp_path / "joins.csv")
     found, results = evaluate(store, tmp_path / "joins.csv").figures, gdask.open(store)
     assert 0 < found["map"] < 1

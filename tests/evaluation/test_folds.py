@@ -4,10 +4,10 @@ import pytest
 from gdask.evaluation.benchmark import stacks
 from gdask.evaluation.folds import figures, method_folds, paper_folds
 from gdask.evaluation.views import Fold
-from gdask.methods.settings import WolfSettings
-from gdask.methods.wolf import WolfMethod
-from gdask.similarity.pairs import draw_pairs
-from tests.methods.bags import invented_bags
+from gdask.handwriting.settings import WolfSettings
+from gdask.handwriting.wolf2009.method import WolfMethod
+from gdask.handwriting.wolf2009.training_pairs import draw_pairs
+from tests.handwriting.wolf2009.bags import invented_bags
 
 JOINS = np.repeat(np.arange(60), 4)
 # So loose an SVM learns its training pairs by heart, and any that were tested would show.

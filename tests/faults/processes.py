@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 PATIENCE_SECONDS = 240
 # Forked from a process that has imported these, a driver or a new worker starts ten times sooner.
-IMPORTED = ["gdask.pipeline.run", "gdask.cli.main", "gdask.cli.progress", "gdask.cli.summary", "s3fs"]
+IMPORTED = ["gdask.pipeline.run", "gdask.cli.main", "gdask.cli.progress", "gdask.cli.run_summary", "s3fs"]
 FORKING = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "forkserver"}
 PRELOAD_NANNY = f"import distributed.utils as u; u.get_mp_context().set_forkserver_preload({IMPORTED})"
 

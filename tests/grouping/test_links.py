@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gdask.grouping import graphs
-from gdask.similarity.best import Best
-from gdask.similarity.calibration import Calibration
-from gdask.similarity.settled import Settled
+from gdask.matching.calibration import Calibration
+from gdask.matching.constraints import Constraints
+from gdask.matching.top_k import TopK
 
 LEAVES, SHARE = 300, 10
 # A join of 40, twenty of 3, and loners.
@@ -21,12 +21,12 @@ def crowd(shelf):
     scores[np.arange(99), np.arange(1, 100)] = 3  # Stray links make one cluster of all the joins.
     scores = np.triu(scores, 1) + np.triu(scores, 1).T
     np.fill_diagonal(scores, 20)
-    best = Best(shelf, shelf, LEAVES)
+    best = TopK(shelf, shelf, LEAVES)
     best.add(scores.copy(), slice(0, LEAVES))
     none = np.zeros((0, 2), np.int32)
-    settled = Settled(LEAVES, none, none, none)
-    return graphs.Links(
-        best.ranking(), shelf, Calibration(1, 0), settled, lambda some: scores[np.ix_(some, some)]
+    constraints = Constraints(LEAVES, none, none, none)
+    return graphs.MatchGraph(
+        best.ranking(), shelf, Calibration(1, 0), constraints, lambda some: scores[np.ix_(some, some)]
     )
 
 

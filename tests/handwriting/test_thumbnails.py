@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gdask.handwriting.thumbnails import SAME_WRITING, likeness, thumbnails
-from gdask.imaging.pieces import Writing
+from gdask.imaging.prepared import Writing
 
 
 def page(seed, lines=8, letters=24):

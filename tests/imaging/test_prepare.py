@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gdask.collection.decoding import decode
 from gdask.demo.camera import photograph
+from gdask.images.decode import decode
 from gdask.imaging.prepare import prepare
 from gdask.imaging.preview import SIDE, preview
 from gdask.imaging.settings import PrepareSettings

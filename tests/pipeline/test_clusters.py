@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from distributed import Client
 
-from tests.collection.web import Reply, Site, manifest
+from tests.catalogue.web import Reply, Site, manifest
 from tests.faults.fixtures import SET, assert_same, markers, start_scheduler, start_workers, tables
 from tests.faults.processes import wait_until
 

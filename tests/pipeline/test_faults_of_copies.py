@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 from gdask.errors import GdaskError
-from gdask.results.reader import Reader
-from gdask.store.copies import Copies
+from gdask.results.reader import RunReader
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 
 
 @pytest.fixture
 def leaves(undisturbed, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    return Reader(Location.of(undisturbed / "store")).leaves
+    return RunReader(Location.of(undisturbed / "store")).leaves
 
 
 def test_a_new_copy_sweeps_away_the_abandoned_and_spares_those_in_use(leaves, tmp_path):
@@ -25,7 +25,7 @@ def test_a_new_copy_sweeps_away_the_abandoned_and_spares_those_in_use(leaves, tm
         (tmp_path / f"gdask-copies-{name}" / "1.user").touch()
     (tmp_path / "gdask-demo").mkdir()
     with locket.lock_file(str(tmp_path / "gdask-copies-busy" / "1.user")):
-        Copies("new").rows(leaves)
+        LocalCache("new").rows(leaves)
     assert {each.name for each in tmp_path.iterdir()} == {
         "gdask-copies-busy",
         "gdask-copies-new",
@@ -34,7 +34,7 @@ def test_a_new_copy_sweeps_away_the_abandoned_and_spares_those_in_use(leaves, tm
 
 
 def test_a_copy_that_does_not_fit_says_so_and_one_that_has_gone_is_made_again(leaves):
-    copies, limits = Copies("mine"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    copies, limits = LocalCache("mine"), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
     try:
         with pytest.raises(GdaskError, match=r"File too large\. Set TMPDIR"):

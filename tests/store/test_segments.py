@@ -12,8 +12,8 @@ from gdask.store import inventory as inventories
 from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.root import create_store
-from gdask.store.schema import ARRAYS, STEPS
 from gdask.store.segments import Segment, write_segment
+from gdask.store.steps import ARRAYS, STEPS
 
 RNG = np.random.default_rng(0)
 LISTS = {

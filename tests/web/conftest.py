@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import gdask
-from tests.collection import web
+from tests.catalogue import web
 from tests.web.library import Site, lay_out, serving
 
 

@@ -14,8 +14,8 @@ from PIL import Image
 
 from gdask.store.location import Location
 from gdask.web.app import create_app
-from gdask.web.safety import Policy
-from tests.collection.web import manifest
+from gdask.web.security import Policy
+from tests.catalogue.web import manifest
 
 MARKUP = '<b id="made">x</b> & "y" #1/2?'
 HEBREW, ARABIC = "כתב יד 12", "مخطوط ٣"

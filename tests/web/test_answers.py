@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import gdask
-from gdask.web import answering, wording
+from gdask.web import wording
+from gdask.web.views import fragment_view
 from tests.web.library import ARABIC, FORMULA, HEBREW, LETTERS, MARKUP, PARTLY_KNOWN, PSALTER
 
 
@@ -111,7 +112,7 @@ def test_filters_keep_the_ranks_and_reach_into_the_groups(site, library):
 
 def test_pages_of_the_list_follow_on_and_the_download_is_the_page_that_was_shown(site, monkeypatch):
     whole = marks(site.data("fragment", shelfmark=MARKUP, library="Southern")["matches"])
-    monkeypatch.setattr(answering, "MATCHES_A_PAGE", 4)
+    monkeypatch.setattr(fragment_view, "MATCHES_A_PAGE", 4)
     first = site.get("/fragment", params={"shelfmark": MARKUP, "library": "Southern"})
     second = site.get("/fragment" + html.unescape(re.search(r'rel="next" href="(.*?)"', first.text)[1]))
     download = html.unescape(re.search(r'href="(/shown.xlsx.*?)"', second.text)[1])

@@ -8,9 +8,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from gdask.web import answering, reviewing
 from gdask.web.selection import link
-from tests.collection.web import Reply
+from gdask.web.views import fragment_view, review_queues
+from tests.catalogue.web import Reply
 from tests.web.library import (
     ARABIC,
     ARABIC_NOTE,
@@ -40,10 +40,10 @@ def browser():
 def page(browser, address, monkeypatch):
     """No test passes if a script fails, the content policy is broken, or anything comes from elsewhere."""
     # More of the same cards would only take longer to draw and to check.
-    monkeypatch.setattr(answering, "MATCHES_A_PAGE", 4)
-    monkeypatch.setattr(answering, "OTHER_GROUPS", 1)
-    monkeypatch.setattr(reviewing, "PAIRS_A_PAGE", 4)
-    monkeypatch.setattr(reviewing, "JOINS_A_PAGE", 2)
+    monkeypatch.setattr(fragment_view, "MATCHES_A_PAGE", 4)
+    monkeypatch.setattr(fragment_view, "OTHER_GROUPS", 1)
+    monkeypatch.setattr(review_queues, "PAIRS_A_PAGE", 4)
+    monkeypatch.setattr(review_queues, "JOINS_A_PAGE", 2)
     permissions = ["clipboard-read", "clipboard-write"]
     with browser.new_context(base_url=address, viewport=DESKTOP, permissions=permissions) as context:
         context.set_default_timeout(PATIENCE)

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from gdask.collection.settings import CollectionSettings
-from gdask.collection.sources import read_source
+from gdask.catalogue.settings import CollectionSettings
+from gdask.catalogue.sources.reader import read_source
 from tests.web.library import CREDIT, FORMULA, HEBREW, HEBREW_NOTE, LETTERS, LICENCE, MARKUP, RESERVED_LINK
 
 MODELS = Path(__file__).parents[2] / ".venv" / "iiif" / "iiif_prezi3"

@@ -5,10 +5,10 @@ import pytest
 
 from gdask.arrays import stack
 from gdask.config import Config
-from gdask.methods.choice import method_for
-from gdask.methods.explaining import CELL, telling_pairs
+from gdask.handwriting.attribution import CELL, telling_pairs
+from gdask.handwriting.methods import method_for
 from gdask.store.segments import arrays_of
-from gdask.web.shots import stored_shot
+from gdask.web.views.photo_view import stored_photo_view
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def holdings(site):
 
 def writings_of(holdings, shelfmark):
     records = holdings.records_of(holdings.number((shelfmark, "1")))
-    return [writing for record in records for writing in stored_shot(holdings, record).writings]
+    return [writing for record in records for writing in stored_photo_view(holdings, record).writings]
 
 
 def model_of(holdings):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gdask.web import shots, uploads
+from gdask.web import uploads
+from gdask.web.views import photo_view
 from tests.web.library import CREDIT, HEBREW, LETTERS, REMOTE_CREDIT, RESERVED_LINK
 
 
@@ -31,7 +32,7 @@ def replaced(library):
     """Takes the place of a photograph for one test."""
     path = library.photographs(HEBREW)[0]
     kept = path.rename(path.with_suffix(".kept"))
-    shots._original.cache_clear()
+    photo_view._original.cache_clear()
     yield path
     kept.replace(path)
 

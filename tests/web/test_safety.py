@@ -1,8 +1,8 @@
 import pytest
 
 from gdask.errors import InputError
-from gdask.web import safety
-from gdask.web.safety import Policy
+from gdask.web import security
+from gdask.web.security import Policy
 from tests.web.library import MARKUP, Site
 
 PAIR = ("ENA 1", "ENA 3", "no")
@@ -88,7 +88,7 @@ def test_no_address_names_a_file(site, library):
 
 
 def test_a_large_body_is_refused_whether_or_not_it_states_its_length(site, monkeypatch):
-    monkeypatch.setattr(safety, "MAX_UPLOAD_BYTES", 10**6)
+    monkeypatch.setattr(security, "MAX_UPLOAD_BYTES", 10**6)
     request = site.build_request("POST", "/api/photographs", files={"files": bytes(10**6)})
     body, kind = request.read(), {"Content-Type": request.headers["Content-Type"]}
     for content in (body, iter([body])):

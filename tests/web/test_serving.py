@@ -14,7 +14,7 @@ import gdask
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.web.app import follow
-from gdask.web.safety import Policy
+from gdask.web.security import Policy
 from gdask.web.server import default_verdicts, serve
 from tests.web.library import ARABIC, HEBREW, Site
 

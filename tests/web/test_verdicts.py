@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gdask.collection.joins import read_statements, resolve
-from gdask.collection.settings import CollectionSettings
+from gdask.annotations.disputes import with_disputes
+from gdask.annotations.join_tables import read_statements
+from gdask.annotations.known_joins import resolve
+from gdask.annotations.relations import Judgement, Verdict
+from gdask.annotations.verdicts import Verdicts
+from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
-from gdask.web.disputes import with_disputes
-from gdask.web.models import Judgement, Verdict
-from gdask.web.verdicts import Verdicts
 from tests.web.library import ARABIC, FORMULA, HEBREW, HEBREW_NOTE, MARKUP, NAMES
 
 COLUMNS = ["shelfmark_a", "leaf_a", "shelfmark_b", "leaf_b", "verdict", "name", "note", "date"]

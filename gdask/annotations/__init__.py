@@ -1,0 +1,1 @@
+"""What people tell gdask: known joins and verdicts."""

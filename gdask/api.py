@@ -1,0 +1,74 @@
+"""A store's results, for Python programs."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from gdask.errors import InputError
+from gdask.io.table_writer import write_table
+from gdask.results.answers import QueryResult, answer
+from gdask.results.reader import RunReader
+from gdask.results.tables import table_of
+from gdask.store.location import Location
+
+if TYPE_CHECKING:
+    from gdask.photo_query import PhotoQuery
+
+
+class Results:
+    """The run that was current when the store was opened."""
+
+    def __init__(self, store: str | Path) -> None:
+        self._reader = RunReader(Location.of(store))
+        self._reader.load_names()
+
+    @property
+    def run(self) -> str:
+        """The run's id, to cite: a digest of its catalogue, settings, model and known joins."""
+        return self._reader.run.id
+
+    def query(
+        self, *shelfmarks: str, images: Sequence[str | Path] = (), top: int | None = None
+    ) -> QueryResult:
+        """Groups and matches for the shelfmarks together, or for photographs of the sides of one new leaf."""
+        if bool(shelfmarks) == bool(images):
+            raise InputError("Name one or more shelfmarks, or else photographs with --image.")
+        if not all(isinstance(shelfmark, str) for shelfmark in shelfmarks):
+            raise TypeError('Shelfmarks are text, each an argument of its own: query("A 1", "A 2")')
+        if shelfmarks:
+            return answer(self._reader, shelfmarks, top)
+        from gdask.preparation import read_named
+
+        names = [str(images)] if isinstance(images, str | Path) else map(str, images)
+        return self._newcomers.answer([(Path(name).name, read_named(name)) for name in names], top)
+
+    def table(self, name: str, top: int | None = None, across: str | None = None) -> pd.DataFrame:
+        """The whole of images, matches, groups, joins or discoveries.
+
+        `top` keeps each query's first matches or groups, or the first discoveries. `across` keeps the
+        discoveries that cross "volumes" or "libraries".
+        """
+        return pd.concat(table_of(self._reader, name, top, across).batches(), ignore_index=True)
+
+    def export(self, name: str, out: str | Path, top: int | None = None, across: str | None = None) -> None:
+        """Write a table as .csv, .xlsx or .parquet, without holding it in memory."""
+        table = table_of(self._reader, name, top, across)
+        write_table(table.batches(), str(out), table.rows(), self.run)
+
+    @cached_property
+    def _newcomers(self) -> "PhotoQuery":
+        # Imported late: it brings OpenCV and numba, which looking results up does not need.
+        from gdask.photo_query import PhotoQuery
+
+        return PhotoQuery(self._reader)
+
+    def __repr__(self) -> str:
+        return f"<gdask results of run {self.run} in {self._reader.location.url}>"
+
+
+def open(store: str | Path) -> Results:
+    """The results of a store's last finished run. `store` is a path or an fsspec URL."""
+    return Results(store)

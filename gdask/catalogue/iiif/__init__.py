@@ -1,0 +1,1 @@
+"""Parsers of the IIIF Presentation and Image APIs."""

@@ -1,0 +1,1 @@
+"""Shelfmarks, leaves and sides: file-name conventions, spelling and look-up."""

@@ -1,0 +1,184 @@
+"""A IIIF manifest, or a collection of manifests and further collections."""
+
+import json
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gdask.catalogue.catalogue import INTERNAL_COLUMNS, NAMING_COLUMNS, Catalogue
+from gdask.catalogue.iiif import presentation
+from gdask.catalogue.iiif.presentation import Node, address, kind, nodes
+from gdask.catalogue.names.file_names import name_in_label, skipping
+from gdask.catalogue.names.shelfmarks import aliasing
+from gdask.catalogue.settings import CollectionSettings
+from gdask.errors import GdaskError, InputError
+from gdask.io.access import ONLY_HTTP, Access
+from gdask.io.documents import read_document
+from gdask.io.listing import stamps_of
+from gdask.io.locations import beside, is_http, without_password
+from gdask.wording import counted, first_line, some
+
+# Twice one manifest for each leaf of the Genizah. It ends a collection that never does.
+MAX_DOCUMENTS = 500_000
+# Manifests fetched before any is read; it bounds the memory.
+FETCHED_AT_A_TIME = 64
+MAX_FETCHERS = 8
+COLUMNS = (*NAMING_COLUMNS, "credit", "rights", "link", *INTERNAL_COLUMNS)
+
+
+@dataclass(frozen=True)
+class _Document:
+    url: str
+    # Only a reference, until it is fetched.
+    node: Node
+    # What the collections above it say of credit and rights.
+    inherited: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+
+
+def is_json(data: bytes) -> bool:
+    return (
+        data[:1024]
+        .lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+        .startswith((b"{", b'["', b"[{", b"[]", b"[\n", b"[\r"))
+    )
+
+
+def read_iiif(data: bytes, url: str, name: str, access: Access, settings: CollectionSettings) -> Catalogue:
+    rows: list[dict[str, str]] = []
+    uses: Counter[str] = Counter()
+    empty, alias, skip = [], aliasing(settings.aliases), skipping(settings.skip)
+    for document in _manifests(_Document(url, _parse(data, name)), access, settings):
+        shelfmark = alias(presentation.shelfmark(document.node)) or document.url
+        # Manifests of one name, such as "Fragment", must not pool their leaves.
+        uses[shelfmark] += 1
+        shelfmark += f" ({uses[shelfmark]})" if uses[shelfmark] > 1 else ""
+        found = list(_rows(document, shelfmark, settings))
+        for row in found:
+            row["shelfmark"] = shelfmark if row["shelfmark"] == shelfmark else alias(row["shelfmark"])
+            if not row["_status"] and (reason := skip(row["label"].replace("/", " "))):
+                row |= {"_status": "skipped", "_reason": reason}
+        rows += found
+        empty += [] if found else [shelfmark]
+
+    accesses = tuple(access.model_copy(update={"http_only": http_only}) for http_only in (False, True))
+    _stamp_files([row for row in rows if not row["_status"] and not is_http(row["_url"])], access)
+    notes = [f"{name}: no image in {counted(len(empty), 'manifest')}: {some(empty)}."] if empty else []
+    if shared := [shelfmark for shelfmark, count in uses.items() if count > 1]:
+        notes.append(f"{name}: manifests of one name were numbered, as in (2): {some(shared)}.")
+    images = pd.DataFrame({column: [row.get(column, "") for row in rows] for column in COLUMNS}, dtype="str")
+    return Catalogue(images, accesses, tuple(notes))
+
+
+def _parse(data: bytes, name: str) -> Node:
+    try:
+        node = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        what = "an HTML page" if data.lstrip().startswith(b"<") else f"not valid JSON ({first_line(error)})"
+        raise InputError(f"{name}: {what}, where a IIIF manifest was expected.") from error
+    if not isinstance(node, dict) or kind(node) not in ("manifest", "collection"):
+        raise InputError(f"{name}: this JSON is not a IIIF Presentation manifest or collection.")
+    return node
+
+
+def _manifests(top: _Document, access: Access, settings: CollectionSettings) -> Iterator[_Document]:
+    """Every manifest once, level by level. One that cannot be had comes with its problem."""
+    gates: dict[str, threading.Semaphore] = defaultdict(
+        lambda: threading.Semaphore(settings.requests_per_host)
+    )
+    lock = threading.Lock()
+
+    def gate(host: str) -> threading.Semaphore:
+        with lock:
+            return gates[host]
+
+    def fetched(document: _Document) -> _Document:
+        if document.problem or _is_whole(document.node):
+            return document
+        try:
+            data, url = read_document(document.url, access, gate)
+            return _Document(url, _parse(data, document.url), document.inherited)
+        except GdaskError as error:
+            return _Document(document.url, document.node, problem=str(error))
+
+    seen, waiting, position = {top.url, address(top.node)}, [top], 0
+    with ThreadPoolExecutor(MAX_FETCHERS) as pool:
+        while batch := waiting[position : position + FETCHED_AT_A_TIME]:
+            position += len(batch)
+            for document in batch if batch[0] is top else pool.map(fetched, batch):
+                if document.problem or kind(document.node) != "collection":
+                    yield document
+                    continue
+                for key, member in _members(document):
+                    if key not in seen or not key:
+                        seen.add(key)
+                        waiting.append(member)
+            if len(waiting) > MAX_DOCUMENTS:
+                raise InputError(f"{top.url}: past the limit of {MAX_DOCUMENTS:,} manifests and collections.")
+
+
+def _is_whole(node: Node) -> bool:
+    return any(node.get(key) for key in ("items", "sequences", "manifests", "collections", "members"))
+
+
+def _members(collection: _Document) -> Iterator[tuple[str, _Document]]:
+    node = collection.node
+    stated = {"credit": presentation.credit(node), "rights": presentation.rights(node)}
+    inherited = collection.inherited | {key: value for key, value in stated.items() if value}
+    # Version 2 can spread a collection over pages, from "first" by "next".
+    for key in ("items", "members", "manifests", "collections", "first", "next"):
+        for member in nodes(node.get(key)):
+            url, problem = _resolve(collection.url, address(member))
+            if _is_whole(member):
+                yield url if address(member) else "", _Document(collection.url, member, inherited)
+            elif address(member):
+                yield url, _Document(url, member, inherited, problem)
+
+
+def _resolve(document_url: str, reference: str) -> tuple[str, str]:
+    """The absolute URL, and why it must not be fetched, or ""."""
+    url = beside(document_url, reference)
+    if without_password(url) != url:
+        return without_password(url), "the address holds a password, which would be stored"
+    return url, ONLY_HTTP if is_http(document_url) and not is_http(url) else ""
+
+
+def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> Iterator[dict[str, str]]:
+    node = document.node
+    if document.problem:
+        # As a failed row it is counted and shown, and the next run asks for it again.
+        row = {"image": document.url, "shelfmark": shelfmark, "_url": document.url, "_access": "1"}
+        yield row | {"_status": "failed", "_reason": f"manifest not read: {document.problem}"}
+        return
+    common = {"library": presentation.library(node), "link": without_password(presentation.link(node))}
+    for picture in presentation.pictures(node):
+        url, problem = _resolve(document.url, picture.reference)
+        # Some libraries label each canvas with its file's name.
+        name = name_in_label(picture.label, settings)
+        yield common | {
+            "image": without_password(picture.name),
+            "label": picture.label,
+            "shelfmark": name.shelfmark if name else shelfmark,
+            "leaf": name.leaf if name else picture.leaf,
+            "side": name.side if name else picture.side,
+            "credit": picture.credit or document.inherited.get("credit", ""),
+            "rights": picture.rights or document.inherited.get("rights", ""),
+            "_url": url,
+            "_access": "1" if is_http(document.url) else "0",
+            "_status": "failed" if problem else "",
+            "_reason": problem,
+        }
+
+
+def _stamp_files(rows: list[dict[str, str]], access: Access) -> None:
+    """A manifest that is not on the web may list plain files."""
+    stamps = stamps_of([row["_url"] for row in rows], access)
+    for row in rows:
+        if row["_url"] in stamps:
+            row["_stamp"] = stamps[row["_url"]]
+        else:
+            row |= {"_status": "failed", "_reason": f'no file "{row["image"]}".'}

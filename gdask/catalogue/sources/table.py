@@ -1,0 +1,185 @@
+"""A catalogue that is a table: one row an image."""
+
+import re
+
+import pandas as pd
+from pydantic import ValidationError
+
+from gdask.catalogue.catalogue import ACCESS_COLUMN, URL_COLUMN, Catalogue, own_column
+from gdask.catalogue.names.file_names import is_image_name
+from gdask.catalogue.names.sides import leaf_and_side, side_of
+from gdask.errors import InputError
+from gdask.io.access import ONLY_HTTP, Access
+from gdask.io.listing import stamps_of
+from gdask.io.locations import beside, is_http, split_page, without_password
+from gdask.io.table_reader import SHELFMARK, Table, column_key, read_tables
+from gdask.wording import counted, some
+
+# Each of gdask's columns under the names that catalogues give it, the likeliest first.
+FILE = ("filename", "file", "filepath", "path", "photograph", "photo", "url")
+IMAGE = ("image", "images", "imagefile", "imagefilename", "imagepath", "imageurl", "imagename", *FILE)
+LEAF = ("leaf", "folio", "fol")
+SIDE = ("side", "rectoverso", "rv")
+LIBRARY = ("library", "institution", "repository")
+# gdask gives these a meaning, so it spells them one way.
+KNOWN = ("credit", "rights", "link")
+
+_WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+
+
+def read_catalogue_tables(data: bytes, url: str, name: str, access: Access) -> list[Catalogue]:
+    """One catalogue for each sheet that has the columns."""
+    tables = read_tables(data, name, lambda keys: bool(set(keys) & set(IMAGE) and set(keys) & set(SHELFMARK)))
+    listing = [table for table in tables if any(table.header)]
+    if not listing:
+        first = [cell[:40] for cell in tables[0].rows[0] if cell]
+        raise InputError(
+            f'{name}: a catalogue needs a header with the columns "image" and "shelfmark". '
+            f"Its first row has: {some(first, 10)}."
+        )
+    return [_catalogue(table, url, access) for table in listing]
+
+
+def _catalogue(table: Table, url: str, access: Access) -> Catalogue:
+    images, notes = _without_remarks(table, _columns(table))
+    _read_sides(table, images)
+    accesses = _read_access(table, images, access)
+    _locate(table, images, url, accesses)
+    images, repeats = _without_repeats(table, images)
+    return Catalogue(images, accesses, notes + repeats)
+
+
+def _columns(table: Table) -> pd.DataFrame:
+    image, shelfmark, leaf, side, library = (table.find(*n) for n in (IMAGE, SHELFMARK, LEAF, SIDE, LIBRARY))
+    url, access = table.find(column_key(URL_COLUMN)), table.find(column_key(ACCESS_COLUMN))
+    status, reason = table.find("status"), table.find("reason")
+    skipped = [cell.casefold() == "skipped" for cell in table.cells(status)]
+    columns = {
+        "image": table.cells(image),
+        "shelfmark": table.names(shelfmark),
+        "leaf": table.leaves(leaf),
+        "side": table.cells(side),
+        "library": table.cells(library),
+        "_url": table.cells(url),
+        "_access": table.cells(access),
+        "_status": ["skipped" if skip else "" for skip in skipped],
+        "_reason": [
+            (why or "skipped in the catalogue") if skip else ""
+            for skip, why in zip(skipped, table.cells(reason), strict=True)
+        ],
+    }
+    used = {image, shelfmark, leaf, side, library, url, access}
+    if url is not None:
+        used |= {status, reason}
+    for column, name in enumerate(table.header):
+        if column not in used and (any(cells := table.cells(column)) or name):
+            name = column_key(name) if column_key(name) in KNOWN else " ".join(name.split())
+            columns[own_column(name or f"column {column + 1}", set(columns))] = cells
+    return pd.DataFrame(columns, dtype="str")
+
+
+def _without_remarks(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Leaves out rows that name no image: a total, a comment, a fragment not yet photographed."""
+    unnamed = images[images["shelfmark"] == ""]
+    for position, image in unnamed["image"].items():
+        if (is_image_name(split_page(image)[0]) or "://" in image) and not image.startswith("#"):
+            raise InputError(f'{table.at(position)}: "{without_password(image)}" has no shelfmark.')
+    comments = images["image"].str.startswith("# ") & (images["_url"] == "")
+    remarks = (images["image"] == "") | (images["shelfmark"] == "") | comments
+    if not remarks.any():
+        return images, ()
+    rows = [table.row_numbers[position] for position in images.index[remarks]]
+    note = (
+        f"{table.name}: left out {counted(len(rows), 'row')} without an image and a shelfmark: {some(rows)}."
+    )
+    return images[~remarks].copy(), (note,)
+
+
+def _read_sides(table: Table, images: pd.DataFrame) -> None:
+    """A side may carry its leaf ("12r"), and a folio its side. A column called leaf is taken at its word."""
+    folios = table.find("leaf") is None
+    leaves, sides = [], []
+    for position, leaf, text in zip(
+        images.index, images["leaf"].tolist(), images["side"].tolist(), strict=True
+    ):
+        side = side_of(text)
+        if side is None:
+            if not (both := leaf_and_side(text)):
+                raise InputError(f'{table.at(position)}: the side "{text}" must be recto, verso or empty.')
+            leaf, side = leaf or both[0], both[1]
+        if folios and leaf and (both := leaf_and_side(leaf)):
+            leaf, side = both[0], side or both[1]
+        leaves.append(leaf)
+        sides.append(side)
+    images["leaf"], images["side"] = pd.array(leaves, dtype="str"), pd.array(sides, dtype="str")
+
+
+def _read_access(table: Table, images: pd.DataFrame, access: Access) -> tuple[Access, ...]:
+    """An editable catalogue says how its rows are reached. One from the web gets no say in that."""
+    accesses: list[Access] = []
+    numbers = {}
+    for position, text in images["_access"].drop_duplicates().items():
+        try:
+            stated = Access.model_validate_json(text or "{}").model_dump(exclude_defaults=True)
+        except ValidationError as error:
+            raise InputError(f"{table.at(position)}: {ACCESS_COLUMN} is not as gdask wrote it.") from error
+        numbers[text] = str(len(accesses))
+        allowed = {
+            key: value for key, value in stated.items() if key == "show_pictures" or not access.http_only
+        }
+        accesses.append(access.model_copy(update=allowed))
+    images["_access"] = images["_access"].map(numbers).astype("str")
+    return tuple(accesses)
+
+
+def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access, ...]) -> None:
+    stated = images["_url"].where(images["_url"] != "", images["image"]).tolist()
+    urls = [beside(url, reference) for reference in stated]
+    files = [split_page(each)[0] for each in urls]
+    numbers = [int(number) for number in images["_access"].tolist()]
+    wanted: list[list[str]] = [[] for _ in accesses]
+    for position, file, number in zip(images.index, files, numbers, strict=True):
+        if without_password(file) != file:
+            raise InputError(f"{table.at(position)}: the address holds a password, which would be stored.")
+        if is_http(file) or not accesses[number].http_only:
+            wanted[number].append(file)
+    found = [stamps_of(each, access) for each, access in zip(wanted, accesses, strict=True)]
+    stamps = [found[number].get(file) for file, number in zip(files, numbers, strict=True)]
+
+    statuses, reasons = images["_status"].tolist(), images["_reason"].tolist()
+    for row, (position, stamp) in enumerate(zip(images.index, stamps, strict=True)):
+        if stamp is None and not statuses[row]:
+            statuses[row] = "failed"
+            # Without the catalogue's folder, since the reason is part of the results.
+            where = table.at(position).rpartition("/")[2]
+            reasons[row] = f"{where}: {_why_missing(stated[row], accesses[numbers[row]])}"
+    filled = {
+        "_url": urls,
+        "_stamp": [stamp or "" for stamp in stamps],
+        "_status": statuses,
+        "_reason": reasons,
+    }
+    for column, values in filled.items():
+        images[column] = pd.array(values, dtype="str")
+
+
+def _why_missing(reference: str, access: Access) -> str:
+    if access.http_only:
+        return f"{ONLY_HTTP}."
+    relative = (
+        not reference.startswith("/") and "://" not in reference and not _WINDOWS_DRIVE.match(reference)
+    )
+    return f'no file "{reference}".' + (" Paths are relative to the catalogue." if relative else "")
+
+
+def _without_repeats(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """One photograph may stand under two shelfmarks or leaves, but under each only once."""
+    repeated = images.duplicated(["_url", "shelfmark", "leaf", "side"])
+    rows = [table.row_numbers[position] for position in images.index[repeated]]
+    images = images[~repeated]
+    clashing = images.index[images.duplicated(["_url", "shelfmark", "leaf"])]
+    if len(clashing):
+        image = images.loc[clashing[0], "image"]
+        raise InputError(f'{table.at(clashing[0])}: "{image}" is listed further up as another side.')
+    note = f"{table.name}: left out {counted(len(rows), 'row')} repeating an earlier one: {some(rows)}."
+    return images, (note,) if rows else ()

@@ -1,0 +1,19 @@
+"""`gdask clean`: removes the segments that the current run does not use."""
+
+from typing import TYPE_CHECKING
+
+from gdask.cli.options import Store
+
+if TYPE_CHECKING:
+    pass
+
+
+def clean(store: Store) -> None:
+    """Remove what the current results no longer need."""
+    from gdask.cli.printing import say
+    from gdask.store import status as states
+    from gdask.store.location import Location
+    from gdask.wording import counted
+
+    segments, size = states.clean(Location.of(store))
+    say(f"Removed {counted(segments, 'segment')}, {size / 1e6:,.1f} MB.")

@@ -1,0 +1,16 @@
+"""`gdask evaluate`: measures the results against known joins."""
+
+from typing import TYPE_CHECKING
+
+from gdask.cli.options import Joins, Json, ReportFolder, Store
+from gdask.cli.report_output import present_report
+
+if TYPE_CHECKING:
+    pass
+
+
+def evaluate(store: Store, joins: Joins, as_json: Json = False, folder: ReportFolder = None) -> None:
+    """Measure how well the current results find these joins."""
+    from gdask.evaluation import evaluate
+
+    present_report(lambda: evaluate.evaluate(store, joins), as_json, folder)

@@ -1,0 +1,39 @@
+"""`gdask query`: shows the groups and matches of shelfmarks or of a new photograph."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import gdask
+from gdask.cli.options import Json, Store
+
+SHOWN_MATCHES = 20
+
+
+def query(
+    store: Store,
+    shelfmarks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SHELFMARK]...", help="One, or all the known parts of a book."),
+    ] = None,
+    images: Annotated[
+        list[str] | None,
+        typer.Option("--image", metavar="FILE", help="A new photograph; repeat for its other side."),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help=f"Matches to list: {SHOWN_MATCHES}, or all with --json."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a fragment's groups, then its ranked matches."""
+    from gdask.cli.query_output import print_answer
+
+    top = top if top or as_json else SHOWN_MATCHES
+    answer = gdask.open(store).query(*shelfmarks or (), images=images or (), top=top)
+    if as_json:
+        tables = {"groups": answer.groups.to_dict("records"), "matches": answer.matches.to_dict("records")}
+        print(json.dumps({"query": answer.query, **tables, "notes": answer.notes}))
+    else:
+        print_answer(answer)

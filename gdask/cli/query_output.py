@@ -1,0 +1,82 @@
+"""An answer as a person reads it: the groups, then the ranked list."""
+
+import pandas as pd
+
+from gdask.cli.printing import print_table, show
+from gdask.results.answers import QueryResult
+
+OTHER_GROUPS_SHOWN = 3
+# Most shelfmarks have only this leaf, so it goes without saying.
+FIRST_LEAF = "1"
+OURS = (
+    "query",
+    "query_leaf",
+    "rank",
+    "shelfmark",
+    "leaf",
+    "score",
+    "probability",
+    "known",
+    "duplicate",
+    "caution",
+)
+
+
+def print_answer(answer: QueryResult) -> None:
+    show(answer.query)
+    for note in answer.notes:
+        show(note)
+    if len(answer.matches):
+        _print_groups(answer)
+        _print_matches(answer.matches)
+
+
+def _print_groups(answer: QueryResult) -> None:
+    ranks = dict(zip(answer.matches["shelfmark"], answer.matches["rank"], strict=True))
+    own, others = [], []
+    for number, members in answer.groups.groupby("group"):
+        first = members.iloc[0]
+        line = f"  {number}. " + " + ".join(
+            map(_name, members["shelfmark"], members["leaf"], members["known"])
+        )
+        if (first["shelfmark"], first["leaf"]) == (first["query"], first["query_leaf"]):
+            own.append(line)
+        elif best := min((ranks[mark] for mark in members["shelfmark"] if mark in ranks), default=0):
+            others.append((best, line))
+    show("\nIts groups (proposed, unless marked as known)" if own else "\nNo likely join was found.")
+    for line in own:
+        show(line)
+    if others:
+        show("\nOther groups among its best matches")
+        for _, line in sorted(others)[:OTHER_GROUPS_SHOWN]:
+            show(line)
+
+
+def _print_matches(matches: pd.DataFrame) -> None:
+    columns = {"rank": matches["rank"].astype(str), "probability": matches["probability"].map(_probability)}
+    columns |= {"score": matches["score"].map("{:.2f}".format)}
+    columns["shelfmark"] = list(map(_name, matches["shelfmark"], matches["leaf"]))
+    asked = pd.Series(list(map(_name, matches["query"], matches["query_leaf"])))
+    if asked.nunique() > 1 or not matches["query_leaf"].isin(("", FIRST_LEAF)).all():
+        columns["matches"] = asked
+    remarks = zip(matches["known"], matches["duplicate"], matches["caution"], strict=True)
+    notes = [
+        ", ".join(filter(None, (known and f"known: {known}", "duplicate" * copy, why)))
+        for known, copy, why in remarks
+    ]
+    shown = {"note": notes} | {name: matches[name] for name in matches if name not in OURS}
+    columns |= {name: values for name, values in shown.items() if any(values)}
+    show()
+    print_table(list(columns), zip(*columns.values(), strict=True), numeric=(0, 1, 2))
+
+
+def _name(shelfmark: str, leaf: str, known: str = "") -> str:
+    return (
+        shelfmark
+        + (f" [leaf {leaf}]" if leaf not in ("", FIRST_LEAF) else "")
+        + (" (known)" if known else "")
+    )
+
+
+def _probability(value: float) -> str:
+    return ">0.99" if value > 0.99 else "<0.01" if value < 0.01 else f"{value:.2f}"

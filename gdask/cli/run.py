@@ -1,0 +1,86 @@
+"""`gdask run`: finds a collection's joins."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gdask.cli.options import Scheduler, Settings, Store, Workers
+from gdask.errors import InputError
+
+if TYPE_CHECKING:
+    from gdask.pipeline.stages.catalogue import Request
+
+
+def run(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A folder, a catalogue, a IIIF manifest or collection, or a TOML list of them.",
+        ),
+    ],
+    store: Store,
+    config: Settings = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as compare.top=100."),
+    ] = None,
+    joins: Annotated[
+        str | None, typer.Option(metavar="FILE", help='A table of known joins; "" forgets the store\'s.')
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Print how the files are understood, as a catalogue to edit and run."),
+    ] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="A trial on the first N images; it removes nothing."),
+    ] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Fit the model again.")] = False,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Go on though over a tenth of the store's images are gone.")
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Read the whole store first, to find damage.")
+    ] = False,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Read the images that were set aside as failed again.")
+    ] = False,
+) -> None:
+    """Find a collection's joins. The same command resumes, and takes in new images.
+
+    A rerun keeps the store's settings and known joins unless it is given others.
+    """
+    from gdask.cli.progress import Display
+    from gdask.cli.run_summary import summarise
+    from gdask.pipeline.stages.catalogue import Request
+
+    if workers and scheduler:
+        raise InputError("Give --workers or --scheduler, not both.")
+    changes = tuple(overrides or ())
+    request = Request(source, config, changes, joins, limit, refit, drop_missing, verify, retry_failed)
+    if dry_run:
+        _print_catalogue(request, store)
+        return
+    from gdask.pipeline.run import execute
+
+    with Display() as display:
+        execute(request, store, scheduler, workers, display)
+    summarise(store)
+
+
+def _print_catalogue(request: "Request", store: str) -> None:
+    from dataclasses import replace
+
+    from gdask.cli.printing import say
+    from gdask.io.table_writer import write_table
+    from gdask.pipeline.stages.catalogue import plan_run
+    from gdask.store.location import Location
+
+    plan = plan_run(replace(request, drop_missing=True), Location.of(store))
+    for note in (*plan.catalogue.notes, *plan.known.notes):
+        say(note)
+    table = plan.catalogue.editable()
+    write_table([table], "-", len(table), "")

@@ -1,1 +1,0 @@
-"""Catalogues, shelfmarks, known joins, IIIF and decoding: what a library hands to gdask."""

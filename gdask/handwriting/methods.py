@@ -1,0 +1,12 @@
+"""From settings to a method."""
+
+from gdask.handwriting.protocol import Method
+from gdask.handwriting.settings import MethodSettings
+from gdask.handwriting.vlad_method import VladMethod
+from gdask.handwriting.wolf2009.method import WolfMethod
+
+
+def method_for(settings: MethodSettings) -> Method:
+    if settings.name == "wolf2009":
+        return WolfMethod(settings.wolf2009)
+    return VladMethod(settings.words)

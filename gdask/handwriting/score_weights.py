@@ -1,0 +1,63 @@
+"""Let known joins move the default score's weights, as far as they give reason to."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from gdask.arrays import Arrays, take
+from gdask.handwriting.score import WEIGHTS, score
+
+# How far each weight may be expected to differ from one collection to another.
+SPREAD = np.array([3, 3, 3, 1])
+MOST_ANCHORS = 1024
+# All the pairs that score highest are kept, and a sample of the rest.
+HIGHEST, SAMPLED = 30_000, 30_000
+# The share of known joins that no likeness of hand explains: other scribes, and slips of the list.
+UNLIKE = 0.05
+
+
+def refitted(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndarray:
+    """`joins` numbers each row's known join, or is −1. A pair not known to be a join may still be one."""
+    rng = np.random.default_rng(0)
+    anchors = rng.permutation(np.flatnonzero(joins >= 0))[:MOST_ANCHORS]
+    apart = shelfmarks[anchors, None] != shelfmarks
+    known = ((joins[anchors, None] == joins) & apart).ravel()
+    positives, others = np.flatnonzero(known), np.flatnonzero(apart.ravel() & ~known)
+    if not len(positives) or not len(others):
+        return WEIGHTS
+    own = take(rows, anchors)
+    others = others[np.argsort(-score(own, rows, WEIGHTS).ravel()[others], kind="stable")]
+    highest, rest = others[:HIGHEST], others[HIGHEST:]
+    sampled = rng.permutation(rest)[:SAMPLED]
+    chosen = np.concatenate([positives, highest, sampled])
+    terms = np.stack([score(own, rows, unit).ravel()[chosen] for unit in np.eye(4, dtype=np.float32)], axis=1)
+
+    # Every join counts as one pair, however many it holds.
+    pairs_of = joins[anchors[positives // len(joins)]]
+    for_joins = 1 / np.bincount(pairs_of)[pairs_of]
+    for_others = np.concatenate(
+        [np.ones(len(highest)), np.full(len(sampled), len(rest) / max(len(sampled), 1))]
+    )
+    share = len(positives) / (len(positives) + len(others))
+    return _fit(
+        terms[: len(positives)], for_joins, terms[len(positives) :], for_others * for_joins.mean(), share
+    )
+
+
+def _fit(
+    joins: np.ndarray, for_joins: np.ndarray, others: np.ndarray, for_others: np.ndarray, share: float
+) -> np.ndarray:
+    """The last parameter is the log of the part of all true joins that is known."""
+
+    def loss(parameters: np.ndarray) -> float:
+        weights, part = WEIGHTS + SPREAD * parameters[:4], np.exp(parameters[4])
+        prior = logit(min(share / part, 0.5))
+
+        def chance_known(terms: np.ndarray) -> np.ndarray:
+            return (1 - UNLIKE) * part * expit(terms @ weights + prior) + UNLIKE * share
+
+        fit = for_joins @ np.log(chance_known(joins)) + for_others @ np.log1p(-chance_known(others))
+        return parameters[:4] @ parameters[:4] / 2 - fit
+
+    best = minimize(loss, np.zeros(5), method="L-BFGS-B", bounds=[(None, None)] * 4 + [(-5, 0)]).x
+    return (WEIGHTS + SPREAD * best[:4]).round(2).astype(np.float32)

@@ -1,0 +1,107 @@
+"""gdask's own method: VLAD of contour descriptors, cleared of nuisances, scored as evidence for a join."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdask.arrays import Arrays, stack
+from gdask.handwriting import score
+from gdask.handwriting.augmentation import NUISANCES, Rendering, middle, scaled
+from gdask.handwriting.cohort import thinned
+from gdask.handwriting.contours import Contours, describe_contours
+from gdask.handwriting.projection import fit_projection, split
+from gdask.handwriting.protocol import Training
+from gdask.handwriting.score_weights import refitted
+from gdask.handwriting.vlad import Residuals, fit_dictionary
+from gdask.imaging.prepared import STANDARD_PITCH, Writing
+
+DICTIONARY_LEAVES = 512
+DICTIONARY_DESCRIPTORS = 150_000
+NUISANCE_LEAVES = 400
+NUISANCE_PIXELS = 200_000
+# The spacing of lines is only a rough guide to the size of letters.
+SCALES = (0.87, 1.0, 1.15)
+# Of a larger writing, each scale takes a band of its own.
+BAND_PIXELS = 600_000
+MOST_DESCRIPTORS = 16_000  # for one writing at one scale
+# The two halves of a leaf are the colours of a chessboard with squares of this size.
+SQUARE = 2.5 * STANDARD_PITCH
+
+
+@dataclass(frozen=True)
+class VladMethod:
+    words: int
+    needs_joins: bool = False
+
+    def surveyed(self, sample: int) -> int:
+        return min(sample, DICTIONARY_LEAVES)
+
+    def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
+        share = DICTIONARY_DESCRIPTORS / surveyed / sum(writing.ink.size for writing in writings)
+        found = [
+            describe_contours(middle(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1).descriptors
+            for writing in writings
+        ]
+        return {"descriptors": np.concatenate(found).astype(np.float16)}
+
+    def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
+        return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
+
+    def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
+        encodings = encode(writings, dictionary)
+        ink = middle(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
+
+        def rendered(rendering: Rendering) -> np.ndarray:
+            residuals = Residuals.none(dictionary)
+            residuals.add(describe_contours(rendering(ink), MOST_DESCRIPTORS).descriptors, dictionary)
+            return residuals.vector()
+
+        pairs = NUISANCES if position < NUISANCE_LEAVES else ()
+        nuisances = np.array([rendered(one) - rendered(other) for one, other in pairs], np.float16)
+        return {
+            "encodings": encodings.astype(np.float16),
+            "nuisances": nuisances.reshape(-1, encodings.shape[1]),
+        }
+
+    def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays:
+        encodings = np.stack([each["encodings"] for each in augmented]).astype(np.float32)
+        kept = np.flatnonzero(thinned(encodings[:, 1], encodings[:, 2])).tolist()
+        nuisances = np.concatenate([augmented[leaf]["nuisances"] for leaf in kept]).astype(np.float32)
+        projection = fit_projection(encodings[kept, 0], nuisances)
+        cohort = stack([score.summarise(split(encodings[leaf], projection), len(kept)) for leaf in kept])
+        return dictionary | projection | {f"cohort_{name}": values for name, values in cohort.items()}
+
+    def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
+        return row_of(encode(writings, model), model)
+
+    def train(self, training: Training) -> Arrays:
+        weights = refitted(training.rows, training.joins, training.shelfmarks)
+        return {"weights": weights, "to_evidence": np.array([1.0, 0.0])}
+
+    def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
+        return score.score(first, second, measure["weights"] if measure else score.WEIGHTS)
+
+
+def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
+    row = score.summarise(split(encodings, model), len(model["cohort_vector"]))
+    cohort = {name: model[f"cohort_{name}"] for name in row}
+    return row | {"typicality": score.typicality(row, cohort)}
+
+
+def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
+    """Three encodings: of the whole leaf, and of two halves that share no letter."""
+    residuals = Residuals.none(dictionary, parts=2)
+    for writing in writings:
+        for contours in contours_at_all_scales(writing.ink):
+            colours = (contours.points // SQUARE).sum(axis=1).astype(np.int64) % 2
+            residuals.add(contours.descriptors, dictionary, colours)
+    return np.stack([residuals.vector(), residuals.vector(0), residuals.vector(1)])
+
+
+def contours_at_all_scales(ink: np.ndarray) -> Iterator[Contours]:
+    """Their points are in the coordinates of `ink`."""
+    height = int(np.ceil(len(ink) * np.clip(BAND_PIXELS / ink.size, 1 / len(SCALES), 1)))
+    for scale, top in zip(SCALES, np.linspace(0, len(ink) - height, len(SCALES), dtype=int), strict=True):
+        found = describe_contours(scaled(ink[top : top + height], scale), MOST_DESCRIPTORS)
+        yield Contours(found.points / scale + (0, top), found.descriptors)

@@ -1,0 +1,1 @@
+"""The method of Wolf et al. (2009): bags of keypoints, and stacked similarity measures."""

@@ -1,0 +1,1 @@
+"""Image decoding, from a file's bytes to pixels, with a module for each format."""

@@ -1,0 +1,1 @@
+"""Text lines: their angle and pitch, and the blocks that they form."""

@@ -1,0 +1,1 @@
+"""Segmentation: telling manuscript from backdrop, rulers, labels and charts."""

@@ -1,0 +1,1 @@
+"""Files and addresses: locations, listings, HTTP, retries, and reading and writing tables."""

@@ -1,0 +1,15 @@
+"""How a source's files are reached: endpoint, profile, and what may be shown."""
+
+from gdask.section import Section
+
+ONLY_HTTP = "a source on the web may name only http(s) addresses"
+
+
+class Access(Section):
+    """How a source's images are reached. It is stored and sent to workers, so it never holds a secret."""
+
+    endpoint: str = ""
+    profile: str = ""
+    anonymous: bool = False
+    http_only: bool = False
+    show_pictures: bool = True

@@ -1,0 +1,232 @@
+"""The one place that reads tables: CSV, TSV and workbooks as people save them, every cell as text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+import chardet
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from gdask.errors import InputError
+from gdask.wording import first_line
+
+# What Excel writes: Unicode, or the Windows code page for Western, Hebrew or Arabic text.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1255", "cp1256"]
+SEPARATORS = ",\t;|"
+# How far down the header may stand, below titles and remarks.
+MAX_TITLE_ROWS = 100
+# Room for a transcription in a cell; the csv module's own limit is 128 kB.
+csv.field_size_limit(16 << 20)
+
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml|head|body|table)", re.IGNORECASE)
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Invisible marks that come along when text is copied from a right-to-left document or a web page.
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+_PADDING = " \t\r\n\x1a\xa0\u202f\u3000" + _INVISIBLE
+# The two ways of telling a spreadsheet that a cell is text: '=1 and ="12.10".
+_GUARDED = re.compile(r"""'('*(?:=|[-+@\t\r].).*)|="([^"]*)\"""", re.DOTALL)
+
+# What catalogues and lists of joins call the column of shelfmarks, as column keys, the likeliest first.
+SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber", "signature", "signatur", "cote")
+# What people and programs write where there is nothing to say.
+NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "na", "nan", "none", "null", "unknown"})
+NO_VALUE |= {"#n/a", "#ref!", "#value!", "#name?", "#div/0!"}
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
+
+Row = tuple[int, list[str]]
+IsHeader = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows are as long as the header, which is empty text throughout if none was recognised."""
+
+    name: str
+    header: list[str]
+    rows: list[list[str]]
+    # As a spreadsheet shows them.
+    row_numbers: list[int]
+    # By column: the first row in which the workbook holds a fraction or a date, not what was typed.
+    converted: dict[int, tuple[int, str]] = field(default_factory=dict)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that the header has."""
+        keys = [column_key(name) for name in self.header]
+        name = next((name for name in names if name in keys), None)
+        if name is not None and len({tuple(self.cells(n)) for n, key in enumerate(keys) if key == name}) > 1:
+            raise InputError(f'{self.name}: two columns are called "{name}". Rename one of them.')
+        return None if name is None else keys.index(name)
+
+    def cells(self, column: int | None) -> list[str]:
+        return [""] * len(self.rows) if column is None else [row[column] for row in self.rows]
+
+    def names(self, column: int | None) -> list[str]:
+        """Cells that name something, and so must be what was typed; each run of spaces becomes one."""
+        if column in self.converted:
+            row, value = self.converted[column]
+            raise InputError(
+                f"{self.name}, row {row}: the workbook holds {value} as a number or date, so what was typed "
+                f'is lost (12.10 becomes 12.1). Format the column "{self.header[column]}" as text '
+                "and type it again."
+            )
+        return ["" if cell.lower() in NO_VALUE else " ".join(cell.split()) for cell in self.cells(column)]
+
+    def leaves(self, column: int | None) -> list[str]:
+        return list(map(whole_number, self.names(column)))
+
+    def at(self, position: int) -> str:
+        return f"{self.name}, row {self.row_numbers[position]}"
+
+
+def folded(text: str) -> str:
+    """Without case, or the full-width and composed forms that some keyboards type."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def whole_number(name: str) -> str:
+    """A program that met empty cells among whole numbers writes 2 as 2.0. Other text is left as it is."""
+    return folded(number[1]) if (number := _WHOLE_NUMBER.fullmatch(name)) else name
+
+
+def column_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return "".join(filter(str.isalnum, folded(name)))
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """The text of a file that a user saved, without its byte order mark."""
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := data.decode(encoding)):
+            return text
+    raise InputError(f"{name}: not text that can be read. Save it in UTF-8.")
+
+
+def read_tables(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
+    """A table for each sheet that holds anything. `is_header` is asked about rows of column keys."""
+    read = _read_workbook if data.startswith(_WORKBOOK_STARTS) else _read_text
+    tables = [table for table in read(data, name, is_header) if table.header]
+    if not tables:
+        raise InputError(f"{name}: the file is empty.")
+    return tables
+
+
+def _read_text(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
+    text = decode_text(data, name)
+    if _WEB_PAGE.match(text):
+        raise InputError(f"{name}: an HTML or XML page, not a table or a IIIF manifest.")
+    separator = _separator(text[: 1 << 18], is_header)
+    rows = list(_split(text, separator, name))
+    top = _header_position(rows, is_header)
+    if top is not None and len(rows[top][1]) == 1:
+        # In a list of one column, nobody quotes the comma of "Moss. IV,14".
+        rows = [(number, [separator.join(cells).strip(separator)]) for number, cells in rows]
+    return [_table(name, rows, top, {})]
+
+
+def _split(text: str, separator: str, name: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            # The end is marked, since a quotation mark left open swallows every row down to it.
+            if cells and cells[-1].endswith("\0"):
+                if cells != ["\0"] and name:
+                    raise csv.Error
+            elif any(cells := [_unguarded(cell.strip(_PADDING)) for cell in cells]):
+                yield number, cells
+    except csv.Error as error:
+        row = number + bool(error.args)
+        raise InputError(f'{name}, row {row}: a quotation mark (") is opened and never closed.') from error
+
+
+def _unguarded(cell: str) -> str:
+    if cell.startswith(("'", "=")) and (guarded := _GUARDED.fullmatch(cell)):
+        return guarded[1] or guarded[2]
+    return cell
+
+
+def _separator(start: str, is_header: IsHeader) -> str:
+    """The one under which a header appears; failing that, one that parts all rows alike, but for a title."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = list(islice(_split(start, separator, ""), 2 * MAX_TITLE_ROWS))
+        top = _header_position(rows, is_header)
+        if top is not None:
+            return True, len(rows[top][1])
+        width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0] if rows else (0, 0)
+        return False, count if width > 1 and count >= max(len(rows) - 1, min(len(rows), 2)) else 0
+
+    best = max(SEPARATORS, key=merit)
+    return best if merit(best) != (False, 0) else "\x1f"
+
+
+def _header_position(rows: Sequence[Row], is_header: IsHeader) -> int | None:
+    keys = ([column_key(cell) for cell in cells] for _, cells in rows[:MAX_TITLE_ROWS])
+    found = [position for position, row in enumerate(keys) if is_header(row)]
+    # A title of one word, such as "Joins", can pass for a header; the real one is wider.
+    return max(found, key=lambda position: sum(map(bool, rows[position][1])), default=None)
+
+
+def _table(name: str, rows: list[Row], top: int | None, converted: dict[int, tuple[int, str]]) -> Table:
+    if top is None:
+        header = [""] * max((len(cells) for _, cells in rows), default=0)
+    else:
+        header, rows = rows[top][1], rows[top + 1 :]
+    width, kept = len(header), []
+    for number, cells in rows:
+        if len(cells) != width:
+            if any(cells[width:]):
+                raise InputError(
+                    f"{name}, row {number}: {len(cells)} cells under a header of {width}. "
+                    "Put a value that holds the separator in quotation marks."
+                )
+            cells = (cells + [""] * width)[:width]
+        # Files that were joined end to end repeat their header.
+        if cells != header:
+            kept.append((number, cells))
+    return Table(name, header, [cells for _, cells in kept], [number for number, _ in kept], converted)
+
+
+def _read_workbook(data: bytes, name: str, is_header: IsHeader) -> Iterable[Table]:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [
+            book.get_sheet_by_name(sheet.name)
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+    except Exception as error:
+        raise InputError(f"{name}: not a workbook that can be read: {first_line(error)}.") from error
+    for sheet in sheets:
+        values = _values(sheet)
+        texts = ([_cell_text(value) for value in row] for row in values)
+        rows = [(number, cells) for number, cells in enumerate(texts, 1) if any(cells)]
+        top = _header_position(rows, is_header)
+        converted: dict[int, tuple[int, str]] = {}
+        for number, cells in rows[0 if top is None else top + 1 :]:
+            for column, value in enumerate(values[number - 1]):
+                if not isinstance(value, str) and not cells[column].isdigit():
+                    converted.setdefault(column, (number, cells[column]))
+        yield _table(f'{name}, sheet "{sheet.name}"' if len(sheets) > 1 else name, rows, top, converted)
+
+
+def _values(sheet: CalamineSheet) -> list[list[object]]:
+    """A cell merged down a column, such as one shelfmark beside two sides, counts in each of its rows."""
+    values: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in values[top + 1 : bottom + 1]:
+            row[left : left + 1] = values[top][left : left + 1]
+    return values
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip(_PADDING)

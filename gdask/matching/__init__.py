@@ -1,0 +1,1 @@
+"""Ranking a query against the collection: search, rescoring, calibration and constraints."""

@@ -1,0 +1,69 @@
+"""The best k of each row of a matrix that is never held whole, with one leaf a shelfmark."""
+
+from collections.abc import Iterator
+
+import numba
+import numpy as np
+
+from gdask.matching.ranking import NONE, Ranking
+
+COLUMNS = 2048
+
+
+def column_blocks(shelf: np.ndarray, size: int = COLUMNS) -> Iterator[slice]:
+    """Blocks of about `size` leaves that split no shelfmark."""
+    start = 0
+    while start < len(shelf):
+        stop = int(np.searchsorted(shelf, shelf[min(start + size, len(shelf)) - 1], side="right"))
+        yield slice(start, stop)
+        start = stop
+
+
+class TopK:
+    """Takes a block of queries' scores, a block of columns at a time."""
+
+    def __init__(self, query_shelves: np.ndarray, shelf: np.ndarray, top: int) -> None:
+        self._query_shelves, self._shelf = query_shelves, shelf
+        shape = len(query_shelves), min(top, int(shelf[-1]) + 1)
+        # Each row is a heap with its worst entry first.
+        self._leaves, self._scores = np.full(shape, NONE, np.int32), np.full(shape, -np.inf, np.float32)
+
+    def add(self, scores: np.ndarray, columns: slice) -> None:
+        _push(scores, self._query_shelves, self._shelf[columns], columns.start, self._leaves, self._scores)
+
+    def ranking(self) -> Ranking:
+        return Ranking(self._leaves, self._scores).sorted()
+
+
+@numba.njit(cache=True, nogil=True)
+def _push(
+    scores: np.ndarray,
+    query_shelves: np.ndarray,
+    shelves: np.ndarray,
+    first: int,
+    heap_leaves: np.ndarray,
+    heap_scores: np.ndarray,
+) -> None:
+    size = heap_scores.shape[1]
+    for query in range(len(scores)):
+        row, leaves, kept = scores[query], heap_leaves[query], heap_scores[query]
+        column = 0
+        while column < len(row):
+            if not row[column] > kept[0] or shelves[column] == query_shelves[query]:
+                column += 1
+                continue
+            best = column
+            while column < len(row) and shelves[column] == shelves[best]:
+                if row[column] > row[best]:
+                    best = column
+                column += 1
+            hole = 0
+            while 2 * hole + 1 < size:
+                child = 2 * hole + 1
+                if child + 1 < size and kept[child + 1] < kept[child]:
+                    child += 1
+                if kept[child] >= row[best]:
+                    break
+                kept[hole], leaves[hole] = kept[child], leaves[child]
+                hole = child
+            kept[hole], leaves[hole] = row[best], first + best

@@ -1,0 +1,1 @@
+"""Running tasks on Dask. The only package that imports it."""

@@ -1,0 +1,174 @@
+"""The Dask cluster of a run: the user's own, or a local one that starts when there is first work for it."""
+
+import asyncio
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from multiprocessing import resource_tracker
+from types import ModuleType
+from typing import Any
+
+import dask
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+from gdask.errors import GdaskError, InputError
+from gdask.pipeline.execution.serialization import serialize_task
+
+CONNECT_SECONDS, HURRY_SECONDS = 30, 1
+STOPS = (signal.SIGINT, signal.SIGTERM)
+WORKER_BYTES = 2 << 30
+LOCAL_SETTINGS = {
+    # Otherwise a cluster whose workers all crash in turn forgets them, and hangs.
+    "distributed.deploy.lost-worker-timeout": "30 days",
+    "distributed.scheduler.no-workers-timeout": "2 minutes",
+    # Work that dies twice is taken apart anyway.
+    "distributed.scheduler.allowed-failures": 1,
+    # Tasks keep nothing that could be spilled, so a paused worker would never go on.
+    "distributed.worker.memory.target": False,
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500 ms",
+    "distributed.admin.system-monitor.interval": "2 s",
+}
+
+
+class Cluster:
+    """A context manager, which closes what it has started."""
+
+    def __init__(self, client: Client | str | None, workers: int | None, note: Callable[[str], None]) -> None:
+        self._given, self._workers, self._note = client, workers, note
+        self.is_local = client is None
+        self._stack = ExitStack()
+        self.client: Client | None = None
+        # Run on each worker before its work; it raises if the worker is unfit.
+        self.check: Callable[[], None] = _nothing
+        self._was_empty = False
+        self._tidying: list[Callable[[], None]] = []
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        try:
+            if self.client and not self.is_local and self.client.status == "running":
+                for tidy in self._tidying:
+                    with suppress(OSError):
+                        self.client.run(serialize_task("tidy", _nothing, tidy), on_error="ignore")
+        finally:
+            self._stack.__exit__(*exception)
+
+    def connect(self) -> Client:
+        if self.client is None:
+            try:
+                client = self._start() if self._given is None else self._join(self._given)
+            except (OSError, RuntimeError) as error:
+                raise GdaskError(f"The cluster cannot be used: {error}") from error
+            self._note(f"Dashboard: {client.dashboard_link}")
+            self.client = client
+        return self.client
+
+    def at_the_end(self, tidy: Callable[[], None]) -> None:
+        """Have the workers of the user's cluster run this, if they were used and are still there."""
+        self._tidying.append(tidy)
+
+    def threads(self) -> int:
+        """Of the workers that are there now."""
+        threads = sum(self.connect().nthreads().values())
+        if not threads and not self._was_empty and not self.is_local:
+            self._note("The cluster has no worker. Waiting for one.")
+        self._was_empty = not threads
+        return threads
+
+    def _start(self) -> Client:
+        workers = self._workers or max(min(dask.system.CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES), 1)
+        self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
+        self._stack.enter_context(_without_main_script())
+        with _interrupts_deferred():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=MEMORY_LIMIT // workers,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                silence_logs=logging.CRITICAL,
+            )
+            self._stack.enter_context(cluster)
+            self._stack.push(partial(_hurry, cluster))
+            return self._stack.enter_context(Client(cluster, set_as_default=False))
+
+    def _join(self, given: Client | str) -> Client:
+        if isinstance(given, str):
+            # A client that loses its scheduler logs pages of tracebacks, where gdask has one line to say.
+            logger = logging.getLogger("distributed.client")
+            self._stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+            try:
+                connected = Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"{given}: no Dask scheduler answers there.") from error
+            client = self._stack.enter_context(connected)
+        else:
+            client = given
+        # Workers that come later are checked by their first task.
+        for answer in client.run(serialize_task("check", self.check, _nothing), on_error="return").values():
+            if isinstance(answer, GdaskError | ImportError):
+                raise answer if isinstance(answer, GdaskError) else GdaskError(str(answer))
+        return client
+
+
+def _nothing() -> None:
+    pass
+
+
+@contextmanager
+def _without_main_script() -> Iterator[None]:
+    """Each new worker would import the user's script, and so start the run again."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Dask cannot close a cluster that has half started.
+
+    Ctrl-C reaches the workers too, but stopping is the driver's job: they inherit the mask, and keep it.
+    """
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would clear the mask.
+    received: list[int] = []
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in STOPS}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def _hurry(cluster: LocalCluster, failure: type[BaseException] | None, *_: object) -> None:
+    """A run that is given up need not wait for its tasks, which may be killed at any moment."""
+
+    async def close() -> None:
+        nannies = cluster.workers.values()
+        await asyncio.gather(
+            *(nanny.close(timeout=HURRY_SECONDS) for nanny in nannies), return_exceptions=True
+        )
+
+    if failure:
+        cluster.sync(close)

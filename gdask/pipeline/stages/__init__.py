@@ -1,0 +1,1 @@
+"""The stages of a run, a module for each."""

@@ -1,0 +1,129 @@
+"""The stage that fits the models on a sample of leaves: first which way is up, then the method's."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from gdask.arrays import Arrays
+from gdask.errors import GdaskError
+from gdask.fingerprints import fingerprint
+from gdask.handwriting.description import turn_upright
+from gdask.handwriting.methods import method_for
+from gdask.handwriting.protocol import Learner
+from gdask.handwriting.way_up import WayUp
+from gdask.imaging.prepared import Writing
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.leaves import LeafItem, PreparedLeaf
+from gdask.store.inventory import SegmentRow
+from gdask.store.location import Location
+from gdask.store.manifest import Fitted
+from gdask.store.ragged import pack, unpack
+from gdask.store.segments import Segment, arrays_of
+
+
+def fit_models(job: Job, leaves: Sequence[PreparedLeaf], way: str, earlier: Fitted | None) -> Fitted:
+    """Keep the earlier models if they still serve."""
+    settings = fingerprint(way, job.config.method.describing())
+    sample = sample_of(leaves, job.config.method.sample)
+    method, way_up = method_for(job.config.method), WayUp()
+    job.progress.begin(
+        "fit", sum(len(sample) + learner.surveyed(len(sample)) for learner in (way_up, method))
+    )
+    if (
+        earlier
+        and earlier.settings == settings
+        and job.config.method.sample <= len(leaves) < 2 * earlier.leaves
+        and earlier.way_up in job.inventory
+        and earlier.method in job.inventory
+    ):
+        fitted = earlier
+    else:
+        way_up_key = fit(job, way_up, "way up", sample, None)
+        method_key = fit(job, method, settings, sample, way_up_key)
+        fitted = Fitted(way_up=way_up_key, method=method_key, settings=settings, leaves=len(leaves))
+    job.progress.finish("fit", job.inventory.cpu_seconds([fitted.way_up, fitted.method]))
+    return fitted
+
+
+def sample_of(leaves: Sequence[PreparedLeaf], size: int) -> list[PreparedLeaf]:
+    """By a hash of their names, and one leaf of every shelfmark before a second of any."""
+    shuffled = sorted(leaves, key=lambda leaf: fingerprint(leaf.shelfmark, leaf.name))
+    taken: Counter[str] = Counter()
+
+    def turn(leaf: PreparedLeaf) -> int:
+        taken[leaf.shelfmark] += 1
+        return taken[leaf.shelfmark]
+
+    return sorted(shuffled, key=turn)[:size]
+
+
+def fit(job: Job, learner: Learner, settings: str, sample: Sequence[PreparedLeaf], way_up: str | None) -> str:
+    """The key of the learner's model. Given the key of a way-up model, it sees the writing upright."""
+    key = fingerprint("model", settings, way_up, [leaf.content for leaf in sample])
+    surveyed = learner.surveyed(len(sample))
+    if key in job.inventory:
+        job.progress.advance("fit", len(sample) + surveyed, 0)
+        return key
+    steps = _Steps(job.location, learner, way_up and job.inventory[way_up].segment)
+
+    surveys, spent = _for_each(job, "survey", key, sample[:surveyed], partial(steps.survey, surveyed))
+    dictionary_key = fingerprint("dictionary", key)
+    work = partial(steps.dictionary, dictionary_key, surveys, spent)
+    dictionary = job.ensure("fit", "dictionary", dictionary_key, work)
+
+    augmented, spent = _for_each(job, "rehearsal", key, sample, partial(steps.augment, dictionary.path))
+    work = partial(steps.model, key, dictionary.path, augmented, spent + dictionary.cpu_seconds)
+    job.ensure("fit", "model", key, work)
+    return key
+
+
+def _for_each(
+    job: Job, step: str, model: str, leaves: Sequence[PreparedLeaf], work: Callable[[list[LeafItem]], Output]
+) -> tuple[list[SegmentRow], float]:
+    items = [
+        LeafItem(fingerprint(step, model, position), leaf, position) for position, leaf in enumerate(leaves)
+    ]
+    if crashers := job.ensure_items("fit", step, items, work):
+        raise GdaskError(
+            f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."
+        )
+    keys = [item.key for item in items]
+    return [job.inventory[key] for key in keys], job.inventory.cpu_seconds(keys)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """A learner's four steps as tasks."""
+
+    location: Location
+    learner: Learner
+    way_up: str | None
+
+    def survey(self, surveyed: int, items: list[LeafItem]) -> Output:
+        surveys = [self.learner.survey(self._writings(item.leaf), surveyed) for item in items]
+        return Output([item.key for item in items], pack(surveys))
+
+    def dictionary(self, key: str, surveys: list[SegmentRow], spent: float) -> Output:
+        return Output([key], self.learner.fit_dictionary(self._gathered(surveys)), cpu_seconds=spent)
+
+    def augment(self, dictionary: str, items: list[LeafItem]) -> Output:
+        words = arrays_of(self.location, dictionary)
+        augmented = [self.learner.augment(self._writings(item.leaf), words, item.position) for item in items]
+        return Output([item.key for item in items], pack(augmented))
+
+    def model(self, key: str, dictionary: str, augmented: list[SegmentRow], spent: float) -> Output:
+        model = self.learner.fit_model(arrays_of(self.location, dictionary), self._gathered(augmented))
+        return Output([key], model, cpu_seconds=spent)
+
+    def _writings(self, leaf: PreparedLeaf) -> list[Writing]:
+        sides = leaf.read(self.location)
+        if self.way_up:
+            return turn_upright(sides, arrays_of(self.location, self.way_up))[0]
+        return [writing for side in sides for writing in side]
+
+    def _gathered(self, places: list[SegmentRow]) -> list[Arrays]:
+        paths = {place.segment for place in places}
+        segments = {path: unpack(Segment.open(self.location, path).read_all()) for path in paths}
+        return [segments[place.segment][place.row] for place in places]

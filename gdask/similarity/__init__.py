@@ -1,1 +1,0 @@
-"""From vectors to scores and probabilities. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The workbench's HTTP routes: pages, the JSON API, and files."""

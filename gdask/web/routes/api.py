@@ -1,0 +1,159 @@
+"""The JSON API. Each page shows what one of these functions returns."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Literal, TypeVar
+
+import anyio
+import numpy as np
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, UploadFile
+from fastapi.security import HTTPBearer
+
+from gdask.annotations.disputes import with_disputes
+from gdask.annotations.relations import Judgement, Verdict
+from gdask.catalogue.names.shelfmarks import MAX_TYPED
+from gdask.errors import InputError
+from gdask.matching.ranking import NONE
+from gdask.web import models
+from gdask.web.selection import NotFoundError, Selection, link, paged
+from gdask.web.views import comparison_view, fragment_view, review_queues
+from gdask.web.workbench import Enquiry, Workbench
+
+ROWS_A_PAGE = 100
+MOST_WAITING = 16
+
+Result = TypeVar("Result")
+router = APIRouter(prefix="/api")
+
+
+async def _bench(request: Request) -> Workbench:
+    return request.app.state.bench
+
+
+Bench = Annotated[Workbench, Depends(_bench)]
+PageNumber = Annotated[int, Query(ge=1)]
+
+
+def _enquiry(bench: Bench, selection: Annotated[Selection, Query()]) -> Enquiry:
+    return Enquiry(bench, selection)
+
+
+Asked = Annotated[Enquiry, Depends(_enquiry)]
+
+
+async def _judge(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
+    request.app.state.policy.require_judge(request.headers.get("authorization", ""))
+
+
+async def in_turn(request: Request, queue: str, work: Callable[[], Result]) -> Result:
+    """Slow work has queues of its own, so that pages never wait for it. What nobody awaits is dropped."""
+    turns: anyio.Semaphore = request.app.state.queues[queue]
+    if turns.statistics().tasks_waiting >= MOST_WAITING:
+        raise HTTPException(503, "The workbench is busy. Try again in a moment.")
+    async with turns:
+        if await request.is_disconnected():
+            raise HTTPException(408, "The request was withdrawn.")
+        return await anyio.to_thread.run_sync(work)
+
+
+@router.get("/overview")
+def overview(bench: Bench) -> models.Overview:
+    """The run, and its counts."""
+    return review_queues.overview(bench)
+
+
+@router.get("/images")
+def images(
+    bench: Bench, status: Literal["failed", "blank", "skipped"] = "failed", page: PageNumber = 1
+) -> models.Images:
+    """Photographs that were set aside, with their reasons."""
+    rows = np.flatnonzero(bench.holdings.images["status"] == status)
+    span, shown = paged(len(rows), page, ROWS_A_PAGE)
+    records = bench.holdings.records(rows[span].tolist())
+    return models.Images(images=[models.SetAside(**record) for record in records], page=shown)
+
+
+@router.get("/suggestions")
+def suggestions(bench: Bench, q: Annotated[str, Query(max_length=MAX_TYPED)] = "") -> list[str]:
+    """Shelfmarks for what has been typed so far, whatever its case, spacing and punctuation."""
+    return bench.holdings.reader.index.suggest(q)
+
+
+@router.get("/fragment")
+def fragment(enquiry: Asked) -> models.Answer:
+    """Groups and matches for one or more shelfmarks, or for an uploaded photograph."""
+    if not (enquiry.shelfmarks or enquiry.upload):
+        raise InputError("Name a shelfmark.")
+    return fragment_view.answer(enquiry)
+
+
+@router.get("/join")
+def join(enquiry: Asked) -> models.JoinAnswer:
+    """A join's members, and the candidates ranked against all of them."""
+    if not enquiry.selection.join:
+        raise InputError("Name a join.")
+    return review_queues.join_answer(enquiry)
+
+
+@router.get("/discoveries")
+def discoveries(enquiry: Asked) -> models.Discoveries:
+    """The collection's best pairs that are not known."""
+    return review_queues.discoveries(enquiry)
+
+
+@router.get("/joins")
+def joins(enquiry: Asked) -> models.Joins:
+    """The collection's joins, strongest first."""
+    return review_queues.joins(enquiry)
+
+
+@router.get("/comparison")
+def comparison(enquiry: Asked) -> models.Comparison:
+    """One pair of the selected list, and how its photographs lie."""
+    return comparison_view.comparison(enquiry)
+
+
+@router.get("/explanation")
+async def explanation(request: Request, enquiry: Asked) -> models.Explanation:
+    """The places on `a` and `b` that add most to their score."""
+    return await in_turn(request, "explanations", partial(comparison_view.explanation, enquiry))
+
+
+@router.post("/photographs", status_code=201)
+async def photographs(request: Request, bench: Bench, files: list[UploadFile]) -> dict[str, str]:
+    """Search with a photograph, or with both sides of one fragment. Gives its `photograph` id and `url`."""
+    named = [(file.filename or "photograph", file.file) for file in files]
+    key = await in_turn(request, "uploads", partial(bench.uploads.add, named))
+    return {"photograph": key, "url": link("/fragment", photograph=key)}
+
+
+@router.get("/verdicts")
+def verdicts(bench: Bench, page: PageNumber = 1, disputed: bool = False) -> models.VerdictList:
+    """The verdicts that stand, newest first."""
+    everything = with_disputes(bench.verdicts.standing())[::-1]
+    in_dispute = [verdict for verdict in everything if verdict.disputed]
+    listed = in_dispute if disputed else everything
+    span, shown = paged(len(listed), page, ROWS_A_PAGE)
+    return models.VerdictList(verdicts=listed[span], disputed=len(in_dispute), page=shown)
+
+
+@router.post("/verdicts", status_code=201, dependencies=[Depends(_judge)])
+def judge(bench: Bench, judgement: Judgement) -> Verdict:
+    """Record a verdict on two leaves, named as catalogued. It replaces that person's last on the pair."""
+    for shelfmark, leaf in (
+        (judgement.shelfmark_a, judgement.leaf_a),
+        (judgement.shelfmark_b, judgement.leaf_b),
+    ):
+        if bench.holdings.number((shelfmark, leaf)) == NONE:
+            raise NotFoundError(f'This run has no leaf "{leaf}" of "{shelfmark}" to judge.')
+    if judgement.shelfmark_a == judgement.shelfmark_b:
+        raise InputError("A verdict is on two different shelfmarks.")
+    return bench.verdicts.add(judgement)
+
+
+@router.delete("/verdicts/{id}", dependencies=[Depends(_judge)])
+def withdraw(bench: Bench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
+    """Undo a verdict. The one that it replaced stands again."""
+    if verdict := bench.verdicts.withdraw(id):
+        return verdict
+    raise NotFoundError(f"There is no verdict {id}.")

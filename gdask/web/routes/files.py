@@ -1,0 +1,96 @@
+"""Pictures and downloads."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from gdask.errors import UnreadableImageError
+from gdask.io.table_writer import write_table
+from gdask.web.routes import api
+from gdask.web.selection import NotFoundError, Selection
+from gdask.web.views import iiif_manifest, spreadsheets
+from gdask.web.views.fragment_view import standing_of
+from gdask.web.views.photo_view import original_of, picture_of
+from gdask.web.workbench import Enquiry
+
+TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+Suffix = Literal["csv", "xlsx"]
+
+router = APIRouter(default_response_class=Response)
+
+
+@router.get("/pictures/{digest}/preview.jpg")
+def preview(bench: api.Bench, digest: str) -> Response:
+    """The stored preview of a photograph's fragment."""
+    return _jpeg(picture_of(bench.holdings, bench.holdings.picture(digest)).preview)
+
+
+@router.get("/pictures/{digest}/original.jpg")
+async def original(request: Request, bench: api.Bench, digest: str) -> Response:
+    """The whole photograph, read from its source."""
+    work = partial(original_of, bench.holdings, bench.holdings.picture(digest))
+    try:
+        return _jpeg(await api.in_turn(request, "originals", work))
+    except UnreadableImageError as error:
+        raise NotFoundError("The original photograph cannot be reached, or has changed.") from error
+
+
+@router.get("/photographs/{photograph}/{side}/{kind}.jpg")
+def uploaded(bench: api.Bench, photograph: str, side: int, kind: Literal["preview", "original"]) -> Response:
+    """A side of an uploaded photograph."""
+    shot = dict(enumerate(bench.uploads[photograph].shots)).get(side)
+    if not shot or not shot.original:
+        raise NotFoundError(f"The upload has no side {side}.")
+    return _jpeg(shot.picture.preview if kind == "preview" else shot.original())
+
+
+@router.get("/verdicts.{suffix}")
+def verdicts(bench: api.Bench, suffix: Suffix, known: bool = False) -> Response:
+    """A table for `gdask run --joins`. With `known`, it also holds what this run took as known."""
+    return _sheet(spreadsheets.verdict_sheet(bench, known), "verdicts", suffix, bench.holdings.run.id)
+
+
+@router.get("/shown.{suffix}")
+def shown(enquiry: api.Asked, suffix: Suffix) -> Response:
+    """What the page of a fragment or a join shows for the same selection."""
+    answer = api.join(enquiry) if enquiry.selection.join else api.fragment(enquiry)
+    return _sheet(
+        spreadsheets.answer_sheet(enquiry.holdings, answer), f"gdask-{answer.run.id}", suffix, answer.run.id
+    )
+
+
+@router.get("/joins/{join}/members.{suffix}")
+def members(bench: api.Bench, join: str, suffix: Suffix) -> Response:
+    """A join's members, with their catalogue data and credits."""
+    holdings, numbers = bench.holdings, bench.holdings.join(join)
+    leaves = list(holdings.leaves(numbers.tolist()).values())
+    table = spreadsheets.join_sheet(holdings, join, standing_of(holdings.reader, numbers), leaves)
+    return _sheet(table, join, suffix, holdings.run.id)
+
+
+@router.get("/joins/{join}/manifest.json")
+def manifest(request: Request, bench: api.Bench, join: str) -> Response:
+    """A join as a IIIF Presentation 3 manifest."""
+    answer = api.join(Enquiry(bench, Selection(join=join)))
+    document = iiif_manifest.manifest(bench.holdings, answer, str(request.base_url).rstrip("/"))
+    return JSONResponse(document, media_type=f'application/ld+json;profile="{iiif_manifest.CONTEXT}"')
+
+
+def _jpeg(content: bytes) -> Response:
+    return Response(content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+
+
+def _sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:
+    with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
+        path = Path(folder, f"sheet.{suffix}")
+        write_table([table], str(path), len(table), run)
+        headers = {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
+        return Response(path.read_bytes(), media_type=TYPES[suffix], headers=headers)

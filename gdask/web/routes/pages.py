@@ -1,0 +1,110 @@
+"""The pages. Each is a template over what the API gives for the same address."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gdask.annotations.relations import MAX_NAME, MAX_NOTE
+from gdask.io.locations import is_http
+from gdask.web import models, wording
+from gdask.web.routes import api
+from gdask.web.security import MAX_UPLOAD_BYTES
+from gdask.web.selection import MAX_SHELFMARKS, Selection, link
+from gdask.wording import counted
+
+MAX_SEARCH = 4000
+FAILURES_SHOWN = 10
+
+router = APIRouter(include_in_schema=False)
+templates = Environment(
+    loader=PackageLoader("gdask.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters |= {"percentage": wording.percentage, "day": wording.day, "counted": counted}
+templates.filters["grouped"] = "{:,}".format
+templates.tests["web_address"] = is_http
+templates.globals |= {
+    "link": link,
+    "Selection": Selection,
+    "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
+    "MAX_NAME": MAX_NAME,
+    "MAX_NOTE": MAX_NOTE,
+}
+
+
+def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:
+    state = request.app.state
+    common = {"request": request, "policy": state.policy, "holdings": state.bench.holdings, "typed": ""}
+    return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status)
+
+
+@router.get("/")
+def home(request: Request, bench: api.Bench) -> Response:
+    failed = api.images(bench).images[:FAILURES_SHOWN]
+    return render(request, "home", overview=api.overview(bench), failed=failed)
+
+
+@router.get("/search")
+def search(
+    request: Request, bench: api.Bench, q: Annotated[str, Query(max_length=MAX_SEARCH)] = ""
+) -> Response:
+    """Plus signs part several shelfmarks, unless the whole is one."""
+    index = bench.holdings.reader.index
+    whole = [each for each in index.choices(q) if each.count("+") == q.count("+")]
+    parts = [part.strip() for part in ([q] if whole else q.split("+")[:MAX_SHELFMARKS]) if part.strip()]
+    if not parts:
+        return RedirectResponse("/", 303)
+    choices = [index.choices(part) for part in parts]
+    for at, its_choices in enumerate(choices):
+        if len(its_choices) != 1:
+            offered = its_choices or dict.fromkeys(index.suggest(parts[at], 30) + index.nearest(parts[at]))
+            offers = {
+                each: link("/search", q=" + ".join([*parts[:at], each, *parts[at + 1 :]])) for each in offered
+            }
+            status = 200 if its_choices else 404
+            return render(request, "search", status, typed=q, part=parts[at], offers=offers, held=its_choices)
+    return RedirectResponse(link("/fragment", shelfmark=[each[0] for each in choices]), 303)
+
+
+@router.get("/fragment")
+def fragment(request: Request, enquiry: api.Asked) -> Response:
+    return render(request, "fragment", answer=api.fragment(enquiry), selection=enquiry.selection)
+
+
+@router.get("/join")
+def join(request: Request, enquiry: api.Asked) -> Response:
+    return render(request, "join", answer=api.join(enquiry), selection=enquiry.selection)
+
+
+@router.get("/compare")
+def compare(request: Request, enquiry: api.Asked) -> Response:
+    selection: Selection = enquiry.selection
+    path = "/join" if selection.join else "/fragment" if selection.has_query else "/discoveries"
+    back = selection.url(path, members=False)
+    return render(request, "compare", comparison=api.comparison(enquiry), selection=selection, back=back)
+
+
+@router.get("/discoveries")
+def discoveries(request: Request, enquiry: api.Asked) -> Response:
+    return render(request, "discoveries", queue=api.discoveries(enquiry), selection=enquiry.selection)
+
+
+@router.get("/joins")
+def joins(request: Request, enquiry: api.Asked) -> Response:
+    return render(request, "joins", queue=api.joins(enquiry), selection=enquiry.selection)
+
+
+@router.get("/verdicts")
+def verdicts(request: Request, listed: Annotated[models.VerdictList, Depends(api.verdicts)]) -> Response:
+    return render(request, "verdicts", listed=listed)
+
+
+@router.get("/images")
+def images(request: Request, listed: Annotated[models.Images, Depends(api.images)]) -> Response:
+    return render(request, "images", listed=listed, status_asked=request.query_params.get("status", "failed"))

@@ -1,0 +1,1 @@
+"""What each page and download shows, computed from the run and the verdicts."""

@@ -1,0 +1,118 @@
+"""A photograph with what the run found in it, whether it is the collection's or a visitor's."""
+
+import base64
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+from PIL import Image
+
+from gdask.catalogue.photographs import read_photograph
+from gdask.errors import UnreadableImageError
+from gdask.handwriting.way_up import upright
+from gdask.imaging.prepared import Writing
+from gdask.imaging.rasters import on_white
+from gdask.io.access import Access
+from gdask.store.prepared import PreparedSegment, Preview, open_prepared
+from gdask.web.models import Layout, Spot
+from gdask.web.run_index import Record, RunIndex
+from gdask.web.views.explanation import Mark, extent
+
+QUALITY = 90
+KEPT_ORIGINALS = 16
+# Reduced to a square of this side, a photograph and its preview differ by at most this many grey levels.
+GLANCE, MOST_DIFFERENCE = 24, 6
+CHANGED = "the photograph has changed since the run"
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoView:
+    picture: Preview
+    outlines: list[np.ndarray]
+    writings: list[Writing]  # upright
+    # Gives a JPEG of the whole photograph, or raises UnreadableImageError. None where it may not be shown.
+    original: Callable[[], bytes] | None
+
+    def layout(self) -> Layout:
+        main = self.writings[0] if self.writings else None
+        return Layout(
+            size=self.picture.size,
+            box=self.picture.box,
+            angle=round(main.angle, 2) if main else None,
+            line_pitch=round(main.line_pitch, 2) if main else None,
+            lines=round(sum(writing.lines for writing in self.writings), 1),
+            extent=extent(self.outlines, main) if main else None,
+        )
+
+    def spots(self, marks: list[Mark]) -> list[Spot]:
+        """The crops are cut from the original where it can be reached."""
+        crops: list[str | None] = [None] * len(marks)
+        if self.original and marks:
+            try:
+                jpeg, box = self.original(), (0, 0, *self.picture.size)
+            except UnreadableImageError:
+                jpeg, box = self.picture.preview, self.picture.box
+            pixels = np.asarray(Image.open(io.BytesIO(jpeg)))
+            encoded = (base64.b64encode(as_jpeg(mark.crop(pixels, box))).decode() for mark in marks)
+            crops = [f"data:image/jpeg;base64,{each}" for each in encoded]
+        return [
+            Spot(side=mark.side, x=round(mark.centre[0], 1), y=round(mark.centre[1], 1), crop=crop)
+            for mark, crop in zip(marks, crops, strict=True)
+        ]
+
+
+def as_jpeg(pixels: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(on_white(pixels)).save(file, "JPEG", quality=QUALITY)
+    return file.getvalue()
+
+
+def picture_of(holdings: RunIndex, record: Record) -> Preview:
+    return _prepared(holdings, record).picture(record["_row"])
+
+
+def original_of(holdings: RunIndex, record: Record) -> bytes:
+    return _original(record["_url"], holdings.access[int(record["_access"])], picture_of(holdings, record))
+
+
+def stored_photo_view(holdings: RunIndex, record: Record) -> PhotoView | None:
+    """None for a photograph that was not read."""
+    if not record["_digest"]:
+        return None
+    prepared, row = _prepared(holdings, record), record["_row"]
+    return PhotoView(
+        prepared.picture(row),
+        prepared.outlines(row),
+        turned_upright(prepared.writings(row), record["_turned"]),
+        partial(original_of, holdings, record) if record["_shown"] else None,
+    )
+
+
+def turned_upright(writings: list[Writing], turned: str) -> list[Writing]:
+    return [upright(writing, flag == "1") for writing, flag in zip(writings, turned, strict=True)]
+
+
+def _prepared(holdings: RunIndex, record: Record) -> PreparedSegment:
+    return open_prepared(holdings.reader.location, holdings.reader.run.paths.prepare[record["_segment"]])
+
+
+@lru_cache(KEPT_ORIGINALS)
+def _original(url: str, access: Access, picture: Preview) -> bytes:
+    """Always decoded and encoded again, so that nothing but this picture can leave by way of its address."""
+    pixels = on_white(read_photograph(url, access).pixels)
+    if pixels.shape[1::-1] != picture.size:
+        raise UnreadableImageError(CHANGED)
+    # Not by its digest, which another version of a decoder would change.
+    left, top, right, bottom = picture.box
+    now, then = (
+        np.asarray(image.convert("L").resize((GLANCE, GLANCE), Image.Resampling.BOX), float)
+        for image in (
+            Image.fromarray(pixels[top:bottom, left:right]),
+            Image.open(io.BytesIO(picture.preview)),
+        )
+    )
+    if np.abs(now - then).mean() > MOST_DIFFERENCE:
+        raise UnreadableImageError(CHANGED)
+    return as_jpeg(pixels)

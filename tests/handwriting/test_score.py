@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from gdask.arrays import stack
+from gdask.handwriting import score
+from gdask.handwriting.cohort import thinned
+from gdask.handwriting.projection import Projected, fit_projection, split
+from gdask.handwriting.score_weights import refitted
+from gdask.handwriting.vlad import unit
+from gdask.matching.calibration import Calibration, calibrate, histogram
+from gdask.matching.neighbours import with_neighbours
+from gdask.matching.ranking import Ranking
+
+WIDTH = 4096
+AS_IT_IS = Calibration(1, 0)
+
+
+def halves_of(hands, noise, rng):
+    return hands[:, None] + noise * unit(rng.normal(size=(len(hands), 2, WIDTH)))
+
+
+def rows_of(halves):
+    triples = np.concatenate([halves.mean(axis=1, keepdims=True), halves], axis=1)
+    rows = stack([score.summarise(Projected(each, np.zeros((3, 2))), 10**9) for each in triples])
+    return rows | {"typicality": np.zeros(len(halves), np.float32)}
+
+
+@pytest.mark.parametrize("noise", [0.3, 1, 2])
+def test_likeness_is_that_of_the_hands_held_back_as_the_writing_gets_less(noise):
+    rng = np.random.default_rng(0)
+    hands = unit(unit(rng.normal(size=WIDTH)) + unit(rng.normal(size=(20, WIDTH))))  # each pair's cosine is ½
+    rows = rows_of(halves_of(hands, noise, rng))
+    likeness = score.score(rows, rows, np.float32([1, 0, 0, 0]))[np.triu_indices(20, 1)]
+    reliability = 1 / (1 + noise**2 / 2)
+    assert likeness.mean() == pytest.approx(0.5 * reliability / (reliability + score.CAUTION), abs=0.02)
+
+
+def test_damping_hides_a_nuisance_and_the_scripts_restore_the_whole():
+    rng = np.random.default_rng(1)
+    axes = np.eye(300, dtype=np.float32)
+    encodings = rng.normal(size=(100, 300)).astype(np.float32) + rng.normal(0, 30, (100, 1)) * axes[1]
+    nuisances = rng.normal(size=(400, 300)) + rng.normal(0, 100, (400, 1)) * axes[0]
+    model = fit_projection(encodings, nuisances)
+    nuisance, script, hand = np.linalg.norm(split(axes[:3] + model["mean"], model).hands, axis=1)
+    assert max(nuisance, script) < hand / 4
+    whole = np.hstack(split(encodings, model))
+    undamped = split(encodings, model | {"script_damping": 0 * model["script_damping"]}).hands
+    assert whole @ whole.T == pytest.approx(undamped @ undamped.T, abs=0.05)
+
+
+def test_a_giant_join_is_thinned_and_strangers_are_not():
+    rng = np.random.default_rng(2)
+    hands = 0.7 * unit(rng.normal(size=(41, WIDTH)))[[0] * 60 + list(range(1, 41))]
+    kept = thinned(*halves_of(hands, 0.7, rng).transpose(1, 0, 2))
+    assert kept[:60].sum() == 2
+    assert kept[60:].all()
+
+
+@pytest.mark.parametrize("partners", [0.3, 2])
+def test_the_prior_is_recovered_from_honest_evidence(partners):
+    rng, leaves = np.random.default_rng(3), 1500
+    joined = rng.random(leaves * (leaves - 1)) < partners / leaves
+    scores = rng.normal(
+        np.where(joined, 12.5, -12.5), 5
+    )  # For these two normals, a score is its own evidence.
+    calibration = calibrate(np.array(histogram(scores, AS_IT_IS)), leaves, AS_IT_IS)
+    assert calibration.intercept == pytest.approx(logit(partners / leaves), abs=0.15)
+
+
+def test_known_joins_that_look_less_alike_than_expected_get_more_probability():
+    rng = np.random.default_rng(4)
+    joins = np.repeat(np.arange(60), 3)
+    rows = rows_of(
+        halves_of(
+            unit(unit(rng.normal(size=(60, WIDTH)))[joins] + 2.5 * unit(rng.normal(size=(180, WIDTH)))),
+            1,
+            rng,
+        )
+    )
+    weights = refitted(rows, np.where(joins < 30, joins, -1), np.arange(180))
+    unseen = (joins[:, None] == joins)[90:, 90:] & ~np.eye(90, dtype=bool)
+    before, after = (score.score(rows, rows, each)[90:, 90:] for each in (score.WEIGHTS, weights))
+    assert after[unseen].mean() > before[unseen].mean() + 0.5
+    assert np.median(after[~unseen]) < 0
+    assert refitted(rows, np.full(180, -1), np.arange(180)).tolist() == score.WEIGHTS.tolist()
+
+
+def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
+    rng, count = np.random.default_rng(5), 30
+    scores = rng.normal(-6, 3, (count, count)).astype(np.float32)
+    scores += scores.T + 6
+    others = ~np.eye(count, dtype=bool)
+    leaves = np.argsort(np.where(others, -scores, np.inf))[:, :-1].astype(np.int32)
+    ranking, everyone = (
+        Ranking(leaves, np.take_along_axis(scores, leaves, 1)),
+        np.arange(count, dtype=np.int32),
+    )
+    circles = np.zeros((count, count))
+    np.put_along_axis(circles, leaves[:, :3], expit(ranking.scores[:, :3]), 1)
+    circles = np.where(circles > 0.02, circles, 0) + np.eye(count)
+    expected = circles @ (scores * others) @ circles.T / np.maximum(circles @ others @ circles.T, 1e-9)
+
+    found = with_neighbours(everyone, ranking, ranking, everyone, AS_IT_IS)
+
+    assert found.scores == pytest.approx(np.take_along_axis(expected, found.leaves, 1), abs=1e-3)
+    assert not np.allclose(found.scores, ranking.scores, atol=0.1)

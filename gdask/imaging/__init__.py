@@ -1,1 +1,1 @@
-"""From a photograph to level ink at a standard line pitch. Arrays in, arrays out."""
+"""Preparation: turns a photograph into level ink at a standard size. Arrays in, arrays out."""

@@ -20,12 +20,15 @@ MARGIN = STANDARD_PITCH // 4
 
 @dataclass(frozen=True)
 class Cutting:
+    """A block of the photograph in grey, level and at the standard pitch."""
+
     grey: np.ndarray
     mask: np.ndarray  # where it is safely inside the block
     to_photograph: np.ndarray  # 3 × 3
 
 
 def cut_out(levels: list[Level], block: Block) -> Cutting:
+    """Resample a block from the pyramid so that its lines are level and at the standard pitch."""
     zoom = block.lines.pitch / STANDARD_PITCH
     level = level_for(levels, zoom * 1.1)
     turned = level.photograph_to_piece @ turn(block.lines.angle) @ scaling(zoom, zoom)

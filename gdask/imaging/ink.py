@@ -1,4 +1,7 @@
-"""Lift the ink from its ground. By default softly: a binary picture loses the shape of the strokes' edges."""
+"""Ink extraction: separates the strokes from their ground.
+
+The default is soft, since a binary picture loses the shape of the strokes' edges.
+"""
 
 import math
 from dataclasses import dataclass
@@ -27,14 +30,14 @@ POLARITY_SIDE = 12 * STANDARD_PITCH
 
 @dataclass(frozen=True)
 class Contrast:
-    """Shares of the ground's brightness."""
+    """How dark the grain and the strokes of a block are, as shares of the ground's brightness."""
 
     grain: float  # how dark bare ground is beside its brightest specks
     strokes: float  # how much darker again full ink is
 
 
 def soft_ink(grey: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, Contrast]:
-    """Ink from 0 to 255, and how dark it was in the photograph."""
+    """Extract ink from 0 to 255 within the mask, and measure its contrast in the photograph."""
     inside = as_bytes(mask) * np.uint8(255)
     grey = grey & inside
     element = square(STROKE_WIDTH)
@@ -74,7 +77,7 @@ def _without_lines(ink: np.ndarray) -> np.ndarray:
 
 
 def thresholded_ink(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Wolf et al.: darker than an automatic threshold, here Otsu's, AND than 0.9 of the 50 × 50 mean."""
+    """Binarize as Wolf et al. do: darker than Otsu's threshold AND than 0.9 of the 50 × 50 mean."""
     threshold, _ = cv2.threshold(grey[mask], 0, 1, cv2.THRESH_OTSU)
     local = masked_mean(grey.astype(np.float32), mask.astype(np.float32), LOCAL_WINDOW)
     return as_bytes((grey <= threshold) & (grey < LOCAL_SHARE * local) & mask) * np.uint8(255)

@@ -1,4 +1,4 @@
-"""What preparing a photograph yields."""
+"""The results of preparing a photograph: its outlines and its writings."""
 
 from dataclasses import dataclass
 

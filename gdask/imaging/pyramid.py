@@ -1,4 +1,4 @@
-"""One piece in grey, at every halving of the photograph's resolution."""
+"""An image pyramid of one piece: grey copies at every halving of the resolution."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ LEAST_SIDE = 12
 
 @dataclass(frozen=True)
 class Level:
+    """One level of the pyramid, with its maps to the photograph and to the mask."""
+
     grey: np.ndarray
     to_photograph: np.ndarray  # 3 × 3
     piece: np.ndarray  # the piece's mask, over the whole photograph at any size
@@ -31,6 +33,7 @@ class Level:
 
     @cached_property
     def mask(self) -> np.ndarray:
+        """The piece's mask at this level's size."""
         return sample(self.piece, self.photograph_to_piece @ self.to_photograph, self.grey.shape) > 200
 
     @cached_property

@@ -33,6 +33,7 @@ def on_white(pixels: np.ndarray) -> np.ndarray:
 
 
 def as_grey(pixels: np.ndarray) -> np.ndarray:
+    """The grey of RGB or RGBA pixels, with transparency laid on white."""
     return cv2.cvtColor(on_white(pixels), cv2.COLOR_RGB2GRAY)
 
 
@@ -42,6 +43,7 @@ def scaling(x: float, y: float) -> np.ndarray:
 
 
 def shift(x: float, y: float) -> np.ndarray:
+    """The 3 × 3 map that moves a picture by (x, y)."""
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], dtype=float)
 
 
@@ -79,10 +81,12 @@ def square(side: float) -> np.ndarray:
 
 
 def disc(diameter: float) -> np.ndarray:
+    """A round structuring element, of odd diameter."""
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(diameter) | 1, int(diameter) | 1))
 
 
 def grown(mask: np.ndarray, element: np.ndarray) -> np.ndarray:
+    """The dilation of a boolean mask."""
     return cv2.dilate(as_bytes(mask), element).view(bool)
 
 
@@ -92,10 +96,12 @@ def shrunk(mask: np.ndarray, element: np.ndarray) -> np.ndarray:
 
 
 def opened(mask: np.ndarray, element: np.ndarray) -> np.ndarray:
+    """The opening of a boolean mask, which removes what is thinner than the element."""
     return grown(shrunk(mask, element), element)
 
 
 def closed(mask: np.ndarray, element: np.ndarray) -> np.ndarray:
+    """The closing of a boolean mask, which fills gaps narrower than the element."""
     return shrunk(grown(mask, element), element)
 
 

@@ -1,4 +1,4 @@
-"""From one piece to its writings: find the lines, cut out each block, and keep those that hold letters."""
+"""Extracts the writings of one piece: finds its lines, cuts out each block, and keeps those with letters."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Tell where on a piece the writing is, and split it where its direction changes."""
+"""Text blocks: finds where a piece is written on, and splits that where the direction changes."""
 
 from dataclasses import dataclass, replace
 
@@ -33,6 +33,8 @@ LEAST_ISLAND = 0.06
 
 @dataclass(frozen=True)
 class Block:
+    """A region of a piece whose lines share one angle and pitch."""
+
     lines: Lines
     region: np.ndarray  # a mask of the same size as the piece's
 

@@ -33,6 +33,8 @@ MOST_PITCH_RATIO = 3
 
 @dataclass(frozen=True)
 class Lines:
+    """The angle and pitch of a set of text lines, and how clearly they show."""
+
     angle: float  # degrees counter-clockwise, in (-90, 90]
     pitch: float  # in the photograph's pixels
     amplitude: float  # of the wave that they make, as a share of the ground's brightness
@@ -41,6 +43,7 @@ class Lines:
 
     @property
     def evidence(self) -> float:
+        """A score for choosing among guesses: the amplitude, weighted by area."""
         return self.amplitude * min(self.cells, 400) ** 0.25
 
 

@@ -32,6 +32,7 @@ def learn_colours(examples: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarr
 
 
 def by_colour_svm(scene: Scene, aids: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The mask of the pixels whose colour the SVM took for manuscript."""
     red, green, blue = np.moveaxis(scene.pixels // COLOUR_STEP, 2, 0)
     # The closing takes back ink that has the backdrop's colour.
     return closed(aids["manuscript_colours"][red, green, blue], square(STROKE_WIDTH))

@@ -1,4 +1,4 @@
-"""Learn what the settings' example pictures teach, once for a run."""
+"""Fits the colour SVM and the ruler's features to the settings' example pictures, once for a run."""
 
 from collections.abc import Sequence
 

@@ -19,6 +19,7 @@ MOST_RULERS = 2
 
 
 def learn_ruler(grey: np.ndarray) -> dict[str, np.ndarray]:
+    """The SIFT points and descriptors of a ruler's picture, and its shape."""
     grey = reduce_to(grey, RULER_SIDE)
     points, descriptors = _features(grey)
     return {"ruler_points": points, "ruler_descriptors": descriptors, "ruler_shape": np.array(grey.shape)}

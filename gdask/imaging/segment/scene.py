@@ -24,7 +24,10 @@ RULE_LENGTH, RULE_CONTRAST = 21, 0.02
 
 @dataclass(frozen=True)
 class Scene:
-    """Colours are float32 CIE Lab with the lightness weighted, so that a difference is a plain distance."""
+    """A photograph reduced for segmentation, in several filtered versions.
+
+    Colours are float32 CIE Lab with the lightness weighted, so that a difference is a plain distance.
+    """
 
     pixels: np.ndarray  # uint8 RGB
     surface: np.ndarray  # without noise and hairlines, such as those of graph paper
@@ -35,6 +38,7 @@ class Scene:
 
     @classmethod
     def of(cls, pixels: np.ndarray) -> Self:
+        """The scene of uint8 RGB or RGBA pixels."""
         small = reduce_to(pixels, SIDE)
         opaque = small[..., 3] > 127 if small.shape[2] == 4 else np.ones(small.shape[:2], bool)
         small = on_white(small)
@@ -52,6 +56,7 @@ class Scene:
         return bool(tints.std(axis=0).max() < 1.5 and coloured.mean() < 0.002)
 
     def cropped(self, box: tuple[slice, slice]) -> Self:
+        """The part of the scene within a box."""
         return type(self)(*(np.ascontiguousarray(layer[box]) for layer in vars(self).values()))
 
 

@@ -15,9 +15,9 @@ from scipy.spatial.distance import cdist
 
 from gdask.evaluation.benchmark import bench_for, stacks
 from gdask.evaluation.folds import figures, paper_folds
-from gdask.handwriting.settings import WolfSettings
 from gdask.handwriting.wolf2009 import distances
 from gdask.handwriting.wolf2009.method import WolfMethod
+from gdask.handwriting.wolf2009.settings import WolfSettings
 from gdask.pipeline.progress import Log
 from gdask.results.reader import RunReader
 from gdask.store.location import Location

@@ -1,1 +1,1 @@
-"""From pairwise log-odds to beliefs, cliques and partitions. Arrays in, arrays out."""
+"""Correlation clustering: from pairwise log-odds to beliefs, cliques and partitions, on arrays alone."""

@@ -9,7 +9,10 @@ MAX_STEPS = 5_000
 
 
 def maximal_cliques(linked: np.ndarray, max_steps: int = MAX_STEPS) -> list[tuple[int, ...]]:
-    """The maximal cliques of a symmetric boolean matrix with a false diagonal, or those found in time."""
+    """Return a graph's maximal cliques, or those found within `max_steps`.
+
+    `linked` is a symmetric boolean matrix with a false diagonal.
+    """
     neighbours = _neighbour_sets(linked)
     cliques = []
     stack = [(0, (1 << len(linked)) - 1, 0)] if len(linked) else []
@@ -29,7 +32,7 @@ def maximal_cliques(linked: np.ndarray, max_steps: int = MAX_STEPS) -> list[tupl
 
 
 def grow_clique(linked: np.ndarray, members: np.ndarray) -> tuple[int, ...]:
-    """One maximal clique that holds the clique `members`."""
+    """Extend the clique `members` greedily to a maximal one."""
     clique = members.tolist()
     candidates = linked[members].all(axis=0)
     while candidates.any():
@@ -43,7 +46,7 @@ def _neighbour_sets(linked: np.ndarray) -> list[int]:
 
 
 def _pivot_neighbours(neighbours: list[int], candidates: int, excluded: int) -> int:
-    """The most candidates that are all linked to one vertex; no search need start from them."""
+    """Return the largest set of candidates linked to one vertex; no search need start from them."""
     best, most = 0, 0
     enough = candidates.bit_count() - 1
     for vertex in _vertices(candidates | excluded):

@@ -1,4 +1,4 @@
-"""Consistent groups from pairwise log-odds.
+"""Consolidates pairwise log-odds into consistent groups.
 
 After Levy et al., "Consolidating the results of automatic search in large scale digital collections".
 """
@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdask.grouping.cliques import grow_clique, maximal_cliques
-from gdask.grouping.labels import list_parts
+from gdask.grouping.labels import members_by_part
 from gdask.grouping.propagation import solve
-from gdask.grouping.weights import KNOWN_LINK, read_weights
+from gdask.grouping.weights import KNOWN_LINK, validate_weights
 
 __all__ = ["KNOWN_LINK", "Consolidation", "consolidate", "consolidate_weights"]
 
 
 @dataclass(frozen=True, eq=False)
 class Consolidation:
-    """What `consolidate` makes of a graph of n vertices."""
+    """The beliefs, cliques and best partition found for a graph of n vertices."""
 
     beliefs: np.ndarray  # n × n, symmetric; above 0 favours the link; not a probability
     cliques: list[tuple[int, ...]]  # maximal among the believed links, of two or more, largest first
@@ -33,11 +33,11 @@ def consolidate(log_odds: ArrayLike) -> Consolidation:
     `log_odds` is a symmetric n × n matrix whose diagonal is ignored. An infinite entry fixes its link.
     Raises ValueError for a matrix that is not square, not symmetric or holds NaN.
     """
-    return consolidate_weights(read_weights(log_odds))
+    return consolidate_weights(validate_weights(log_odds))
 
 
 def consolidate_weights(weights: np.ndarray) -> Consolidation:
-    """`consolidate` for a matrix that `read_weights` has checked."""
+    """Consolidate a matrix that `validate_weights` has checked."""
     beliefs = weights.copy()
     labels, value, bound, margins = solve(weights, beliefs)
     cliques = _believed_cliques(beliefs, labels, margins)
@@ -46,8 +46,11 @@ def consolidate_weights(weights: np.ndarray) -> Consolidation:
 
 
 def _believed_cliques(beliefs: np.ndarray, labels: np.ndarray, margins: np.ndarray) -> list[tuple[int, ...]]:
-    """A part with no believed link out of it is a maximal clique as it stands; the others are searched."""
-    members, starts = list_parts(labels, int(labels.max(initial=-1)) + 1)
+    """Return the maximal cliques of the believed links.
+
+    A part with no believed link out of it is one as it stands, so only the others are searched.
+    """
+    members, starts = members_by_part(labels, int(labels.max(initial=-1)) + 1)
     disputed = np.zeros(len(starts) - 1, bool)
     disputed[labels[np.isfinite(margins)]] = True
     settled = (np.diff(starts) > 1) & ~disputed

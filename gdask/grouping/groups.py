@@ -1,4 +1,4 @@
-"""The groups among a query's candidates, in the order that a scholar should see them."""
+"""Finds and ranks the groups among a query's candidates."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,28 +7,28 @@ from itertools import chain
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdask.grouping.clique_scores import score_cliques
 from gdask.grouping.consolidate import consolidate_weights
-from gdask.grouping.summaries import summarise
-from gdask.grouping.weights import read_weights
+from gdask.grouping.weights import validate_weights
 
 QUERY = 0
 
 
 @dataclass(frozen=True, eq=False)
 class QueryGroup:
-    """Two or more vertices, all believed to be linked."""
+    """A clique of two or more vertices, all believed to be linked."""
 
     members: np.ndarray  # vertex indices: the query if it is one of them, then by falling belief
     beliefs: np.ndarray  # each member's mean over its links in the group; not a probability
 
 
 def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
-    """The maximal cliques of a graph whose vertex 0 is the query; those with the query come first.
+    """Return the maximal cliques of a graph whose vertex 0 is the query; those with the query come first.
 
-    Cliques that hold a whole part of the best partition come before any others, and then the greater
-    sum of log-odds. One that has more than half of its members in a better one is left out.
+    Cliques that hold a whole part of the best partition come before any others, and then the greater sum of
+    log-odds. One that has more than half of its members in a better one is left out.
     """
-    weights = read_weights(log_odds)
+    weights = validate_weights(log_odds)
     result = consolidate_weights(weights)
     cliques = result.cliques
     if not cliques:
@@ -36,7 +36,7 @@ def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
     sizes = [len(clique) for clique in cliques]
     starts = np.cumsum([0, *sizes])
     members = np.fromiter(chain.from_iterable(cliques), np.int64)
-    values, beliefs = summarise(weights, result.beliefs, members, starts)
+    values, beliefs = score_cliques(weights, result.beliefs, members, starts)
     order = np.lexsort((-beliefs, members != QUERY, np.repeat(np.arange(len(cliques)), sizes)))
     members, beliefs = members[order], beliefs[order]
 
@@ -49,7 +49,10 @@ def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
 
 
 def distinct_cliques(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:
-    """The indices of the cliques worth showing. The query's go first, so that no other displaces them."""
+    """Return the indices of the cliques that do not mostly repeat a better one.
+
+    The query's go first, so that no other displaces them.
+    """
     part_of, part_sizes = labels.tolist(), np.bincount(labels).tolist()
 
     def precedence(index: int) -> tuple[bool, bool]:

@@ -1,10 +1,11 @@
-"""One consistent partition of a whole collection, from its scored pairs."""
+"""Partitions a whole collection into joins, from its scored pairs."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gdask.grouping.labels import compact
-from gdask.grouping.moves import components, list_links, move_bundles, strongest_links
+from gdask.grouping.local_search import adjacency_lists, move_bundles, strongest_links
+from gdask.grouping.moves import components
 from gdask.grouping.weights import KNOWN_LINK
 
 MAX_PASSES = 100  # each reads every pair twice; fewer than ten are usual
@@ -20,12 +21,12 @@ def partition(
     stay apart, unless known joins chain them together. Labels count from 0 in order of first
     appearance, and a loner has its own. The order of the pairs does not matter.
     """
-    first, second, log_odds = _read_pairs(leaves, first, second, log_odds)
+    first, second, log_odds = _validate_pairs(leaves, first, second, log_odds)
     if not -np.inf < absent <= 0:
         raise ValueError(f"absent must be finite and not positive, but is {absent}.")
     units = components(leaves, first, second, log_odds >= KNOWN_LINK)
-    reach = components(leaves, first, second, log_odds > 0)
-    starts, others, weights = list_links(units, reach, first, second, log_odds)
+    component = components(leaves, first, second, log_odds > 0)
+    starts, others, weights = adjacency_lists(units, component, first, second, log_odds)
     weights[weights <= -KNOWN_LINK] = -np.inf
     sizes = np.bincount(units)
 
@@ -45,10 +46,10 @@ def partition(
     return labels[units]
 
 
-def _read_pairs(
+def _validate_pairs(
     leaves: int, first: ArrayLike, second: ArrayLike, log_odds: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Checked, because the kernels index without bounds checks."""
+    """Check and convert the pairs, since the kernels index without bounds checks."""
     first, second, log_odds = np.asarray(first), np.asarray(second), np.asarray(log_odds, np.float32)
     if first.ndim != 1 or not first.shape == second.shape == log_odds.shape:
         raise ValueError("first, second and log_odds must be vectors of one length.")

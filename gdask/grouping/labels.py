@@ -5,7 +5,7 @@ from numba import njit
 
 
 @njit(cache=True, nogil=True)
-def unite(parents: np.ndarray, i: int, j: int) -> None:
+def union(parents: np.ndarray, i: int, j: int) -> None:
     """Put two vertices in one tree of a forest that began as arange(n). A root is its tree's least."""
     while parents[i] != parents[j]:
         if parents[i] < parents[j]:
@@ -37,8 +37,8 @@ def compact(labels: np.ndarray) -> int:
 
 
 @njit(cache=True, nogil=True)
-def list_parts(labels: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
-    """Part p's vertices, in order, are `members[starts[p]:starts[p + 1]]`."""
+def members_by_part(labels: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sort vertices by part: part p's, in order, are `members[starts[p]:starts[p + 1]]`."""
     starts = np.zeros(parts + 2, np.int64)
     for label in labels:
         starts[label + 2] += 1

@@ -61,10 +61,10 @@ def sweep(
 
 
 @njit(cache=True, nogil=True)
-def tightening(
+def bound_decrease(
     weights: np.ndarray, shares: np.ndarray, active: np.ndarray, starts: np.ndarray, slots: np.ndarray
 ) -> float:
-    """How far the dual bound lies below the sum of all attractive log-odds.
+    """Return how far the dual bound lies below the sum of all attractive log-odds.
 
     The bound is Σₑ max(0, w − Σₜ λ) + Σₜ max(0, λ₁, λ₂, λ₃, λ₁ + λ₂ + λ₃).
     """

@@ -7,9 +7,9 @@ and no triangle that crosses components can be violated.
 import numpy as np
 from numba import njit
 
-from gdask.grouping.decoding import merge, polish
-from gdask.grouping.labels import compact, label_trees, list_parts, unite
-from gdask.grouping.messages import index_slots, sweep, tightening
+from gdask.grouping.greedy_partition import merge_greedily, refine
+from gdask.grouping.labels import compact, label_trees, members_by_part, union
+from gdask.grouping.messages import bound_decrease, index_slots, sweep
 from gdask.grouping.triangles import violated_triangles
 from gdask.grouping.weights import KNOWN_LINK
 
@@ -19,8 +19,8 @@ MAX_TRIANGLES = 50_000  # or one for each entry of the component's matrix, if th
 # The bound has stalled when a round lowers it by less than both of these shares:
 STALL_OF_BOUND = 0.001
 STALL_OF_FALL = 0.02  # of its fall so far, so that large undisputed weights cannot hide a dispute
-FAINT = 0.03  # a violation that is nearly a tie, as a share of the mean attractive weight
-CERTIFIED = 1e-6  # a value this near the bound is the best there is
+MIN_VIOLATION = 0.03  # a violation that is nearly a tie, as a share of the mean attractive weight
+OPTIMALITY_GAP = 1e-6  # a value this near the bound is the best there is
 # A link that crosses the partition is believed above this margin, clear of the relaxation's ties,
 # plus its component's (bound − value) for each vertex, since beliefs mean less while that gap is wide.
 MARGIN = 1.0
@@ -28,18 +28,18 @@ MARGIN = 1.0
 
 @njit(cache=True, nogil=True)
 def solve(weights: np.ndarray, beliefs: np.ndarray) -> tuple[np.ndarray, float, float, np.ndarray]:
-    """Update `beliefs`, which starts as a copy of `weights`.
+    """Partition a graph, and update `beliefs`, which starts as a copy of `weights`.
 
-    Returns the labels, value and bound, and for each vertex with a believed link out of its part the
-    margin that the link passed (infinite for the others).
+    Returns the labels, value and bound, and for each vertex with a believed link out of its part the margin
+    that the link passed (infinite for the others).
     """
     n = len(weights)
     components = np.arange(n)
     for i in range(n):
         for j in range(i):
             if weights[i, j] > 0:
-                unite(components, i, j)
-    members, starts = list_parts(components, label_trees(components))
+                union(components, i, j)
+    members, starts = members_by_part(components, label_trees(components))
     labels, margins = np.arange(n), np.full(n, np.inf)
     value = bound = 0.0
     for component in range(len(starts) - 1):
@@ -71,7 +71,7 @@ def _solve_component(
         for j in range(m):
             own_weights[i, j] = weights[vertices[i], vertices[j]]
     own_beliefs, bounds = propagate(own_weights)
-    parts, value = _decode(own_weights, own_beliefs, bounds[-1])
+    parts, value = _round_to_partition(own_weights, own_beliefs, bounds[-1])
     margin = MARGIN + (bounds[-1] - value) / m
     for i in range(m):
         a = vertices[i]
@@ -86,23 +86,26 @@ def _solve_component(
 
 @njit(cache=True, nogil=True)
 def propagate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The beliefs (upper triangle only), and the bound at the start and after each round."""
+    """Pass messages, adding violated triangles each round, until the dual bound stalls.
+
+    Returns the beliefs (upper triangle only), and the bound at the start and after each round.
+    """
     m = len(weights)
     beliefs = weights.copy()
     bounds = np.empty(MAX_ROUNDS + 1)
-    bounds[0], typical = _attraction(weights)
+    bounds[0], typical = _positive_weights(weights)
     links, shares = np.empty(0, np.int64), np.empty(0)
     place = np.full(m * m, -1, np.int32)
     active, starts, slots = index_slots(links, place)
     for done in range(1, MAX_ROUNDS + 1):
         room = max(MAX_TRIANGLES, m * m) - len(links) // 3
-        found = violated_triangles(beliefs, links, place, starts, slots, room, FAINT * typical)
+        found = violated_triangles(beliefs, links, place, starts, slots, room, MIN_VIOLATION * typical)
         if len(found):
             links, shares = _extend(links, shares, found)
             active, starts, slots = index_slots(links, place)
         for _ in range(SWEEPS):
             sweep(weights.reshape(-1), beliefs.reshape(-1), shares, active, starts, slots)
-        fall = tightening(weights.reshape(-1), shares, active, starts, slots)
+        fall = bound_decrease(weights.reshape(-1), shares, active, starts, slots)
         bounds[done] = bounds[0] - fall
         if bounds[done - 1] - bounds[done] <= min(STALL_OF_BOUND * bounds[done], STALL_OF_FALL * fall):
             break
@@ -110,8 +113,8 @@ def propagate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def _attraction(weights: np.ndarray) -> tuple[float, float]:
-    """The sum of the attractive weights, and the mean of those that are not known links."""
+def _positive_weights(weights: np.ndarray) -> tuple[float, float]:
+    """Return the sum of the attractive weights, and the mean of those that are not known links."""
     total = ordinary = 0.0
     count = 0
     for i in range(len(weights)):
@@ -126,7 +129,7 @@ def _attraction(weights: np.ndarray) -> tuple[float, float]:
 
 @njit(cache=True, nogil=True)
 def _extend(links: np.ndarray, shares: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """New triangles start with no share, which leaves the bound where it was."""
+    """Append triangles. They start with no share, which leaves the bound where it was."""
     # Plain loops: np.concatenate and slice assignment take numba seconds to compile.
     more_links, more_shares = np.empty(len(links) + len(found), np.int64), np.zeros(len(links) + len(found))
     for slot in range(len(links)):
@@ -137,15 +140,15 @@ def _extend(links: np.ndarray, shares: np.ndarray, found: np.ndarray) -> tuple[n
 
 
 @njit(cache=True, nogil=True)
-def _decode(weights: np.ndarray, beliefs: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
-    """Merge by belief and polish. Where beliefs tie, merging by weight can do better, so try that too."""
+def _round_to_partition(weights: np.ndarray, beliefs: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
+    """Merge by belief and refine. Where beliefs tie, merging by weight can do better, so try that too."""
     labels = np.arange(len(weights))
-    merge(beliefs, labels)
-    value = polish(weights, labels)
-    if value < bound - CERTIFIED:
+    merge_greedily(beliefs, labels)
+    value = refine(weights, labels)
+    if value < bound - OPTIMALITY_GAP:
         other = np.arange(len(weights))
-        merge(weights, other)
-        other_value = polish(weights, other)
+        merge_greedily(weights, other)
+        other_value = refine(weights, other)
         if other_value > value:
             return other, other_value
     return labels, value

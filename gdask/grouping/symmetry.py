@@ -1,4 +1,7 @@
-"""Check a matrix in one pass, since NumPy's several would cost more than grouping a usual graph."""
+"""Checks and enforces a matrix's symmetry in one pass.
+
+NumPy's several passes would cost more than grouping a usual graph.
+"""
 
 import numpy as np
 from numba import njit

@@ -1,4 +1,4 @@
-"""Find the triangles that the beliefs violate: two links believed and the third not."""
+"""Finds the triangles that the beliefs violate: two links believed and the third not."""
 
 import math
 
@@ -19,12 +19,12 @@ def violated_triangles(
     starts: np.ndarray,
     slots: np.ndarray,
     room: int,
-    faint: float,
+    min_violation: float,
 ) -> np.ndarray:
-    """The links, three by three, of at most `room` violated triangles that are not in `links` yet.
+    """Return the links, three by three, of at most `room` violated triangles that are not in `links` yet.
 
-    Reads the upper triangle of `beliefs`. A violation weaker than `faint` counts as that strong,
-    so that ties cannot bring in triangles without end. See messages.py for the other arguments.
+    Reads the upper triangle of `beliefs`. A violation weaker than `min_violation` counts as that strong, so
+    that ties cannot bring in triangles without end. See messages.py for the other arguments.
     """
     m = len(beliefs)
     words = (m + 63) // 64
@@ -46,7 +46,7 @@ def violated_triangles(
                 shared |= neighbours[i, word] & neighbours[j, word]
             if not shared or beliefs[i, j] > 0:
                 continue
-            repulsion = max(faint, -beliefs[i, j])
+            repulsion = max(min_violation, -beliefs[i, j])
             wanted = QUOTA * repulsion
             for word in range(words):
                 common = neighbours[i, word] & neighbours[j, word]
@@ -61,7 +61,7 @@ def violated_triangles(
                         return found
                     found[count], found[count + 1], found[count + 2] = i * m + j, a * m + b, c * m + d
                     count += 3
-                    strength = max(faint, min(repulsion, beliefs[a, b], beliefs[c, d]))
+                    strength = max(min_violation, min(repulsion, beliefs[a, b], beliefs[c, d]))
                     wanted -= strength
                     for low, high in ((a, b), (c, d)):
                         unmet[low, high] -= strength

@@ -1,4 +1,4 @@
-"""The weights of a graph's links, and the check that a matrix holds such weights."""
+"""Edge weights: the weight of a known link, and validation of a matrix of log-odds."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,11 @@ KNOWN_LINK = 1e6
 INFINITE = 1e30  # log-odds beyond this count as infinite, since sums of them could overflow
 
 
-def read_weights(log_odds: ArrayLike) -> np.ndarray:
-    """A float64 copy of a matrix of log-odds: finite, exactly symmetric, zero on the diagonal."""
+def validate_weights(log_odds: ArrayLike) -> np.ndarray:
+    """Return a float64 copy of a matrix of log-odds: finite, exactly symmetric, zero on the diagonal.
+
+    Raises ValueError for a matrix that is not square, not symmetric or holds NaN.
+    """
     try:
         matrix = np.asarray(log_odds)
     except ValueError as error:

@@ -1,1 +1,1 @@
-"""From ink to vectors: keypoints, descriptors, dictionaries and encodings. Arrays in, arrays out."""
+"""Describes and compares handwriting: descriptors, dictionaries, encodings and scores, on arrays alone."""

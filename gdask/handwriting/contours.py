@@ -1,4 +1,7 @@
-"""Upright RootSIFT on the contours of the strokes, sharing one set of gradient planes among all points."""
+"""Upright RootSIFT descriptors on the contours of strokes.
+
+All points share one set of gradient planes, which is much quicker than describing each alone.
+"""
 
 from dataclasses import dataclass
 
@@ -20,17 +23,19 @@ HALF_TURN = np.roll(np.arange(WIDTH).reshape(-1, ORIENTATIONS)[::-1], ORIENTATIO
 
 @dataclass(frozen=True)
 class Contours:
+    """Points on the contours of strokes, and their descriptors."""
+
     points: np.ndarray  # (n, 2): x and y in the ink
     descriptors: np.ndarray  # (n, WIDTH), each of length 1
 
 
 def describe_contours(ink: np.ndarray, most: int) -> Contours:
-    """Descriptors at up to `most` points, evenly spread over the contours of uint8 ink."""
+    """Describe up to `most` points, evenly spread over the contours of uint8 ink."""
     height, width = ink.shape
     padded = cv2.copyMakeBorder(
         ink, BORDER, BORDER + height % 2, BORDER, BORDER + width % 2, cv2.BORDER_CONSTANT
     )
-    places = _contour_places(padded)
+    places = _contour_points(padded)
     if len(places) > most:
         places = places[np.arange(most) * len(places) // most]
     smooth = cv2.GaussianBlur(padded.astype(np.float32), (5, 5), INK_BLUR)
@@ -40,8 +45,8 @@ def describe_contours(ink: np.ndarray, most: int) -> Contours:
 
 
 @numba.njit(cache=True, nogil=True)
-def _contour_places(ink: np.ndarray) -> np.ndarray:
-    """The (x, y) of the 2 × 2 blocks that hold both ink and ground."""
+def _contour_points(ink: np.ndarray) -> np.ndarray:
+    """Return the (x, y) of the 2 × 2 blocks that hold both ink and ground."""
     height, width = ink.shape[0] // 2, ink.shape[1] // 2
     places = np.empty((height * width, 2), np.int32)
     count = 0
@@ -56,6 +61,7 @@ def _contour_places(ink: np.ndarray) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """Bin gradients by direction, at half resolution: (height / 2, width / 2, ORIENTATIONS)."""
     height, width = strength.shape
     planes = np.zeros((height // 2, width // 2, ORIENTATIONS), np.float32)
     to_bins = np.float32(ORIENTATIONS / (2 * np.pi))
@@ -72,6 +78,7 @@ def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarr
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _gather(planes: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Read each point's cells from the planes, and normalise them as RootSIFT does."""
     descriptors = np.empty((len(places), WIDTH), np.float32)
     for point in range(len(places)):
         descriptor = descriptors[point]

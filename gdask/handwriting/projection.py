@@ -1,4 +1,4 @@
-"""Damp the directions in which encodings differ for reasons other than the hand."""
+"""Damps the directions in which encodings differ for reasons other than the hand."""
 
 from typing import NamedTuple
 
@@ -16,15 +16,21 @@ SCRIPT_SHARE = 0.15  # of the sample: in a small one, the main directions are th
 
 
 class Projected(NamedTuple):
-    """Side by side, the two have the lengths and angles of the encodings with only their nuisances damped."""
+    """Encodings after projection, in two parts.
+
+    Concatenated, the parts have the lengths and angles of the encodings with only their nuisances damped.
+    """
 
     hands: np.ndarray
     scripts: np.ndarray  # what damping the kinds of script took away
 
 
 def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
-    """`nuisances` holds differences between encodings of the same writing."""
-    variances, directions = main_directions(nuisances, NUISANCE_DIRECTIONS)
+    """Fit the mean, and the nuisance and script directions with their damping.
+
+    `encodings` has a row a leaf; `nuisances` holds differences between encodings of the same writing.
+    """
+    variances, directions = principal_components(nuisances, NUISANCE_DIRECTIONS)
     floor = NUISANCE_FLOOR * variances[-1:]
     model = {
         "mean": encodings.mean(axis=0),
@@ -33,7 +39,7 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
     }
     steadied = _damped(encodings - model["mean"], directions, model["nuisance_damping"])
     steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
-    variances, directions = main_directions(
+    variances, directions = principal_components(
         steadied, min(SCRIPT_DIRECTIONS, int(SCRIPT_SHARE * len(steadied)))
     )
     return model | {
@@ -43,18 +49,23 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
 
 
 def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:
+    """Centre encodings, and damp their nuisance and script directions."""
     return split(encodings, model).hands
 
 
 def split(encodings: np.ndarray, model: Arrays) -> Projected:
+    """Project encodings, and also return what damping the script directions took away."""
     steadied = _damped(encodings - model["mean"], model["nuisance_directions"], model["nuisance_damping"])
     directions, damping = model["script_directions"], model["script_damping"]
     scripts = steadied @ directions.T * np.sqrt(np.maximum(1 - (1 - damping) ** 2, 0))
     return Projected(_damped(steadied, directions, damping), scripts)
 
 
-def main_directions(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The greatest variances about zero, falling, and their unit directions; from the rows' Gram matrix."""
+def principal_components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the greatest variances about zero, falling, and their unit directions.
+
+    They come from the Gram matrix, since there are fewer rows than columns.
+    """
     count = min(count, len(rows))
     if not count:
         return np.zeros(0, np.float32), np.zeros((0, rows.shape[1]), np.float32)

@@ -1,4 +1,4 @@
-"""What the stages ask of a method. Everything is arrays in and arrays out, and seeds are fixed."""
+"""The interface between the stages and a method. Arrays go in and come out, and seeds are fixed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,21 +18,24 @@ class Learner(Protocol):
     """
 
     def surveyed(self, sample: int) -> int:
-        """How many of the sample's first leaves make the dictionary."""
+        """Return how many of the sample's first leaves the dictionary is fitted on."""
 
-    def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays: ...
+    def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
+        """Sample one leaf's share of the descriptors for the dictionary."""
 
-    def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays: ...
+    def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
+        """Fit the dictionary to the sampled descriptors."""
 
     def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
-        """What the model needs of the leaf at this position of the sample."""
+        """Encode the leaf at this position of the sample, with any augmentations that the model needs."""
 
-    def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays: ...
+    def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays:
+        """Fit the model to the encoded sample. It includes the dictionary."""
 
 
 @dataclass(frozen=True)
 class Training:
-    """The leaves of the known joins, and a sample of the others."""
+    """Labelled rows for training a measure: the leaves of the known joins, and a sample of the others."""
 
     rows: Arrays
     joins: np.ndarray  # each row's known join, from 0; −1 for a leaf in none
@@ -47,13 +50,13 @@ class Method(Learner, Protocol):
         """Whether `train` cannot do without known joins."""
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
-        """One leaf's row: arrays whose shapes are the same for every leaf."""
+        """Return one leaf's row: arrays whose shapes are the same for every leaf."""
 
     def train(self, training: Training) -> Arrays:
-        """The measure. Its `to_evidence` is the slope and intercept from score to log-likelihood ratio."""
+        """Fit the measure, whose `to_evidence` maps a score linearly to a log-likelihood ratio."""
 
     def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
-        """Float32, for every row of one with every row of the other; symmetric, and higher for joins.
+        """Score every row of `first` with every row of `second`: float32, symmetric, and higher for joins.
 
         With no measure, any plain score will do: it picks the leaves that a known join binds.
         """

@@ -1,4 +1,4 @@
-"""Let known joins move the default score's weights, as far as they give reason to."""
+"""Refits the default score's weights to known joins, with the default weights as a Gaussian prior."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,17 +9,21 @@ from gdask.handwriting.score import WEIGHTS, score
 
 # How far each weight may be expected to differ from one collection to another.
 SPREAD = np.array([3, 3, 3, 1])
-MOST_ANCHORS = 1024
+MAX_ANCHORS = 1024
 # All the pairs that score highest are kept, and a sample of the rest.
 HIGHEST, SAMPLED = 30_000, 30_000
 # The share of known joins that no likeness of hand explains: other scribes, and slips of the list.
 UNLIKE = 0.05
 
 
-def refitted(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndarray:
-    """`joins` numbers each row's known join, or is −1. A pair not known to be a join may still be one."""
+def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndarray:
+    """Return the most probable weights, given the known joins.
+
+    `joins` numbers each row's known join, or is −1. Pairs are those of an anchor, a leaf in a known join,
+    with any row. A pair not known to be a join may still be one.
+    """
     rng = np.random.default_rng(0)
-    anchors = rng.permutation(np.flatnonzero(joins >= 0))[:MOST_ANCHORS]
+    anchors = rng.permutation(np.flatnonzero(joins >= 0))[:MAX_ANCHORS]
     apart = shelfmarks[anchors, None] != shelfmarks
     known = ((joins[anchors, None] == joins) & apart).ravel()
     positives, others = np.flatnonzero(known), np.flatnonzero(apart.ravel() & ~known)
@@ -47,7 +51,10 @@ def refitted(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndar
 def _fit(
     joins: np.ndarray, for_joins: np.ndarray, others: np.ndarray, for_others: np.ndarray, share: float
 ) -> np.ndarray:
-    """The last parameter is the log of the part of all true joins that is known."""
+    """Maximise the posterior of a logistic model in which only a part of all true joins is known.
+
+    The parameters are the weights' changes in units of SPREAD, and the log of that part.
+    """
 
     def loss(parameters: np.ndarray) -> float:
         weights, part = WEIGHTS + SPREAD * parameters[:4], np.exp(parameters[4])

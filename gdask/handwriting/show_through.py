@@ -1,4 +1,4 @@
-"""Leave out a side whose only writing is the other side's, seen through the leaf."""
+"""Detects show-through: a side whose only writing is the other side's, seen through the leaf."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from gdask.imaging.prepared import Writing
 
 
 def without_show_through(sides: Sequence[Sequence[Writing]]) -> Sequence[Sequence[Writing]]:
-    """If two sides mirror each other, the hazier goes. It would match other show-through."""
+    """Drop the blurrier of two sides that mirror each other, since it would match other show-through."""
     written = [side for side in sides if side]
     if len(written) != 2:
         return sides

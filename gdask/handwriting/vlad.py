@@ -1,4 +1,4 @@
-"""VLAD: how a hand's descriptors differ, on average, from the nearest words of a dictionary."""
+"""VLAD encoding: the mean residuals of a hand's descriptors from the nearest words of a dictionary."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,10 @@ import numpy as np
 from gdask.arrays import Arrays
 
 DIMENSIONS = 32
-# Weights fall as exp(SHARPNESS × closeness), and a word past FAINTEST of the nearest's log-weight is ignored.
+# Soft assignment: weights fall as exp(SHARPNESS × closeness). A word whose log-weight is below
+# MIN_LOG_WEIGHT, with the nearest word's at 0, is ignored.
 SHARPNESS = 40.0
-FAINTEST = -3.0
+MIN_LOG_WEIGHT = -3.0
 # A word that a leaf seldom uses has a noisy mean, which this share of the average use pulls toward zero.
 SHRINKAGE = 0.5
 KMEANS_ROUNDS = 12
@@ -19,25 +20,27 @@ BLOCK = 512  # descriptors at a time, so that their closeness to the words stays
 
 @dataclass(frozen=True)
 class Residuals:
-    """Sums over descriptors, kept apart for each of some parts of the writing."""
+    """Running sums of residuals and of assignment weights, kept apart for each part of the writing."""
 
     sums: np.ndarray  # (parts, words, DIMENSIONS)
     counts: np.ndarray  # (parts, words)
 
     @classmethod
     def none(cls, dictionary: Arrays, parts: int = 1) -> "Residuals":
+        """Return empty sums."""
         shape = (parts, *dictionary["words"].shape)
         return cls(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32))
 
     def add(self, descriptors: np.ndarray, dictionary: Arrays, parts: np.ndarray | None = None) -> None:
+        """Assign descriptors softly to words, and add each to its part's sums (part 0 by default)."""
         words = dictionary["words"]
         parts = np.zeros(len(descriptors), np.int64) if parts is None else parts
         for start in range(0, len(descriptors), BLOCK):
-            points = whitened(descriptors[start : start + BLOCK], dictionary)
+            points = whiten(descriptors[start : start + BLOCK], dictionary)
             _accumulate(points, closeness(points, words), words, parts[start:], self.sums, self.counts)
 
     def vector(self, part: int | slice = slice(None)) -> np.ndarray:
-        """The encoding of one part, or of all together, at length 1."""
+        """Return the unit-length encoding of one part, or of all together."""
         sums, counts = self.sums[part], self.counts[part]
         if isinstance(part, slice):
             sums, counts = sums.sum(axis=0), counts.sum(axis=0)
@@ -54,27 +57,29 @@ def fit_dictionary(descriptors: np.ndarray, words: int) -> Arrays:
     variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
     whitening = axes[:, -DIMENSIONS:] / np.sqrt(np.maximum(variances[-DIMENSIONS:], 1e-6))
     dictionary = {"whitening": whitening.astype(np.float32), "centre": (mean @ whitening).astype(np.float32)}
-    return dictionary | {"words": _kmeans(whitened(descriptors, dictionary), words)}
+    return dictionary | {"words": _kmeans(whiten(descriptors, dictionary), words)}
 
 
-def whitened(descriptors: np.ndarray, dictionary: Arrays) -> np.ndarray:
+def whiten(descriptors: np.ndarray, dictionary: Arrays) -> np.ndarray:
+    """Reduce descriptors to DIMENSIONS by PCA whitening, at unit length."""
     return unit(descriptors @ dictionary["whitening"] - dictionary["centre"])
 
 
 def closeness(points: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """−½ |point − word|², but for a term that is the same for all words."""
+    """Return −½ |point − word|², but for a term that is the same for all words."""
     products = points @ words.T
     products -= 0.5 * np.einsum("ij,ij->i", words, words)
     return products
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale vectors to unit length along the last axis; zeros stay zeros."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
     return vectors / np.maximum(lengths, 1e-12)[..., None]
 
 
 def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
-    """Lloyd's rounds. scikit-learn's differ in the last bits with the threads, and are slow to import."""
+    """Run Lloyd's algorithm. scikit-learn's varies in the last bits with threads, and is slow to import."""
     words = points[np.random.default_rng(0).choice(len(points), count, replace=len(points) < count)]
     for _ in range(KMEANS_ROUNDS):
         blocks = np.split(points, range(BLOCK, len(points), BLOCK))
@@ -105,7 +110,7 @@ def _accumulate(
             highest = max(highest, bits[point, word])
         best_bits[0] = highest
         best = best_bits.view(np.float32)[0]
-        least = best + np.float32(FAINTEST / SHARPNESS)
+        least = best + np.float32(MIN_LOG_WEIGHT / SHARPNESS)
         found = 0
         for word in range(len(words)):
             near[found] = word

@@ -1,4 +1,4 @@
-"""gdask's own method: VLAD of contour descriptors, cleared of nuisances, scored as evidence for a join."""
+"""The default method: VLAD of contour descriptors, with nuisances damped, scored as evidence for a join."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ import numpy as np
 
 from gdask.arrays import Arrays, stack
 from gdask.handwriting import score
-from gdask.handwriting.augmentation import NUISANCES, Rendering, middle, scaled
-from gdask.handwriting.cohort import thinned
+from gdask.handwriting.augmentation import AUGMENTATION_PAIRS, Augmentation, centre_crop, rescale
+from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.contours import Contours, describe_contours
 from gdask.handwriting.projection import fit_projection, split
 from gdask.handwriting.protocol import Training
-from gdask.handwriting.score_weights import refitted
+from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.vlad import Residuals, fit_dictionary
 from gdask.imaging.prepared import STANDARD_PITCH, Writing
 
@@ -31,66 +31,79 @@ SQUARE = 2.5 * STANDARD_PITCH
 
 @dataclass(frozen=True)
 class VladMethod:
+    """The default `Method`, with a dictionary of `words` words."""
+
     words: int
     needs_joins: bool = False
 
     def surveyed(self, sample: int) -> int:
+        """Return how many leaves the dictionary is fitted on."""
         return min(sample, DICTIONARY_LEAVES)
 
     def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
+        """Sample descriptors from each writing, in proportion to its area."""
         share = DICTIONARY_DESCRIPTORS / surveyed / sum(writing.ink.size for writing in writings)
         found = [
-            describe_contours(middle(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1).descriptors
+            describe_contours(
+                centre_crop(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1
+            ).descriptors
             for writing in writings
         ]
         return {"descriptors": np.concatenate(found).astype(np.float16)}
 
     def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
+        """Fit the whitening and the words."""
         return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
 
     def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
+        """Encode a leaf and, for the sample's first leaves, the differences that augmentations make."""
         encodings = encode(writings, dictionary)
-        ink = middle(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
+        ink = centre_crop(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
 
-        def rendered(rendering: Rendering) -> np.ndarray:
+        def encoded(augmentation: Augmentation) -> np.ndarray:
             residuals = Residuals.none(dictionary)
-            residuals.add(describe_contours(rendering(ink), MOST_DESCRIPTORS).descriptors, dictionary)
+            residuals.add(describe_contours(augmentation(ink), MOST_DESCRIPTORS).descriptors, dictionary)
             return residuals.vector()
 
-        pairs = NUISANCES if position < NUISANCE_LEAVES else ()
-        nuisances = np.array([rendered(one) - rendered(other) for one, other in pairs], np.float16)
+        pairs = AUGMENTATION_PAIRS if position < NUISANCE_LEAVES else ()
+        nuisances = np.array([encoded(one) - encoded(other) for one, other in pairs], np.float16)
         return {
             "encodings": encodings.astype(np.float16),
             "nuisances": nuisances.reshape(-1, encodings.shape[1]),
         }
 
     def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays:
+        """Select the cohort, fit the projection to it, and keep its rows."""
         encodings = np.stack([each["encodings"] for each in augmented]).astype(np.float32)
-        kept = np.flatnonzero(thinned(encodings[:, 1], encodings[:, 2])).tolist()
+        kept = np.flatnonzero(select_cohort(encodings[:, 1], encodings[:, 2])).tolist()
         nuisances = np.concatenate([augmented[leaf]["nuisances"] for leaf in kept]).astype(np.float32)
         projection = fit_projection(encodings[kept, 0], nuisances)
         cohort = stack([score.summarise(split(encodings[leaf], projection), len(kept)) for leaf in kept])
         return dictionary | projection | {f"cohort_{name}": values for name, values in cohort.items()}
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
+        """Return the row of a leaf's upright writings."""
         return row_of(encode(writings, model), model)
 
     def train(self, training: Training) -> Arrays:
-        weights = refitted(training.rows, training.joins, training.shelfmarks)
+        """Refit the score's weights to the known joins. The score is already a log-likelihood ratio."""
+        weights = refit_weights(training.rows, training.joins, training.shelfmarks)
         return {"weights": weights, "to_evidence": np.array([1.0, 0.0])}
 
     def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
+        """Score all pairs of rows, with the default weights if there is no measure."""
         return score.score(first, second, measure["weights"] if measure else score.WEIGHTS)
 
 
 def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
+    """Turn a leaf's three encodings into its row."""
     row = score.summarise(split(encodings, model), len(model["cohort_vector"]))
     cohort = {name: model[f"cohort_{name}"] for name in row}
     return row | {"typicality": score.typicality(row, cohort)}
 
 
 def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
-    """Three encodings: of the whole leaf, and of two halves that share no letter."""
+    """Return three encodings, (3, width): of the whole leaf, and of two halves that share no letter."""
     residuals = Residuals.none(dictionary, parts=2)
     for writing in writings:
         for contours in contours_at_all_scales(writing.ink):
@@ -100,8 +113,8 @@ def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
 
 
 def contours_at_all_scales(ink: np.ndarray) -> Iterator[Contours]:
-    """Their points are in the coordinates of `ink`."""
+    """Yield the contours at each of SCALES, with their points in the coordinates of `ink`."""
     height = int(np.ceil(len(ink) * np.clip(BAND_PIXELS / ink.size, 1 / len(SCALES), 1)))
     for scale, top in zip(SCALES, np.linspace(0, len(ink) - height, len(SCALES), dtype=int), strict=True):
-        found = describe_contours(scaled(ink[top : top + height], scale), MOST_DESCRIPTORS)
+        found = describe_contours(rescale(ink[top : top + height], scale), MOST_DESCRIPTORS)
         yield Contours(found.points / scale + (0, top), found.descriptors)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from gdask.grouping.clique_scores import MAX_BELIEF
 from gdask.grouping.consolidate import KNOWN_LINK, consolidate
 from gdask.grouping.groups import distinct_cliques, query_groups
-from gdask.grouping.summaries import CERTAIN
 from tests.grouping.graphs import graph_of, planted_graph, random_graph
 
 
@@ -22,7 +22,7 @@ def test_strangers_form_no_group(n):
 def test_a_known_link_does_not_drown_a_members_belief():
     (group,) = query_groups(graph_of(3, {(0, 2): KNOWN_LINK, (0, 1): 2, (1, 2): 4}))
     assert group.members.tolist() == [0, 2, 1]
-    assert group.beliefs.tolist() == [(CERTAIN + 2) / 2, (CERTAIN + 4) / 2, 3]
+    assert group.beliefs.tolist() == [(MAX_BELIEF + 2) / 2, (MAX_BELIEF + 4) / 2, 3]
 
 
 def test_faint_joins_in_heavy_noise_give_one_group_each():

@@ -3,7 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from gdask.grouping.messages import index_slots, sweep, tightening
+from gdask.grouping.messages import bound_decrease, index_slots, sweep
 from gdask.grouping.propagation import propagate
 from tests.grouping.graphs import best_value, random_graph
 
@@ -25,7 +25,7 @@ def test_no_sweep_raises_the_bound(seed):
         sweep(weights, beliefs, shares, *index)
         kept = np.triu(graph).ravel() - np.bincount(links, shares, m * m)
         bounds.append(kept.clip(0).sum() + (shares.reshape(-1, 3) @ CONSISTENT.T).max(axis=1).sum())
-        assert bounds[0] - tightening(weights, shares, *index) == pytest.approx(bounds[-1])
+        assert bounds[0] - bound_decrease(weights, shares, *index) == pytest.approx(bounds[-1])
     assert np.diff(bounds).max() < 1e-9
     assert best_value(graph) - 1e-9 <= bounds[-1] < bounds[0]
 

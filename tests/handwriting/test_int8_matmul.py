@@ -15,4 +15,4 @@ def test_products_are_those_of_whole_numbers(by_processor, seed, rows, columns, 
     second.flags.writeable = False  # as in a memory map
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(int8_matmul, "HAS_VNNI", int8_matmul.HAS_VNNI and by_processor)
-        assert np.array_equal(int8_matmul.products(first, second), first.astype(np.int64) @ second.T)
+        assert np.array_equal(int8_matmul.matmul_int8(first, second), first.astype(np.int64) @ second.T)

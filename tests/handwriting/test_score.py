@@ -4,9 +4,9 @@ from scipy.special import expit, logit
 
 from gdask.arrays import stack
 from gdask.handwriting import score
-from gdask.handwriting.cohort import thinned
+from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.projection import Projected, fit_projection, split
-from gdask.handwriting.score_weights import refitted
+from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.vlad import unit
 from gdask.matching.calibration import Calibration, calibrate, histogram
 from gdask.matching.neighbours import with_neighbours
@@ -33,7 +33,9 @@ def test_likeness_is_that_of_the_hands_held_back_as_the_writing_gets_less(noise)
     rows = rows_of(halves_of(hands, noise, rng))
     likeness = score.score(rows, rows, np.float32([1, 0, 0, 0]))[np.triu_indices(20, 1)]
     reliability = 1 / (1 + noise**2 / 2)
-    assert likeness.mean() == pytest.approx(0.5 * reliability / (reliability + score.CAUTION), abs=0.02)
+    assert likeness.mean() == pytest.approx(
+        0.5 * reliability / (reliability + score.RELIABILITY_OFFSET), abs=0.02
+    )
 
 
 def test_damping_hides_a_nuisance_and_the_scripts_restore_the_whole():
@@ -52,7 +54,7 @@ def test_damping_hides_a_nuisance_and_the_scripts_restore_the_whole():
 def test_a_giant_join_is_thinned_and_strangers_are_not():
     rng = np.random.default_rng(2)
     hands = 0.7 * unit(rng.normal(size=(41, WIDTH)))[[0] * 60 + list(range(1, 41))]
-    kept = thinned(*halves_of(hands, 0.7, rng).transpose(1, 0, 2))
+    kept = select_cohort(*halves_of(hands, 0.7, rng).transpose(1, 0, 2))
     assert kept[:60].sum() == 2
     assert kept[60:].all()
 
@@ -78,12 +80,12 @@ def test_known_joins_that_look_less_alike_than_expected_get_more_probability():
             rng,
         )
     )
-    weights = refitted(rows, np.where(joins < 30, joins, -1), np.arange(180))
+    weights = refit_weights(rows, np.where(joins < 30, joins, -1), np.arange(180))
     unseen = (joins[:, None] == joins)[90:, 90:] & ~np.eye(90, dtype=bool)
     before, after = (score.score(rows, rows, each)[90:, 90:] for each in (score.WEIGHTS, weights))
     assert after[unseen].mean() > before[unseen].mean() + 0.5
     assert np.median(after[~unseen]) < 0
-    assert refitted(rows, np.full(180, -1), np.arange(180)).tolist() == score.WEIGHTS.tolist()
+    assert refit_weights(rows, np.full(180, -1), np.arange(180)).tolist() == score.WEIGHTS.tolist()
 
 
 def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():

@@ -12,7 +12,10 @@ DECAY = 0.001
 
 
 def fit_words(descriptors: np.ndarray, words: int, dimensions: int | None = None) -> Arrays:
-    """k-means, after PCA if `dimensions` is given. There are no more words than distinct descriptors."""
+    """Fit the dictionary by k-means, after PCA if `dimensions` is given.
+
+    There are no more words than distinct descriptors.
+    """
     # Only the one task that fits needs these, and they take a second to import.
     from sklearn.cluster import KMeans
     from sklearn.utils.extmath import randomized_svd
@@ -29,8 +32,8 @@ def fit_words(descriptors: np.ndarray, words: int, dimensions: int | None = None
     return dictionary | {"words": kmeans.cluster_centers_}
 
 
-def bag(batches: Iterable[np.ndarray], dictionary: Arrays) -> Arrays:
-    """For each word, how many descriptors it is nearest to, and how far the nearest descriptor is."""
+def bag_of_words(batches: Iterable[np.ndarray], dictionary: Arrays) -> Arrays:
+    """Return, for each word, how many descriptors it is nearest to and how far its nearest descriptor is."""
     words = dictionary["words"]
     lengths = np.einsum("ij,ij->i", words, words)
     counts, least = np.zeros(len(words), np.float32), np.full(len(words), np.inf, np.float32)

@@ -1,4 +1,4 @@
-"""What Wolf et al. record at each keypoint (section 3.3). Each function gives a float32 row a keypoint.
+"""The keypoint descriptors of Wolf et al. (section 3.3). Each function gives a float32 row a keypoint.
 
 `window` is how many times a keypoint's longer side the gradients cover. A patch is the keypoint's own box.
 """
@@ -16,13 +16,14 @@ GRADIENT_PATCH = 41
 # OpenCV's SIFT has this length. Gradient patches get it too, so that distances are alike in scale.
 LENGTH = 512
 # SIFT's window is twelve times the blur at which it is read, and the pyramid starts at this blur.
-BLURS_A_WINDOW, FIRST_BLUR = 12, 1.6
+SIGMAS_PER_WINDOW, BASE_SIGMA = 12, 1.6
 
 
 def sift(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
+    """Return OpenCV's SIFT descriptors."""
     if not len(keypoints.centres):
         return np.zeros((0, 128), np.float32)
-    blurs = window * keypoints.boxes.max(axis=1) / BLURS_A_WINDOW
+    blurs = window * keypoints.boxes.max(axis=1) / SIGMAS_PER_WINDOW
     # OpenCV reads a keypoint at the level that it names, whatever its size. No octave may shrink to nothing.
     most = LAYERS * int(np.log2(min(ink.shape))) + LAYERS - 1
     octaves, layers = np.divmod(np.minimum(_levels(blurs), most), LAYERS)
@@ -31,51 +32,51 @@ def sift(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
         cv2.KeyPoint(x, y, 2 * blur, angle, 0, level)
         for (x, y), blur, angle, level in zip(keypoints.centres, blurs, keypoints.angles, levels, strict=True)
     ]
-    return cv2.SIFT.create(nOctaveLayers=LAYERS, sigma=FIRST_BLUR).compute(ink, points)[1]
+    return cv2.SIFT.create(nOctaveLayers=LAYERS, sigma=BASE_SIGMA).compute(ink, points)[1]
 
 
 def gradient_patches(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
-    """PCA-SIFT before its projection: 39 × 39 gradients across, then as many down."""
+    """Return PCA-SIFT descriptors before projection: 39 × 39 gradients across, then as many down."""
     sides = window * keypoints.boxes.max(axis=1, keepdims=True).repeat(2, axis=1)
-    levels, size = _levels(sides[:, 0] / BLURS_A_WINDOW), (GRADIENT_PATCH, GRADIENT_PATCH)
+    levels, size = _levels(sides[:, 0] / SIGMAS_PER_WINDOW), (GRADIENT_PATCH, GRADIENT_PATCH)
     patches = np.empty((len(sides), *size), np.float32)
     for level in np.unique(levels):
-        smooth = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), FIRST_BLUR * 2 ** (level / LAYERS))
+        smooth = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), BASE_SIGMA * 2 ** (level / LAYERS))
         here = levels == level
-        patches[here] = _cut(smooth, keypoints.only(here), sides[here], size, cv2.INTER_LINEAR)
+        patches[here] = _extract_patches(smooth, keypoints.select(here), sides[here], size, cv2.INTER_LINEAR)
     across, down = patches[:, 1:-1, 2:] - patches[:, 1:-1, :-2], patches[:, 2:, 1:-1] - patches[:, :-2, 1:-1]
     gradients = np.stack([across, down], axis=1).reshape(-1, 2 * (GRADIENT_PATCH - 2) ** 2)
     return gradients * (LENGTH / np.maximum(np.linalg.norm(gradients, axis=1, keepdims=True), 1e-6))
 
 
 def stretched_patches(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
-    """The binary box, stretched to 32 × 32."""
-    patches = _cut(_binary(ink), keypoints, keypoints.boxes, (PATCH, PATCH), cv2.INTER_NEAREST)
+    """Return each keypoint's binarised box, stretched to 32 × 32."""
+    patches = _extract_patches(_binary(ink), keypoints, keypoints.boxes, (PATCH, PATCH), cv2.INTER_NEAREST)
     return patches.reshape(-1, PATCH * PATCH)
 
 
 def aligned_patches(ink: np.ndarray, keypoints: Keypoints, window: float) -> np.ndarray:
-    """The binary box, scaled to a height of 32, then cropped or padded about its middle to a width of 64."""
+    """Return each binarised box, scaled to a height of 32 and cropped or padded to a width of 64."""
     widths, heights = keypoints.boxes.T
     sides = np.outer(heights, [WIDE_PATCH / PATCH, 1])
-    patches = _cut(_binary(ink), keypoints, sides, (WIDE_PATCH, PATCH), cv2.INTER_NEAREST)
+    patches = _extract_patches(_binary(ink), keypoints, sides, (WIDE_PATCH, PATCH), cv2.INTER_NEAREST)
     inside = np.abs(np.arange(WIDE_PATCH) - (WIDE_PATCH - 1) / 2) < (PATCH * widths / heights / 2)[:, None]
     return (patches * inside[:, None]).reshape(-1, PATCH * WIDE_PATCH)
 
 
 def _levels(blurs: np.ndarray) -> np.ndarray:
-    """The nearest levels of SIFT's pyramid."""
-    return np.maximum(np.rint(LAYERS * np.log2(blurs / FIRST_BLUR)), 0)
+    """Return the levels of SIFT's pyramid that are nearest to these blurs."""
+    return np.maximum(np.rint(LAYERS * np.log2(blurs / BASE_SIGMA)), 0)
 
 
 def _binary(ink: np.ndarray) -> np.ndarray:
     return (ink > HALF_INK) * np.float32(255)
 
 
-def _cut(
+def _extract_patches(
     image: np.ndarray, keypoints: Keypoints, sides: np.ndarray, size: tuple[int, int], interpolation: int
 ) -> np.ndarray:
-    """Each keypoint's rectangle of these sides, turned level, at `size` (width, height)."""
+    """Cut a rectangle of `sides` at each keypoint, turned level and resized to `size` (width, height)."""
     cosines, sines = np.cos(np.radians(keypoints.angles)), np.sin(np.radians(keypoints.angles))
     linear = np.array([[cosines, -sines], [sines, cosines]]).transpose(2, 0, 1) * (sides / size)[:, None]
     shifts = keypoints.centres - linear @ ((np.array(size) - 1) / 2)

@@ -1,25 +1,26 @@
-"""Wolf et al.'s ways of comparing vectors (section 3.5), every row of one block with every row of another.
+"""The distances and similarities of Wolf et al. (section 3.5).
 
-All take and give float32.
+Each compares every row of one float32 block with every row of another, and gives float32.
 """
 
 import numba
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.handwriting.projection import main_directions
+from gdask.handwriting.projection import principal_components
 
 # This many rows of the second block stay in the cache while the first block passes by.
 TILE = 128
 
 
 def l1(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Σ weight × |difference|. With weights, this is a linear SVM on absolute differences."""
+    """Return Σ weight × |difference|. With weights, this is a linear SVM on absolute differences."""
     weights = np.ones(first.shape[1]) if weights is None else weights
     return _weighted_l1(*(np.ascontiguousarray(each, np.float32) for each in (first, second, weights)))
 
 
 def l2(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return Euclidean distances."""
     # Far from the origin, |a|² + |b|² − 2 a·b would lose the difference in rounding.
     centre = second.mean(axis=0)
     first, second = first - centre, second - centre
@@ -30,23 +31,29 @@ def l2(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def hellinger(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return Euclidean distances between square roots."""
     return l2(np.sqrt(first), np.sqrt(second))
 
 
 def fit_background(vectors: np.ndarray, ridge: float) -> Arrays:
-    """The mean, and up to a factor the inverse of covariance + ridge × its mean non-zero eigenvalue.
+    """Fit One-Shot's background: the mean, and up to a factor the inverse of the regularised covariance.
 
-    The inverse is kept as the directions that it damps, since a background has fewer leaves than words.
+    The covariance is raised by `ridge` × its mean non-zero eigenvalue. The inverse is kept as the directions
+    that it damps, since a background has fewer leaves than words.
     """
     mean = vectors.mean(axis=0)
     scale = max(float(np.abs(vectors - mean).max()), 1e-12)
-    variances, directions = main_directions((vectors - mean) / np.float32(scale), min(vectors.shape))
+    variances, directions = principal_components((vectors - mean) / np.float32(scale), min(vectors.shape))
     floor = ridge * variances.sum() / max(len(variances), 1)
     return {"mean": mean, "directions": directions, "damping": variances / (variances + floor)}
 
 
 def one_shot(first: np.ndarray, second: np.ndarray, background: Arrays) -> np.ndarray:
-    """The signed distance of each from the LDA boundary between the other and the background, summed."""
+    """Return One-Shot similarities.
+
+    Each is the signed distance of one vector from the LDA boundary between the other and the background,
+    summed over both ways round.
+    """
 
     def boundaries(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         centred, directions = vectors - background["mean"], background["directions"]
@@ -65,7 +72,7 @@ def one_shot(first: np.ndarray, second: np.ndarray, background: Arrays) -> np.nd
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _weighted_l1(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Four rows by two at a time, so that each number that is loaded serves several sums."""
+    """Compute `l1` four rows by two at a time, so that each number loaded serves several sums."""
     sums = np.empty((len(first), len(second)), np.float32)
     for start in range(0, len(second), TILE):
         stop = min(start + TILE, len(second))

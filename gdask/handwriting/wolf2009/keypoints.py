@@ -1,4 +1,4 @@
-"""Where Wolf et al. describe the writing: on a grid, at blobs, or at connected components (section 3.2)."""
+"""The keypoint detectors of Wolf et al. (section 3.2): a grid, blobs, or connected components."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,48 +17,51 @@ DOG_CONTRAST = 0.005 * LAYERS
 # A blob's box is the window that Lowe describes, which is six of OpenCV's sizes.
 DOG_BOX = 6
 # In line pitches. Smaller components are parts of letters; larger ones are stains, edges or tangled lines.
-LEAST_HEIGHT, MOST_HEIGHT, MOST_WIDTH = 0.15, 1.5, 3.0
+MIN_HEIGHT, MAX_HEIGHT, MAX_WIDTH = 0.15, 1.5, 3.0
 
 
 class Keypoints(NamedTuple):
+    """Oriented boxes in the ink, in pixels."""
+
     centres: np.ndarray  # (n, 2): x and y
     boxes: np.ndarray  # (n, 2): width and height
     angles: np.ndarray  # (n,): degrees clockwise
 
-    def thinned(self, most: int) -> "Keypoints":
-        """No more than this many, evenly spread."""
+    def subsample(self, most: int) -> "Keypoints":
+        """Return at most this many keypoints, evenly spread."""
         count = len(self.centres)
-        return self.only(np.linspace(0, count - 1, min(most, count), dtype=int))
+        return self.select(np.linspace(0, count - 1, min(most, count), dtype=int))
 
-    def only(self, kept: np.ndarray) -> "Keypoints":
+    def select(self, kept: np.ndarray) -> "Keypoints":
+        """Return the keypoints that an index or mask picks."""
         return Keypoints(self.centres[kept], self.boxes[kept], self.angles[kept])
 
 
-def on_grid(ink: np.ndarray) -> Keypoints:
-    """The points whose box holds ink."""
+def grid_keypoints(ink: np.ndarray) -> Keypoints:
+    """Return the points of a grid whose box holds ink."""
     box, step = round(GRID_BOX * STANDARD_PITCH), round(GRID_STEP * STANDARD_PITCH)
     inked = cv2.dilate(ink, np.ones((box, box), np.uint8))[step // 2 :: step, step // 2 :: step] > HALF_INK
     centres = np.argwhere(inked)[:, ::-1] * float(step) + step // 2
     return Keypoints(centres, np.full_like(centres, box), np.zeros(len(centres)))
 
 
-def at_blobs(ink: np.ndarray) -> Keypoints:
-    """Extremes of the difference of Gaussians, with their own scale and direction."""
+def dog_keypoints(ink: np.ndarray) -> Keypoints:
+    """Return the extremes of the difference of Gaussians, with their own scale and direction."""
     found = cv2.SIFT.create(nOctaveLayers=LAYERS, contrastThreshold=DOG_CONTRAST).detect(ink)
     rows = np.reshape([(*each.pt, each.size, each.size, each.angle) for each in found], (-1, 5))
     return Keypoints(rows[:, :2], DOG_BOX * rows[:, 2:4], rows[:, 4])
 
 
-def at_components(ink: np.ndarray) -> Keypoints:
-    """The connected components that are of a letter's size for the height of the lines."""
+def component_keypoints(ink: np.ndarray) -> Keypoints:
+    """Return the connected components that are of a letter's size."""
     boxes = cv2.connectedComponentsWithStats((ink > HALF_INK).astype(np.uint8))[2][1:, :4].astype(float)
     widths, heights = boxes[:, 2:].T / STANDARD_PITCH
-    boxes = boxes[(heights >= LEAST_HEIGHT) & (heights <= MOST_HEIGHT) & (widths <= MOST_WIDTH)]
+    boxes = boxes[(heights >= MIN_HEIGHT) & (heights <= MAX_HEIGHT) & (widths <= MAX_WIDTH)]
     return Keypoints(boxes[:, :2] + (boxes[:, 2:] - 1) / 2, boxes[:, 2:], np.zeros(len(boxes)))
 
 
 KEYPOINTS: dict[str, Callable[[np.ndarray], Keypoints]] = {
-    "components": at_components,
-    "dog": at_blobs,
-    "grid": on_grid,
+    "components": component_keypoints,
+    "dog": dog_keypoints,
+    "grid": grid_keypoints,
 }

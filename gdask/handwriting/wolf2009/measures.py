@@ -1,4 +1,4 @@
-"""Learning measures, and scoring by their sum. A measure is an encoding and a similarity: "hist-l2/svm".
+"""Fits and evaluates measures. A measure is an encoding and a similarity, such as "hist-l2/svm".
 
 `vectors` map each encoding to its rows, and `learned` holds what the SVM and One-Shot measures have learnt.
 """
@@ -26,7 +26,7 @@ class Split(NamedTuple):
 
 
 def similarity(measure: str, first: Arrays, second: Arrays, learned: Arrays) -> np.ndarray:
-    """Higher for leaves that are more alike."""
+    """Return one measure for all pairs of rows; it is higher for leaves that are more alike."""
     encoding, kind = measure.split("/")
     ours, theirs = first[encoding], second[encoding]
     if kind == "svm":
@@ -38,10 +38,10 @@ def similarity(measure: str, first: Arrays, second: Arrays, learned: Arrays) -> 
     return -NORMS[kind](ours, theirs)
 
 
-def stacked(
+def stacked_score(
     measures: Sequence[str], stack: np.ndarray, first: Arrays, second: Arrays, learned: Arrays
 ) -> np.ndarray:
-    """The linear function `stack` of the measures."""
+    """Return the linear function `stack` of the measures, for all pairs of rows."""
     total = np.full([len(next(iter(vectors.values()))) for vectors in (first, second)], stack[-1], np.float32)
     # An encoding's L1 norm and its SVM weigh the same absolute differences, so one pass serves both.
     differences: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
@@ -60,6 +60,7 @@ def stacked(
 
 
 def fit_backgrounds(measures: Sequence[str], background: Arrays, ridge: float) -> Arrays:
+    """Fit a background for each encoding that a One-Shot measure uses."""
     return {
         f"{encoding}_{name}": values
         for encoding in _encodings(measures, "oss")
@@ -68,6 +69,7 @@ def fit_backgrounds(measures: Sequence[str], background: Arrays, ridge: float) -
 
 
 def fit_svms(measures: Sequence[str], splits: Sequence[Split], c: float) -> Arrays:
+    """Fit a linear SVM on absolute differences for each encoding that an SVM measure uses."""
     joined, weights = labels_of([split.pairs for split in splits])
     svms = {}
     for encoding in _encodings(measures, "svm"):
@@ -87,7 +89,7 @@ def fit_svms(measures: Sequence[str], splits: Sequence[Split], c: float) -> Arra
 def unseen_similarities(
     measures: Sequence[str], splits: Sequence[Split], backgrounds: Arrays, c: float
 ) -> np.ndarray:
-    """A row for each pair and a column for each measure, from SVMs that were trained on other splits.
+    """Return cross-validated similarities, (pairs, measures), from SVMs trained on other splits.
 
     An SVM flatters its training pairs, and a stack would trust it too far. A lone split cannot avoid that.
     """

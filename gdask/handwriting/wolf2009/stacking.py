@@ -3,11 +3,14 @@
 import numpy as np
 
 STACKING_C = 1.0
-LEAST_SLOPE = 1e-3
+MIN_SLOPE = 1e-3
 
 
 def linear_svm(features: np.ndarray, joined: np.ndarray, weights: np.ndarray, c: float) -> np.ndarray:
-    """With the squared hinge, whose solver needs no random numbers: liblinear's are not thread-safe."""
+    """Fit a linear SVM.
+
+    It uses the squared hinge, whose solver needs no random numbers: liblinear's are not thread-safe.
+    """
     from sklearn.svm import LinearSVC  # Scoring does not need it, and it takes a second to import.
 
     # liblinear penalises the bias too, which matters little about the mean.
@@ -17,11 +20,12 @@ def linear_svm(features: np.ndarray, joined: np.ndarray, weights: np.ndarray, c:
 
 
 def applied(linear: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Apply a linear function to the last axis of `features`."""
     return features @ linear[:-1] + linear[-1]
 
 
 def fit_stack(similarities: np.ndarray, joined: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """An SVM for each column, then one over their outputs. Together they are one linear function."""
+    """Fit an SVM to each column and one to their outputs, and return them as one linear function."""
     # Some similarities run to thousands and some to thousandths, and C must mean the same for all.
     spreads = np.maximum(similarities.std(axis=0), 1e-12)
     singles = [
@@ -36,9 +40,9 @@ def fit_stack(similarities: np.ndarray, joined: np.ndarray, weights: np.ndarray)
 
 
 def fit_evidence(scores: np.ndarray, joined: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The slope and intercept from score to log-likelihood ratio: logistic log-odds, less the prior."""
+    """Fit the slope and intercept from score to log-likelihood ratio: logistic log-odds, less the prior."""
     from sklearn.linear_model import LogisticRegression
 
     logistic = LogisticRegression().fit(scores[:, None], joined, weights)
     prior = np.log(weights[joined].sum() / weights[~joined].sum())
-    return np.array([max(logistic.coef_[0, 0], LEAST_SLOPE), logistic.intercept_[0] - prior])
+    return np.array([max(logistic.coef_[0, 0], MIN_SLOPE), logistic.intercept_[0] - prior])

@@ -1,54 +1,57 @@
-"""Labelled pairs of leaves, in sets that share no join."""
+"""Draws labelled pairs of leaves, in sets that share no join."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-NEGATIVES_A_POSITIVE = 4
+NEGATIVES_PER_POSITIVE = 4
 
 Leaf = TypeVar("Leaf")
 
 
 class LabelledPairs(NamedTuple):
+    """Pairs of row numbers, with whether each is a join and its weight in training."""
+
     first: np.ndarray
     second: np.ndarray
     joined: np.ndarray
     weights: np.ndarray  # 1 for a negative pair; the positive pairs of every join weigh the same in all
 
 
-def deal(units: Sequence[Sequence[Leaf]], hands: int, most: int) -> list[list[Leaf]]:
-    """Each unit's leaves, largest unit first, go to the hand with the fewest, until that has `most`.
+def deal(units: Sequence[Sequence[Leaf]], count: int, most: int) -> list[list[Leaf]]:
+    """Share out units of leaves among `count` sets, keeping each unit whole.
 
-    Every hand gets two units before any gets a third, so that a large join does not sit alone.
+    The largest unit goes first, to the set with the fewest leaves, until that has `most`. Every set gets two
+    units before any gets a third, so that a large join does not sit alone.
     """
-    leaves: list[list[Leaf]] = [[] for _ in range(hands)]
+    leaves: list[list[Leaf]] = [[] for _ in range(count)]
     for turn, unit in enumerate(sorted(units, key=len, reverse=True)):
-        second_round = hands <= turn < 2 * hands
-        hand = leaves[2 * hands - 1 - turn] if second_round else min(leaves, key=len)
-        if len(hand) < most:
-            hand.extend(unit)
+        second_round = count <= turn < 2 * count
+        target = leaves[2 * count - 1 - turn] if second_round else min(leaves, key=len)
+        if len(target) < most:
+            target.extend(unit)
     return leaves
 
 
 def negative_pairs(joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndarray:
-    """A mask of the pairs, each once, that share neither a join (−1 is none) nor a shelfmark."""
+    """Return a mask of the pairs, each once, that share neither a join (−1 is none) nor a shelfmark."""
     return np.triu(~_same_join(joins) & (shelfmarks[:, None] != shelfmarks))
 
 
 def draw_pairs(
     joins: np.ndarray, shelfmarks: np.ndarray, most: int, rng: np.random.Generator
 ) -> LabelledPairs:
-    """Up to `most` positive pairs, from each join in turn, and four negative pairs for each."""
+    """Draw up to `most` positive pairs, from each join in turn, and four negative pairs for each."""
     positives = rng.permutation(np.argwhere(np.triu(_same_join(joins) & (shelfmarks[:, None] != shelfmarks))))
     negatives = np.argwhere(negative_pairs(joins, shelfmarks))
     positives = positives[np.argsort(joins[positives[:, 0]], kind="stable")]
     owners = joins[positives[:, 0]]
     turns = np.arange(len(owners)) - np.searchsorted(owners, owners)
-    count = min(most, max(len(negatives) // NEGATIVES_A_POSITIVE, 1))
+    count = min(most, max(len(negatives) // NEGATIVES_PER_POSITIVE, 1))
     positives = positives[np.argsort(turns, kind="stable")[:count]]
     negatives = rng.choice(
-        negatives, min(NEGATIVES_A_POSITIVE * len(positives), len(negatives)), replace=False
+        negatives, min(NEGATIVES_PER_POSITIVE * len(positives), len(negatives)), replace=False
     )
 
     _, owners, sizes = np.unique(joins[positives[:, 0]], return_inverse=True, return_counts=True)
@@ -58,7 +61,7 @@ def draw_pairs(
 
 
 def labels_of(sets: Sequence[LabelledPairs]) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each pair of these sets is joined, and its weight, scaled to a mean of 1 in either class."""
+    """Return whether each pair of these sets is joined, and its weight, at a mean of 1 in either class."""
     joined, weights = (
         np.concatenate([each.joined for each in sets]),
         np.concatenate([each.weights for each in sets]),

@@ -4,13 +4,13 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 
 from gdask.arrays import stack
-from gdask.handwriting.wolf2009.bag_of_words import ENCODINGS, bag, fit_words
+from gdask.handwriting.wolf2009.bag_of_words import ENCODINGS, bag_of_words, fit_words
 
 
 def test_the_four_encodings_follow_their_definitions():
     rng = np.random.default_rng(0)
     words, descriptors = 100 * rng.random((12, 16), "f"), 100 * rng.random((90, 16), "f")
-    bags = stack([bag([descriptors[:50], descriptors[:0], descriptors[50:]], {"words": words})])
+    bags = stack([bag_of_words([descriptors[:50], descriptors[:0], descriptors[50:]], {"words": words})])
     distances = cdist(descriptors, words)
     counts = np.bincount(distances.argmin(axis=1), minlength=12)
     expected = {
@@ -39,14 +39,14 @@ def test_pca_keeps_the_main_axes_and_is_applied_to_a_leaf():
         np.eye(3), abs=1e-3
     )
     nearest = cdist(descriptors @ dictionary["axes"].T, dictionary["words"]).argmin(axis=1)
-    assert bag([descriptors], dictionary)["counts"].tolist() == np.bincount(nearest).tolist()
+    assert bag_of_words([descriptors], dictionary)["counts"].tolist() == np.bincount(nearest).tolist()
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])
 @pytest.mark.parametrize("dimensions", [None, 6])
 def test_next_to_no_descriptors_still_give_a_dictionary_and_finite_vectors(count, dimensions):
     descriptors = np.eye(8, dtype="f")[:count]
-    bags = stack([bag([descriptors], fit_words(descriptors, 500, dimensions))])
+    bags = stack([bag_of_words([descriptors], fit_words(descriptors, 500, dimensions))])
     for encoding in ENCODINGS.values():
         assert encoding(bags).shape == (1, max(count, 1))
         assert np.isfinite(encoding(bags)).all()

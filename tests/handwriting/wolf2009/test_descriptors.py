@@ -10,7 +10,7 @@ from gdask.handwriting.wolf2009.descriptors import (
     sift,
     stretched_patches,
 )
-from gdask.handwriting.wolf2009.keypoints import Keypoints, at_blobs
+from gdask.handwriting.wolf2009.keypoints import Keypoints, dog_keypoints
 
 
 def blots(shape=(160, 200)):
@@ -30,7 +30,7 @@ def test_sift_at_blobs_is_what_opencv_gives_when_it_does_both():
     ink = blots()
     found, expected = cv2.SIFT.create(contrastThreshold=0.015).detectAndCompute(ink, None)
     within_pyramid = np.array([each.size > 3.6 for each in found])
-    agreement = cosines(sift(ink, at_blobs(ink), 1), expected)[within_pyramid]
+    agreement = cosines(sift(ink, dog_keypoints(ink), 1), expected)[within_pyramid]
     assert len(agreement) > 100
     assert np.quantile(agreement, 0.05) > 0.98
 
@@ -76,6 +76,6 @@ def test_pca_sift_starts_from_the_gradients_of_a_patch():
 @pytest.mark.parametrize("name", DESCRIPTORS)
 def test_a_sliver_and_no_keypoints_give_rows_of_one_width(name):
     sliver = np.full((7, 120), 255, np.uint8)
-    one, none = (DESCRIPTORS[name](sliver, box(0, 0, 120, 7).thinned(most), 6) for most in (1, 0))
+    one, none = (DESCRIPTORS[name](sliver, box(0, 0, 120, 7).subsample(most), 6) for most in (1, 0))
     assert np.isfinite(one).all()
     assert (len(one), none.shape) == (1, (0, one.shape[1]))

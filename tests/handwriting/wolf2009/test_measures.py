@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from gdask.arrays import take
-from gdask.handwriting.settings import MEASURES
 from gdask.handwriting.wolf2009 import measures
 from gdask.handwriting.wolf2009.bag_of_words import ENCODINGS
+from gdask.handwriting.wolf2009.settings import MEASURES
 from gdask.handwriting.wolf2009.training_pairs import draw_pairs, labels_of
 from tests.handwriting.wolf2009.bags import invented_bags
 
@@ -33,7 +33,9 @@ def test_the_stacked_score_is_the_weighted_sum_of_all_twenty():
     each = np.dstack([measures.similarity(name, first, second, learned) for name in MEASURES])
     stack = np.append(np.random.default_rng(0).normal(size=20) / each.std(axis=(0, 1)), 3)
     expected = each @ stack[:-1] + 3
-    assert measures.stacked(MEASURES, stack, first, second, learned) == pytest.approx(expected, abs=1e-3)
+    assert measures.stacked_score(MEASURES, stack, first, second, learned) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_the_stack_is_not_shown_an_svm_flattering_its_own_pairs():

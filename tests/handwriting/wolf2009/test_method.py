@@ -7,8 +7,8 @@ from gdask.config import Config
 from gdask.errors import InputError
 from gdask.handwriting.methods import method_for
 from gdask.handwriting.protocol import Training
-from gdask.handwriting.settings import MEASURES, WolfSettings
 from gdask.handwriting.wolf2009.method import WolfMethod
+from gdask.handwriting.wolf2009.settings import MEASURES, WolfSettings
 from gdask.imaging.prepared import Writing
 from tests.handwriting.wolf2009.bags import invented_bags
 

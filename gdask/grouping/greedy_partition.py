@@ -1,4 +1,4 @@
-"""From a dense matrix of scores to a partition: greedy merging, then local moves."""
+"""Partitions a dense graph by greedy merging, then by moving single vertices."""
 
 import numpy as np
 from numba import njit
@@ -10,7 +10,7 @@ MAX_PASSES = 50  # over all vertices; two or three are usual
 
 
 @njit(cache=True, nogil=True)
-def merge(scores: np.ndarray, labels: np.ndarray) -> bool:
+def merge_greedily(scores: np.ndarray, labels: np.ndarray) -> bool:
     """Merge the two parts with the greatest sum of scores between them while it is positive.
 
     Reads the upper triangle, updates `labels`, and says whether anything merged.
@@ -48,7 +48,7 @@ def merge(scores: np.ndarray, labels: np.ndarray) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def polish(weights: np.ndarray, labels: np.ndarray) -> float:
+def refine(weights: np.ndarray, labels: np.ndarray) -> float:
     """Move single vertices and merge parts until neither helps; return the partition's value.
 
     `weights` is symmetric with a zero diagonal.
@@ -65,7 +65,7 @@ def polish(weights: np.ndarray, labels: np.ndarray) -> float:
             if best > pull[labels[i]] + MIN_GAIN:
                 labels[i] = target
                 moved = True
-        if not moved and not merge(weights, labels):
+        if not moved and not merge_greedily(weights, labels):
             break
     compact(labels)
     value = 0.0
@@ -78,6 +78,7 @@ def polish(weights: np.ndarray, labels: np.ndarray) -> float:
 
 @njit(cache=True, nogil=True)
 def _best(values: np.ndarray) -> tuple[int, float]:
+    """Return the index and value of the first maximum."""
     where, best = 0, -np.inf
     for i, value in enumerate(values):
         if value > best:

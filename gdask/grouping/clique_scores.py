@@ -1,17 +1,17 @@
-"""Sum up every clique of a graph in one call."""
+"""Scores all the cliques of a graph, and their members, in one call."""
 
 import numpy as np
 from numba import njit
 
 # A link counts as at most this in a member's belief, or one known link would drown all the others.
-CERTAIN = 100.0
+MAX_BELIEF = 100.0
 
 
 @njit(cache=True, nogil=True)
-def summarise(
+def score_cliques(
     weights: np.ndarray, beliefs: np.ndarray, members: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each clique's sum of log-odds, and each member's mean belief over its links.
+    """Return each clique's sum of log-odds, and each member's mean belief over its links.
 
     Clique c is `members[starts[c]:starts[c + 1]]`.
     """
@@ -21,7 +21,9 @@ def summarise(
         for a in range(start, end):
             for b in range(start, a):
                 values[clique] += weights[members[a], members[b]]
-                belief = max(-CERTAIN, min(CERTAIN, beliefs[members[a], members[b]])) / (end - start - 1)
+                belief = max(-MAX_BELIEF, min(MAX_BELIEF, beliefs[members[a], members[b]])) / (
+                    end - start - 1
+                )
                 means[a] += belief
                 means[b] += belief
     return values, means

@@ -10,6 +10,7 @@ from gdask.handwriting.score import WEIGHTS, score
 # How far each weight may be expected to differ from one collection to another.
 SPREAD = np.array([3, 3, 3, 1])
 MAX_ANCHORS = 1024
+BLOCK = 256  # rows scored at a time
 # All the pairs that score highest are kept, and a sample of the rest.
 HIGHEST, SAMPLED = 30_000, 30_000
 # The share of known joins that no likeness of hand explains: other scribes, and slips of the list.
@@ -24,17 +25,14 @@ def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np
     """
     rng = np.random.default_rng(0)
     anchors = rng.permutation(np.flatnonzero(joins >= 0))[:MAX_ANCHORS]
-    apart = shelfmarks[anchors, None] != shelfmarks
-    known = ((joins[anchors, None] == joins) & apart).ravel()
-    positives, others = np.flatnonzero(known), np.flatnonzero(apart.ravel() & ~known)
+    own = take(rows, anchors)
+    positives, others = _rank_pairs(own, rows, anchors, joins, shelfmarks)
     if not len(positives) or not len(others):
         return WEIGHTS
-    own = take(rows, anchors)
-    others = others[np.argsort(-score(own, rows, WEIGHTS).ravel()[others], kind="stable")]
     highest, rest = others[:HIGHEST], others[HIGHEST:]
-    sampled = rng.permutation(rest)[:SAMPLED]
-    chosen = np.concatenate([positives, highest, sampled])
-    terms = np.stack([score(own, rows, unit).ravel()[chosen] for unit in np.eye(4, dtype=np.float32)], axis=1)
+    rng.shuffle(rest)
+    sampled = rest[:SAMPLED]
+    terms = _terms(own, rows, np.concatenate([positives, highest, sampled]))
 
     # Every join counts as one pair, however many it holds.
     pairs_of = joins[anchors[positives // len(joins)]]
@@ -46,6 +44,46 @@ def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np
     return _fit(
         terms[: len(positives)], for_joins, terms[len(positives) :], for_others * for_joins.mean(), share
     )
+
+
+def _rank_pairs(
+    own: Arrays, rows: Arrays, anchors: np.ndarray, joins: np.ndarray, shelfmarks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs known to be joins, in order, and the others by falling score.
+
+    A pair's number is anchor × rows + row. Its score goes into the upper half of the same 64 bits, so that
+    one array, sorted in place, is all that grows with the pairs: at most as large as the rows' vectors.
+    """
+    keys, count, positives = np.empty(len(anchors) * len(joins), np.int64), 0, []
+    for start in range(0, len(joins), BLOCK):
+        block = slice(start, min(start + BLOCK, len(joins)))
+        pairs = np.arange(len(anchors))[:, None] * len(joins) + np.arange(block.start, block.stop)
+        apart, joined = shelfmarks[anchors, None] != shelfmarks[block], joins[anchors, None] == joins[block]
+        positives.append(pairs[apart & joined])
+        unknown = apart & ~joined
+        if unknown.any():
+            bits = (-score(own, take(rows, block), WEIGHTS)[unknown]).view(np.int32).astype(np.int64)
+            # Floats sort as their bits do, once those of the negative ones are inverted.
+            bits[bits < 0] ^= 0x7FFFFFFF
+            keys[count : count + len(bits)] = bits << 32 | pairs[unknown]
+            count += len(bits)
+    others = keys[:count]
+    others.sort()
+    others &= 0xFFFFFFFF
+    return np.sort(np.concatenate(positives)), others
+
+
+def _terms(own: Arrays, rows: Arrays, pairs: np.ndarray) -> np.ndarray:
+    """Return what each of the four weights multiplies, for these pairs: (pairs, 4)."""
+    count = len(rows["vector"])
+    anchors, columns = np.divmod(pairs, count)
+    terms = np.empty((len(pairs), len(WEIGHTS)), np.float32)
+    for start in range(0, count, BLOCK):
+        block = take(rows, slice(start, start + BLOCK))
+        here = np.flatnonzero(columns // BLOCK == start // BLOCK)
+        for term, weights in enumerate(np.eye(len(WEIGHTS), dtype=np.float32)):
+            terms[here, term] = score(own, block, weights)[anchors[here], columns[here] - start]
+    return terms
 
 
 def _fit(

@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from gdask.arrays import stack
-from gdask.handwriting import score
+from gdask.arrays import stack, take
+from gdask.handwriting import score, score_weights
 from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.projection import Projected, fit_projection, split
 from gdask.handwriting.score_weights import refit_weights
@@ -86,6 +88,44 @@ def test_known_joins_that_look_less_alike_than_expected_get_more_probability():
     assert after[unseen].mean() > before[unseen].mean() + 0.5
     assert np.median(after[~unseen]) < 0
     assert refit_weights(rows, np.full(180, -1), np.arange(180)).tolist() == score.WEIGHTS.tolist()
+
+
+def joined_rows(count, rng):
+    """Short rows in joins of three, and each row's join."""
+    joins = np.arange(count) // 3
+    hands = unit(rng.normal(size=(count, 256)))[joins] + 1.5 * unit(rng.normal(size=(count, 256)))
+    return {
+        "vector": np.rint(300 * unit(hands)).astype(np.int8),
+        "script": np.zeros((count, 2), np.float32),
+        "scales": np.full((count, 2), 1 / 300, np.float32),
+        "root_reliabilities": rng.uniform(0.7, 1, (count, 2)).astype(np.float32),
+        "typicality": rng.uniform(0, 0.3, count).astype(np.float32),
+    }, joins
+
+
+def test_refitting_in_blocks_ranks_pairs_as_one_sort_of_the_whole_matrix_does():
+    rows, joins = joined_rows(600, np.random.default_rng(6))
+    anchors, shelfmarks = np.arange(600), np.arange(600) // 2
+    positives, others = score_weights._rank_pairs(rows, rows, anchors, joins, shelfmarks)
+    apart, joined = shelfmarks[:, None] != shelfmarks, joins[:, None] == joins
+    order = np.argsort(-score.score(rows, rows, score.WEIGHTS).ravel(), kind="stable")
+    assert np.array_equal(positives, np.flatnonzero(apart & joined))
+    assert np.array_equal(others, order[(apart & ~joined).ravel()[order]])
+    terms = score_weights._terms(rows, rows, others[::97])
+    whole = score.score(rows, rows, score.WEIGHTS).ravel()
+    assert terms @ score.WEIGHTS == pytest.approx(whole[others[::97]], abs=1e-4)
+
+
+def test_refitting_holds_one_number_for_each_pair():
+    rows, joins = joined_rows(6000, np.random.default_rng(7))
+    score.score(*[take(rows, slice(64))] * 2, score.WEIGHTS)  # Compiling is not to be counted.
+    tracemalloc.start()
+    try:
+        refit_weights(rows, joins, np.arange(6000))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * score_weights.MAX_ANCHORS * 6000 + 20e6
 
 
 def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():

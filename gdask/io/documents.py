@@ -6,15 +6,15 @@ from pathlib import Path
 from gdask.errors import GdaskError, InputError, UnreadableImageError
 from gdask.io.access import Access
 from gdask.io.http import Gate, download, open_gate
-from gdask.io.listing import unreachable
 from gdask.io.locations import filesystem, is_http, is_local, local_path
+from gdask.io.retry import source_error
 
 # A catalogue of 500,000 images with 2 kB about each.
 MAX_DOCUMENT_BYTES = 1 << 30
 
 
 def read_document(url: str, access: Access, gate: Gate = open_gate) -> tuple[bytes, str]:
-    """A catalogue, manifest or list, and its URL after redirects, against which its references resolve."""
+    """A document's bytes, and its URL after redirects, against which its references resolve."""
     try:
         if is_http(url):
             body = io.BytesIO()
@@ -26,5 +26,5 @@ def read_document(url: str, access: Access, gate: Gate = open_gate) -> tuple[byt
     except UnreadableImageError as error:
         raise (GdaskError if error.transient else InputError)(f"{url}: {error}.") from error
     except Exception as error:
-        raise unreachable(url, error) from error
+        raise source_error(url, error) from error
     raise InputError(f"{url}: larger than the limit of {MAX_DOCUMENT_BYTES >> 20:,} MB for a list.")

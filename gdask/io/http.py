@@ -1,4 +1,4 @@
-"""Polite HTTP: a limited number of requests a host, retries, and Retry-After."""
+"""HTTP downloads that limit the requests to each host, retry, and honour Retry-After."""
 
 import time
 import urllib.request
@@ -14,12 +14,12 @@ from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
 from gdask.errors import UnreadableImageError
 from gdask.io.locations import is_http
+from gdask.io.retry import with_attempts
 from gdask.wording import first_line
 
+# Given a host, a context manager that admits a limited number of requests at once.
 Gate = Callable[[str], AbstractContextManager[object]]
 
-ATTEMPTS = 4
-FIRST_PAUSE_SECONDS = 0.25
 # A host that asks for a longer wait is left alone, and its images wait for the next run.
 MAX_WAIT_SECONDS = 120
 # An image service may have to decode a whole master before it sends a byte.
@@ -39,13 +39,20 @@ _not_before: dict[str, float] = {}
 _silent: set[str] = set()
 
 
+class _BusyError(Exception):
+    """The host answered that it cannot serve the request now."""
+
+
 def open_gate(host: str) -> AbstractContextManager[object]:
-    """The gate for a process that makes one request at a time."""
+    """The gate that limits nothing, for a process that makes one request at a time."""
     return nullcontext()
 
 
 def download(url: str, into: IO[bytes], gate: Gate, max_bytes: int) -> str:
-    """Writes the body into an empty file, and returns the URL that it came from in the end."""
+    """Downloads into an empty file, and returns the URL after redirects.
+
+    Each request is made inside `gate(host)`. Raises UnreadableImageError.
+    """
     for _ in range(MAX_REDIRECTS + 1):
         if not is_http(url):
             raise UnreadableImageError("the address leads away from http(s)")
@@ -53,7 +60,7 @@ def download(url: str, into: IO[bytes], gate: Gate, max_bytes: int) -> str:
             host = urlsplit(url).netloc.lower()
             address = quote(urldefrag(url).url, safe="%/:?=&@!$'()*+,;[]~")
             with gate(host):
-                moved_to = _get_patiently(address, host, into, max_bytes)
+                moved_to = _get_with_retries(address, host, into, max_bytes)
             if not moved_to:
                 return url
             url = urljoin(url, moved_to)
@@ -62,42 +69,53 @@ def download(url: str, into: IO[bytes], gate: Gate, max_bytes: int) -> str:
     raise UnreadableImageError(f"more than {MAX_REDIRECTS} redirects")
 
 
-def _get_patiently(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
-    """Returns where a redirect points, or "" once the body is written. The caller holds the gate."""
+def _get_with_retries(url: str, host: str, into: IO[bytes], max_bytes: int) -> str:
+    """Writes the body and returns "", or returns where a redirect points. The caller holds the gate."""
     answered = False
-    for attempt in range(ATTEMPTS):
+
+    def attempt() -> str:
+        nonlocal answered
         _wait_for(host)
-        try:
-            with _opener().open(url, timeout=SILENCE_SECONDS) as response:
-                answered = True
-                _silent.discard(host)
-                if response.status == 200:
-                    _copy(response, into, max_bytes)
-                    return ""
-                if response.status in REDIRECTS and response.headers["Location"]:
-                    # Headers are read as Latin-1, whatever their bytes meant.
-                    return quote(response.headers["Location"], safe=punctuation, encoding="latin-1")
-                reason = f"HTTP {response.status} {response.reason}".strip()
-                if response.status not in BUSY:
-                    transient = response.status in FORBIDDEN or response.status > max(BUSY)
-                    raise UnreadableImageError(reason, transient)
-                asked = time.monotonic() + _seconds(response.headers["Retry-After"] or "")
-                _not_before[host] = max(asked, _not_before.get(host, 0))
-        except InvalidURL:
+        with _opener().open(url, timeout=SILENCE_SECONDS) as response:
+            answered = True
+            _silent.discard(host)
+            return _receive(response, host, into, max_bytes)
+
+    try:
+        return with_attempts(attempt, lambda error: _is_transient(error) and host not in _silent)
+    except Exception as error:
+        if not _is_transient(error):
             raise
-        except (OSError, HTTPException) as error:
-            reason = f"no answer from {host}: {first_line(getattr(error, 'reason', None) or error)}"
-        if host in _silent:
-            break
-        if attempt + 1 < ATTEMPTS and _not_before.get(host, 0) <= time.monotonic():
-            time.sleep(FIRST_PAUSE_SECONDS * 2**attempt)
-    if not answered:
-        _silent.add(host)
-    _wait_for(host)
-    raise UnreadableImageError(reason, transient=True)
+        if not answered:
+            _silent.add(host)
+        _wait_for(host)
+        reason = first_line(getattr(error, "reason", None) or error)
+        reason = reason if isinstance(error, _BusyError) else f"no answer from {host}: {reason}"
+        raise UnreadableImageError(reason, transient=True) from error
+
+
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, _BusyError | OSError | HTTPException) and not isinstance(error, InvalidURL)
+
+
+def _receive(response: HTTPResponse, host: str, into: IO[bytes], max_bytes: int) -> str:
+    """Writes a response's body and returns "", returns where it redirects, or raises for its status."""
+    if response.status == 200:
+        _copy(response, into, max_bytes)
+        return ""
+    if response.status in REDIRECTS and response.headers["Location"]:
+        # Headers are read as Latin-1, whatever their bytes meant.
+        return quote(response.headers["Location"], safe=punctuation, encoding="latin-1")
+    reason = f"HTTP {response.status} {response.reason}".strip()
+    if response.status not in BUSY:
+        raise UnreadableImageError(reason, response.status in FORBIDDEN or response.status > max(BUSY))
+    asked = time.monotonic() + _seconds(response.headers["Retry-After"] or "")
+    _not_before[host] = max(asked, _not_before.get(host, 0))
+    raise _BusyError(reason)
 
 
 def _wait_for(host: str) -> None:
+    """Sleeps until the host's Retry-After has passed, or raises if that would take too long."""
     wait = _not_before.get(host, 0) - time.monotonic()
     if wait > MAX_WAIT_SECONDS:
         raise UnreadableImageError(
@@ -107,7 +125,7 @@ def _wait_for(host: str) -> None:
 
 
 def _seconds(retry_after: str) -> float:
-    """The header holds either seconds or a date."""
+    """The wait that a Retry-After header asks for, in seconds or as a date."""
     if retry_after.strip().replace(".", "", 1).isdecimal():
         return float(retry_after)
     date = parsedate_tz(retry_after)
@@ -135,7 +153,7 @@ def _copy(response: HTTPResponse, into: IO[bytes], max_bytes: int) -> None:
 
 @cache
 def _opener() -> urllib.request.OpenerDirector:
-    """Knows http(s) only, and follows no redirect by itself, which would go round the next host's gate."""
+    """An opener for http(s) only. It follows no redirect, which would bypass the next host's gate."""
     opener = urllib.request.OpenerDirector()
     for handler in (urllib.request.ProxyHandler, urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
         opener.add_handler(handler())

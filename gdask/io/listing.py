@@ -1,4 +1,4 @@
-"""Which files exist, each with a stamp that changes when it does. No photograph is read."""
+"""Lists files without reading them, each with a stamp (size and time or ETag) that changes with it."""
 
 import os
 import posixpath
@@ -7,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gdask.errors import GdaskError, InputError
 from gdask.io.access import Access
-from gdask.io.locations import filesystem, is_http, is_local, local_path, without_password
-from gdask.wording import first_line
+from gdask.io.locations import filesystem, is_http, is_local, local_path
+from gdask.io.retry import source_error
 
 # Besides hidden ones: folders in which macOS, Synology and Windows keep thumbnails and deleted files.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
@@ -19,27 +18,12 @@ MAX_FOLDER_LISTINGS = 50
 
 
 def is_hidden(name: str) -> bool:
+    """Whether a file or folder is hidden, or belongs to the operating system."""
     return name.startswith(".") or name in SYSTEM_FOLDERS
 
 
-def unreachable(url: str, error: Exception) -> GdaskError:
-    """An outage is not the user's fault; a missing file, a refusal or an unknown protocol is."""
-    message = f"{without_password(url)}: {first_line(error).rstrip('.')}."
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"{without_password(url)}: no such file or folder.")
-    if is_local(url) or isinstance(error, ValueError | ImportError):
-        return InputError(message)
-    # botocore's errors, told by name so that a local run need not import it.
-    if isinstance(error, PermissionError) or any(
-        word in type(error).__name__ for word in ("Credential", "Profile", "ParamValidation")
-    ):
-        return InputError(
-            f"{message} Check the credentials, or set collection.anonymous for a public bucket."
-        )
-    return GdaskError(message)
-
-
 def is_folder(url: str, access: Access) -> bool:
+    """Whether a URL names a folder or a bucket prefix."""
     if is_local(url):
         return os.path.isdir(local_path(url))  # noqa: PTH112 (Path.is_dir raises on an overlong name)
     if is_http(url):
@@ -48,7 +32,7 @@ def is_folder(url: str, access: Access) -> bool:
         system, path = filesystem(url, access)
         return bool(system.info(path)["type"] == "directory")
     except Exception as error:
-        raise unreachable(url, error) from error
+        raise source_error(url, error) from error
 
 
 def files_below(folder: str, access: Access) -> dict[str, str]:
@@ -59,7 +43,7 @@ def files_below(folder: str, access: Access) -> dict[str, str]:
         system, root = filesystem(folder, access)
         found = system.find(root, detail=True)
     except Exception as error:
-        raise unreachable(getattr(error, "filename", None) or folder, error) from error
+        raise source_error(getattr(error, "filename", None) or folder, error) from error
     start = len(root.rstrip("/")) + 1
     return {
         path[start:]: _remote_stamp(info)
@@ -69,7 +53,7 @@ def files_below(folder: str, access: Access) -> dict[str, str]:
 
 
 def _walk(folder: str, prefix: str, above: frozenset[tuple[int, int]]) -> Iterator[tuple[str, str]]:
-    """Follows symbolic links, but not round in a circle. A broken link gets no stamp."""
+    """Yields each file's path and stamp, following symbolic links but no cycle. A broken link's is ""."""
     status = os.stat(folder)  # noqa: PTH116
     identity = (status.st_dev, status.st_ino)
     if identity in above:
@@ -84,7 +68,7 @@ def _walk(folder: str, prefix: str, above: frozenset[tuple[int, int]]) -> Iterat
 
 
 def stamps_of(urls: Iterable[str], access: Access) -> dict[str, str]:
-    """The stamps of those that exist. It is "" where only a request for each could tell, as on the web."""
+    """The stamp of each URL that exists. It is "" where only a request could tell, as on the web."""
     stamps: dict[str, str] = {}
     buckets = defaultdict(list)
     for url in urls:
@@ -102,7 +86,7 @@ def stamps_of(urls: Iterable[str], access: Access) -> dict[str, str]:
             # Public buckets often let anyone read a file, and nobody list them.
             stamps |= dict.fromkeys(inside, "")
         except Exception as error:
-            raise unreachable(inside[0], error) from error
+            raise source_error(inside[0], error) from error
     return stamps
 
 

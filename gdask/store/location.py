@@ -1,14 +1,12 @@
-"""The files of a store, wherever fsspec finds them."""
+"""Reads, writes, lists and removes a store's files, on a disk or in object storage."""
 
-import logging
 import secrets
-import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -17,49 +15,24 @@ from fsspec.implementations.local import LocalFileSystem
 
 from gdask.errors import GdaskError, InputError
 from gdask.io.locations import without_password
-from gdask.wording import first_line
+from gdask.io.retry import PAUSE_SECONDS, is_refusal, with_patience  # noqa: F401
 
 PARTIAL = ".partial"
-PAUSE_SECONDS = 2
 REMOVALS_AT_ONCE = 16
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-logger = logging.getLogger("gdask")
 
-
-def is_refusal(error: BaseException) -> bool:
-    """Whether the storage has said no, where waiting would not help."""
-    refusals = PermissionError | FileNotFoundError | NotADirectoryError | FileExistsError | IsADirectoryError
-    # botocore's errors are told by name, so that a local run need not import it.
-    names = ("NoCredentials", "PartialCredentials", "ProfileNotFound", "ParamValidation")
-    return isinstance(error, refusals) or type(error).__name__.startswith(names)
-
-
-def _explained(
+def _retried(
     action: Callable[Concatenate["Location", Arguments], Result],
 ) -> Callable[Concatenate["Location", Arguments], Result]:
-    """Wait for a service that is away, with the location's patience, and name the store if it fails."""
+    """Makes a method wait out an outage for the location's patience, and name the store if it fails."""
 
     @wraps(action)
     def act(self: "Location", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        give_up, is_told = time.monotonic() + (0 if self.is_local else self.patience), False
-        while True:
-            try:
-                return action(self, *args, **kwargs)
-            except GdaskError:
-                raise
-            except Exception as error:  # Each file system has errors of its own.
-                cause = first_line(error).rstrip(".")
-                if is_refusal(error):
-                    raise InputError(f"{self.url}: {cause}.") from error
-                if time.monotonic() >= give_up:
-                    raise GdaskError(f"{self.url}: {cause}. Mend that, and repeat the command.") from error
-            if not is_told:
-                logger.warning("%s: %s. Trying again for %d seconds.", self.url, cause, self.patience)
-                is_told = True
-            time.sleep(PAUSE_SECONDS)
+        patience = 0 if self.is_local else self.patience
+        return with_patience(partial(action, self, *args, **kwargs), self.url, patience)
 
     return act
 
@@ -74,14 +47,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Location:
-    """A folder or a prefix. It holds only its URL, so no credential travels with it to a worker."""
+    """A store's folder or bucket prefix.
+
+    It holds only its URL, so no credential travels with it to a worker.
+    """
 
     url: str
     patience: float = 0  # seconds
 
     @classmethod
     def of(cls, store: str | Path) -> "Location":
-        """Make a path absolute, since workers may start in another folder."""
+        """The location that a user names. A path is made absolute, since workers may start elsewhere."""
         if not str(store).strip():
             raise InputError("The store has no name. Name a folder, or a prefix in a bucket.")
         if (bare := without_password(str(store))) != str(store):
@@ -94,6 +70,7 @@ class Location:
 
     @property
     def is_local(self) -> bool:
+        """Whether this is a folder on a disk."""
         return "://" not in self.url
 
     def _open(self) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -105,9 +82,10 @@ class Location:
         return fsspec.url_to_fs(self.url, use_listings_cache=False, **options)
 
     def read(self, name: str) -> bytes | None:
+        """A file's content, or None if it is missing."""
         return self.read_many([name])[0]
 
-    @_explained
+    @_retried
     def read_many(self, names: Sequence[str]) -> list[bytes | None]:
         """Each file's content, or None where it is missing."""
         system, root = self._open()
@@ -122,21 +100,22 @@ class Location:
         return [None if isinstance(content, Exception) else content for content in contents]
 
     def write(self, name: str, content: bytes) -> None:
-        """Readers see the old content or the new, never a part."""
+        """Writes a file atomically: readers see the old content or the new, never a part."""
         if self.is_local:
             self._replace(name, content)
         else:
             self.write_many({name: content})
 
-    @_explained
+    @_retried
     def _replace(self, name: str, content: bytes) -> None:
-        partial = f"{name}.{secrets.token_hex(4)}{PARTIAL}"
-        self.write_many({partial: content})
+        draft = f"{name}.{secrets.token_hex(4)}{PARTIAL}"
+        self.write_many({draft: content})
         root = self._open()[1]
-        Path(root, partial).replace(Path(root, name))
+        Path(root, draft).replace(Path(root, name))
 
-    @_explained
+    @_retried
     def write_many(self, files: Mapping[str, bytes]) -> None:
+        """Writes several files, given by name. On a disk, a reader may see a part of one."""
         system, root = self._open()
         if not self.is_local:
             system.pipe({f"{root}/{name}": content for name, content in files.items()})
@@ -150,8 +129,9 @@ class Location:
                 self.remove(list(files))  # On a full disk, they would only be in the way.
             raise
 
-    @_explained
+    @_retried
     def remove(self, names: Sequence[str]) -> None:
+        """Removes those of the files that exist, and any folders that this leaves empty."""
         system, root = self._open()
 
         def remove_one(name: str) -> None:
@@ -167,9 +147,9 @@ class Location:
                 with suppress(OSError):  # It is not empty.
                     Path(root, folder).rmdir()
 
-    @_explained
+    @_retried
     def children(self) -> dict[str, Entry]:
-        """What lies directly below, by name; a plain file is its own only child."""
+        """The files and folders directly below, by name. A plain file is its own only child."""
         system, root = self._open()
         try:
             found = system.ls(root, detail=True)
@@ -179,7 +159,7 @@ class Location:
         found = [info for info in found if info["name"] != f"{root}/"]
         return {info["name"].rstrip("/").rpartition("/")[2]: _entry(info) for info in found}
 
-    @_explained
+    @_retried
     def listing(self) -> dict[str, Entry]:
         """Every file, by its name relative to this location."""
         system, root = self._open()

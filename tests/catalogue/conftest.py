@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from gdask.io import http
+from gdask.io import http, retry
 from tests.catalogue.web import Site
 
 
@@ -10,7 +10,7 @@ from tests.catalogue.web import Site
 def site(monkeypatch):
     """A web server on loopback. Retries do not pause, unless the server asks."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(http, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setattr(http, "_not_before", {})
     monkeypatch.setattr(http, "_silent", set())
     with Site() as server:

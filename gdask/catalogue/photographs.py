@@ -1,20 +1,22 @@
-"""Getting a photograph, or a document that lists photographs, from wherever it lies."""
+"""Fetches and decodes a photograph from a disk, object storage, the web or a IIIF image service."""
 
 import io
 import json
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gdask.catalogue.iiif import image_service
-from gdask.errors import UnreadableImageError
+from gdask.errors import InputError, UnreadableImageError
 from gdask.images.decode import Photograph, decode, is_web_page
 from gdask.io.access import ONLY_HTTP, Access
 from gdask.io.http import Gate, download, open_gate
 from gdask.io.locations import filesystem, is_http, is_local, local_path, split_page
+from gdask.io.retry import is_refusal, with_attempts, with_patience
 from gdask.wording import first_line
 
 # The largest image allowed, uncompressed at 16 bits in four channels, with its pyramid.
@@ -22,26 +24,59 @@ MAX_IMAGE_BYTES = 4 << 30
 MAX_INFO_BYTES = 4 << 20
 # A larger download goes to a temporary file, to leave the memory to its pixels.
 SPOOL_BYTES = 64 << 20
+# For a file in object storage, which is waited for between them.
+STORAGE_ATTEMPTS = 3
 
 
 def fetch(url: str, access: Access, gate: Gate = open_gate) -> IO[bytes]:
-    """The image's file, seekable and at its start. The caller closes it."""
+    """Opens an image's file, downloading it if need be. It is seekable, and the caller closes it."""
     return _fetch(split_page(url)[0], access, gate)[0]
 
 
-def read_photograph(url: str, access: Access, gate: Gate = open_gate) -> Photograph:
-    """Every HTTP request is made inside `gate(host)`. Raises only UnreadableImageError."""
+def read_photograph(url: str, access: Access, gate: Gate = open_gate, patience: float = 0) -> Photograph:
+    """Fetches and decodes a photograph, making every HTTP request inside `gate(host)`.
+
+    Raises UnreadableImageError. Object storage that is away says nothing about the image: given `patience`,
+    it is waited for that many seconds, and if it stays away a plain GdaskError is raised, to stop the run.
+    """
     url, page = split_page(url)
+    read = partial(_read, url, page, access, gate)
+    if not patience or is_local(url) or is_http(url):
+        return read()
+    wait = partial(_wait_for_storage, url, access, patience)
+    return with_attempts(read, _may_be_outage, STORAGE_ATTEMPTS, before_retry=wait)
+
+
+def _read(url: str, page: int | None, access: Access, gate: Gate) -> Photograph:
     file, full_side = _fetch(url, access, gate)
     with file:
         photograph = decode(file, page)
     if not full_side:
         return photograph
-    return replace(photograph, reduction=full_side / max(photograph.pixels.shape[:2]))
+    side = max(photograph.pixels.shape[:2])
+    # A service that scales an image may or may not scale its resolution too.
+    is_scaled = abs(full_side - side * photograph.reduction) >= photograph.reduction
+    return replace(photograph, reduction=full_side / side, dpi=None if is_scaled else photograph.dpi)
+
+
+def _may_be_outage(error: BaseException) -> bool:
+    is_transient = isinstance(error, UnreadableImageError) and error.transient
+    return is_transient and not is_refusal(error.__cause__ or error)
+
+
+def _wait_for_storage(url: str, access: Access, patience: float) -> None:
+    """Returns once the storage that holds `url` answers about another file, if only that there is none."""
+
+    def probe() -> None:
+        system, path = filesystem(url, access)
+        system.info(f"{path}.absent")
+
+    with suppress(InputError):  # A refusal is an answer.
+        with_patience(probe, url, patience)
 
 
 def _fetch(url: str, access: Access, gate: Gate) -> tuple[IO[bytes], int]:
-    """Also the longer side of the whole photograph, where an image service may have scaled it, or 0."""
+    """The open file, and the full image's longer side if an image service states it, or else 0."""
     if access.http_only and not is_http(url):
         raise UnreadableImageError(ONLY_HTTP)
     try:
@@ -88,7 +123,7 @@ def _download_image(url: str, into: IO[bytes], gate: Gate) -> int:
 
 
 def _service_info(url: str, gate: Gate) -> object:
-    """A service's info.json, or nothing if it has none: what the manifest said must then do."""
+    """A service's info.json, or None if it has none, in which case the manifest's description is used."""
     body = io.BytesIO()
     try:
         download(url, body, gate, MAX_INFO_BYTES)

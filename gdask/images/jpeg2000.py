@@ -1,26 +1,35 @@
-"""JPEG 2000, which holds its own reductions, and needs some 20 bytes a pixel to decode without them."""
+"""JPEG 2000, decoded at a lower resolution level if large: in full it needs some 20 bytes a pixel."""
 
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import IO
 
 import cv2
 import imagecodecs
 import numpy as np
-from PIL import Jpeg2KImagePlugin
+from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
 from gdask.errors import UnreadableImageError
-from gdask.images.pixels import Raster, raster_of_array, raster_of_image
+from gdask.images.limits import check_size, reduction_for
+from gdask.images.metadata import square_dpi
+from gdask.images.pixels import Raster, open_header, raster_of_array, raster_of_image
 
 # The most that can be decoded in one piece within 2 GB.
 MAX_WHOLE_PIXELS = 70_000_000
 MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 SIZE_MARKER, CODING_MARKER = 0xFF51, 0xFF52
 _CODESTREAM = b"\xff\x4f\xff\x51"
+SIGNATURES = (_CODESTREAM, b"\0\0\0\x0cjP  \r\n\x87\n")
+# The boxes that hold the resolution boxes and the codestream.
+_CONTAINERS = (b"jp2h", b"res ", b"jp2c")
+METRES_PER_INCH = 0.0254
 
 
 @dataclass(frozen=True)
 class _Coding:
+    """How a codestream is tiled and compressed."""
+
     tile_pixels: int
     bits: int
     # How many times the image can be halved by leaving detail undecoded.
@@ -28,8 +37,17 @@ class _Coding:
     reversible: bool
 
 
-def read_jpeg2000(image: Jpeg2KImagePlugin.Jpeg2KImageFile, file: IO[bytes], reduction: int) -> Raster:
-    """A lossless file is decoded in full if memory allows, to give the pixels that its TIFF would."""
+def read_jpeg2000(file: IO[bytes], max_pixels: int) -> Raster:
+    """Decodes a JP2 file or a bare codestream, reducing a large one on the way."""
+    image = open_header(Jpeg2KImageFile, file)
+    size = image.size
+    check_size(*size, max_pixels)
+    dpi = _dpi(file)
+    return replace(_raster(image, file, reduction_for(*size)), full_size=size, dpi=dpi)
+
+
+def _raster(image: Jpeg2KImageFile, file: IO[bytes], reduction: int) -> Raster:
+    """Decodes the image; a lossless one in full if memory allows, to give the pixels that its TIFF would."""
     coding, (width, height) = _coding(file), image.size
     piece = min(coding.tile_pixels, width * height)
     # Pillow rounds deep colour to 8 bits in a way that makes pure white overflow to black.
@@ -54,7 +72,7 @@ def read_jpeg2000(image: Jpeg2KImagePlugin.Jpeg2KImageFile, file: IO[bytes], red
 
 
 def _without_overflow(plane: np.ndarray) -> np.ndarray:
-    """A patch of zeros was white if the pixels along its edge are mostly bright."""
+    """Restores white that overflowed to zero: a patch of zeros whose edge is mostly bright."""
     count, patches = cv2.connectedComponents((plane == 0).view(np.uint8))
     beside = cv2.dilate(plane, np.ones((3, 3), np.uint8))
     edge = (patches > 0) & (beside > 0)
@@ -65,8 +83,9 @@ def _without_overflow(plane: np.ndarray) -> np.ndarray:
 
 
 def _coding(file: IO[bytes]) -> _Coding:
-    """From the SIZ and COD segments of the codestream's main header (ITU-T T.800, A.5.1 and A.6.1)."""
-    _seek_codestream(file)
+    """Reads the SIZ and COD segments of the codestream's main header (ITU-T T.800, A.5.1 and A.6.1)."""
+    for _ in _boxes(file):
+        pass
     segments: dict[int, bytes] = {}
     while CODING_MARKER not in segments:
         marker, length = struct.unpack(">HH", file.read(4))
@@ -78,11 +97,29 @@ def _coding(file: IO[bytes]) -> _Coding:
     return _Coding(tile_width * tile_height, (size[36] & 0x7F) + 1, levels=style[5], reversible=style[9] == 1)
 
 
-def _seek_codestream(file: IO[bytes]) -> None:
-    """Leaves the file behind the marker that starts the codestream, bare or in its box."""
+def _dpi(file: IO[bytes]) -> float | None:
+    """The capture resolution, or else the display resolution, which Pillow ignores (T.800, I.5.3.7)."""
+    stated = {kind: file.read(10) for kind in _boxes(file) if kind in (b"resc", b"resd")}
+    if not stated:
+        return None
+    fields = struct.unpack(">HHHHbb", stated.get(b"resc") or stated[b"resd"])
+    down, across = (
+        numerator / denominator * 10.0**exponent * METRES_PER_INCH if denominator else 0
+        for numerator, denominator, exponent in zip(fields[0:4:2], fields[1:4:2], fields[4:], strict=True)
+    )
+    return square_dpi(across, down)
+
+
+def _boxes(file: IO[bytes]) -> Iterator[bytes]:
+    """Yields the type of each box before the codestream, with the file at the box's content.
+
+    At the end, the file is behind the marker that starts the codestream.
+    """
     at = 0
     while file.seek(at) >= 0 and not (header := file.read(16)).startswith(_CODESTREAM):
         length, kind, long_length = struct.unpack(">I4sQ", header)
         inside = 16 if length == 1 else 8
-        at += inside if kind == b"jp2c" else max(long_length if length == 1 else length, inside)
+        file.seek(at + inside)
+        yield kind
+        at += inside if kind in _CONTAINERS else max(long_length if length == 1 else length, inside)
     file.seek(at + 2)

@@ -1,4 +1,4 @@
-"""How large a photograph may be, and how far it is reduced."""
+"""The limits on a photograph's size, and how far a large one is reduced."""
 
 from gdask.errors import UnreadableImageError
 
@@ -18,9 +18,9 @@ def reduction_for(width: int, height: int) -> int:
     return reduction
 
 
-def check_size(width: int, height: int, bytes_a_pixel: int = 4) -> None:
+def check_size(width: int, height: int, max_pixels: int, bytes_a_pixel: int = 4) -> None:
     """Refuses an image from its header, before any memory is spent on it."""
-    limit = min(MAX_PIXELS, MAX_SAMPLE_BYTES // bytes_a_pixel)
+    limit = min(max_pixels, MAX_SAMPLE_BYTES // bytes_a_pixel)
     if width * height > limit:
         raise UnreadableImageError(
             f"{width:,} × {height:,} pixels is past the limit of {limit // 10**6} megapixels"

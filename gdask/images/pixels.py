@@ -1,11 +1,15 @@
-"""Any decoded image as 8-bit RGB or RGBA, reduced and turned, without a second copy at full size."""
+"""Converts a decoded image to 8-bit RGB or RGBA, reduced and upright, with no second full-size copy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import IO, TypeVar
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+
+from gdask.images.metadata import exif_of, orientation_in
 
 # Converted at a time; small enough to stay in the cache.
 BAND_PIXELS = 1 << 18
@@ -27,11 +31,12 @@ TURNS = {
 }
 
 Box = tuple[int, int, int, int]
+Plugin = TypeVar("Plugin", bound=ImageFile)
 
 
 @dataclass(frozen=True)
 class Raster:
-    """An image as its decoder left it. `crop` gives left, top, right, bottom in 8 bits a sample."""
+    """An image as its decoder left it. `crop` returns a box (left, top, right, bottom) at 8 bits a sample."""
 
     width: int
     height: int
@@ -40,28 +45,43 @@ class Raster:
     orientation: int
     # How much the decoder has reduced it already.
     reduction: int = 1
+    # The width and height before that, where the decoder can reduce.
+    full_size: tuple[int, int] | None = None
+    dpi: float | None = None
+
+
+def open_header(plugin: Callable[[IO[bytes]], Plugin], file: IO[bytes]) -> Plugin:
+    """Reads a file's header with one of Pillow's plugin classes.
+
+    `Image.open` would apply Pillow's size limit, which is below a 200-megapixel scan and belongs to the
+    program that gdask runs in. Callers use `check_size` instead.
+    """
+    file.seek(0)
+    try:
+        return plugin(file)
+    except SyntaxError as error:  # A plugin's way of declining a file.
+        raise UnidentifiedImageError from error
 
 
 def raster_of_image(image: Image.Image, reduction: int = 1) -> Raster:
+    """Loads a Pillow image as a raster."""
     image.load()
     # Asked after loading, because Pillow turns a TIFF itself and then drops the tag.
-    orientation = orientation_of(image)
-    if image.mode not in DEEP_GREY_MODES:
-        return Raster(*image.size, image.crop, image.has_transparency_data, orientation, reduction)
-    return raster_of_array(np.asarray(image), "L", orientation, reduction=reduction)
+    orientation = orientation_in(exif_of(image))
+    if image.mode in DEEP_GREY_MODES:
+        return raster_of_array(np.asarray(image), "L", orientation, reduction=reduction)
 
+    def crop(box: Box) -> Image.Image:
+        # Resizing a box to its own size crops it, without the size limit that `Image.crop` applies.
+        return image.resize((box[2] - box[0], box[3] - box[1]), Image.Resampling.NEAREST, box)
 
-def orientation_of(image: Image.Image) -> int:
-    try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:
-        return 1  # Damaged metadata is no reason to refuse a sound picture.
+    return Raster(*image.size, crop, image.has_transparency_data, orientation, reduction)
 
 
 def raster_of_array(
     samples: np.ndarray, mode: str, orientation: int, inverted: bool = False, reduction: int = 1
 ) -> Raster:
-    """`samples` has any depth and the channels of Pillow's `mode`. If `inverted`, zero is white."""
+    """Wraps samples of any depth, with the channels of Pillow's `mode`. If `inverted`, zero is white."""
     samples = np.atleast_3d(samples)
     has_alpha = mode in ALPHA_MODES
     colours = samples.shape[2] - has_alpha
@@ -90,7 +110,10 @@ def _step(samples: np.ndarray) -> float:
 
 
 def plain_pixels(raster: Raster, reduction: int) -> np.ndarray:
-    """Each pixel is the mean of a square that is `reduction` of the photograph's pixels wide."""
+    """The raster as upright uint8 RGB or RGBA, of shape (height, width, 3 or 4).
+
+    Each pixel is the mean of a square that is `reduction` of the photograph's pixels wide.
+    """
     reduction //= raster.reduction
     mirrored, flipped, transposed = TURNS.get(raster.orientation, (False, False, False))
     width, height = raster.width // reduction, raster.height // reduction
@@ -115,6 +138,7 @@ def plain_pixels(raster: Raster, reduction: int) -> np.ndarray:
 
 
 def _with_plain_alpha(pixels: np.ndarray) -> np.ndarray:
+    """Drops an alpha channel that is opaque throughout, or else blackens the clear pixels."""
     alpha = pixels[..., 3]
     if alpha.min() >= OPAQUE:
         return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)

@@ -1,19 +1,27 @@
-"""Grey, RGB and CMYK TIFFs of any depth and layout.
+"""TIFF of any depth and layout.
 
-Pillow returns noise for 16-bit samples stored plane by plane, and a negative where zero is white.
+tifffile decodes grey, RGB and CMYK, since Pillow returns noise for 16-bit samples stored plane by plane,
+and a negative where zero is white. Pillow decodes the rest: bitonal, palette, Lab and JPEG-compressed.
 """
 
-import io
-import logging
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 import tifffile
+from PIL import Image
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
+from gdask.errors import UnreadableImageError
 from gdask.images.limits import check_size
-from gdask.images.pixels import Raster, raster_of_array
+from gdask.images.metadata import dpi_in, orientation_in
+from gdask.images.pixels import Raster, open_header, raster_of_array, raster_of_image
+from gdask.images.tiff_pages import MAX_PAGES, open_tiff, page_directories
 
+# Classic and BigTIFF, in either byte order.
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 MODES = {
     PHOTOMETRIC.MINISBLACK: "L",
     PHOTOMETRIC.MINISWHITE: "L",
@@ -22,31 +30,63 @@ MODES = {
 }
 # Pillow's suffix for a mode with each kind of alpha.
 ALPHAS = {EXTRASAMPLE.UNASSALPHA: "A", EXTRASAMPLE.ASSOCALPHA: "a"}
-ORIENTATION_TAG = 274
 READ_AHEAD_BYTES = 16 << 20
 
-# It logs every odd tag, and what matters is raised.
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+class _UnlimitedTiff(TiffImageFile):
+    """Pillow's TIFF reader, which applies its process-wide size limit only if it must allocate the pixels."""
+
+    def load_prepare(self) -> None:
+        stored_size = (self.tag_v2[Tag.ImageWidth], self.tag_v2[Tag.ImageLength])
+        self.im = Image.new(self.mode, stored_size, None).im
+        super().load_prepare()
 
 
-def read_tiff(file: IO[bytes], directory: int) -> Raster | None:
-    """None for the kinds that are left to Pillow: bitonal, palette, Lab and JPEG-compressed."""
-    size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    with tifffile.TiffFile(file, name="image.tif") as tiff:
-        page = tiff.pages[directory].aspage()
-        check_size(page.imagewidth, page.imagelength, page.samplesperpixel * -(-page.bitspersample // 8))
+def read_tiff(file: IO[bytes], max_pixels: int, page: int | None) -> Raster:
+    """Decodes one page of a TIFF. `page` counts from 1, and may be None if there is only one."""
+    with open_tiff(file) as tiff:
+        number = _directory_number(page, page_directories(tiff) or [0])
+        directory = tiff.pages[number].aspage()
+        bytes_a_pixel = directory.samplesperpixel * -(-directory.bitspersample // 8)
+        check_size(directory.imagewidth, directory.imagelength, max_pixels, bytes_a_pixel)
         # Neither decoder complains of every missing strip.
-        if any(at + length > size for at, length in zip(page.dataoffsets, page.databytecounts, strict=False)):
+        strips = zip(directory.dataoffsets, directory.databytecounts, strict=False)
+        if any(at + length > tiff.filehandle.size for at, length in strips):
             raise EOFError("the file ends before its pixels do")
-        mode = MODES.get(PHOTOMETRIC(page.photometric))
-        if not mode or page.bitspersample < 8 or page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
-            return None
-        if mode != "CMYK" and page.extrasamples:
-            mode += ALPHAS.get(EXTRASAMPLE(page.extrasamples[0]), "")
-        # The axes are plane, depth, row, column and sample; one of the first and last has length 1.
-        samples = page.asarray(squeeze=False, maxworkers=1, buffersize=READ_AHEAD_BYTES)[:, 0]
-        samples = samples[0] if len(samples) == 1 else np.moveaxis(samples[..., 0], 0, 2)
-        orientation = int(page.tags.valueof(ORIENTATION_TAG, 1))
-        inverted = page.photometric == PHOTOMETRIC.MINISWHITE
+        wanted = (Tag.Orientation, Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
+        tags = {tag.value: directory.tags.valueof(tag) for tag in wanted if tag in directory.tags}
+        raster = _by_tifffile(directory, orientation_in(tags)) or _by_pillow(file, number, max_pixels)
+    return replace(raster, dpi=dpi_in(tags))
+
+
+def _directory_number(page: int | None, pages: list[int]) -> int:
+    if len(pages) > MAX_PAGES:
+        raise UnreadableImageError(f"a TIFF of more than {MAX_PAGES:,} pages")
+    if page is None and len(pages) > 1:
+        raise UnreadableImageError(
+            f"a TIFF of {len(pages)} pages: name one as FILE#page=1, or set collection.count_remote_pages"
+        )
+    if page is not None and not 1 <= page <= len(pages):
+        raise UnreadableImageError(f"no page {page}: the file has {len(pages)}")
+    return pages[(page or 1) - 1]
+
+
+def _by_tifffile(page: tifffile.TiffPage, orientation: int) -> Raster | None:
+    """None for the kinds that are left to Pillow."""
+    mode = MODES.get(PHOTOMETRIC(page.photometric))
+    if not mode or page.bitspersample < 8 or page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
+        return None
+    if mode != "CMYK" and page.extrasamples:
+        mode += ALPHAS.get(EXTRASAMPLE(page.extrasamples[0]), "")
+    # The axes are plane, depth, row, column and sample; one of the first and last has length 1.
+    samples = page.asarray(squeeze=False, maxworkers=1, buffersize=READ_AHEAD_BYTES)[:, 0]
+    samples = samples[0] if len(samples) == 1 else np.moveaxis(samples[..., 0], 0, 2)
+    inverted = page.photometric == PHOTOMETRIC.MINISWHITE
     return raster_of_array(samples[..., : len(mode)], mode, orientation, inverted)
+
+
+def _by_pillow(file: IO[bytes], directory: int, max_pixels: int) -> Raster:
+    image = open_header(_UnlimitedTiff, file)
+    image.seek(directory)
+    check_size(*image.size, max_pixels)  # Where a tag is repeated, Pillow and tifffile may read other sizes.
+    return raster_of_image(image)

@@ -1,37 +1,55 @@
-"""Which of a TIFF's directories are pages, and not thumbnails, masks or the levels of a pyramid.
-
-The directories are read here because listing a collection looks at every TIFF, and an image library
-takes ten times as long over one.
-"""
+"""Finds the pages of a TIFF among its thumbnails, masks and pyramid levels."""
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
+import tifffile
+from tifffile import FILETYPE
+
 MAX_PAGES = 10_000
-SUBFILE_TYPE, WIDTH, HEIGHT = 254, 256, 257
-REDUCED_OR_MASK = 0b101
 # A copy this small of a page twice its size is a thumbnail, even if the file does not say so.
 THUMBNAIL_SIDE = 256
-# The format of an offset and of a number of entries, by the version in the header: classic or BigTIFF.
-_LAYOUTS = {42: ("I", "H"), 43: ("Q", "Q")}
-_INTEGERS = {3: "H", 4: "I", 16: "Q"}
+# What tifffile raises for a damaged directory. The decoder reports it; an OSError is not the file's fault.
+DAMAGE = (tifffile.TiffFileError, struct.error, ValueError, TypeError, LookupError)
+
+Size = tuple[int, int]
+
+
+def open_tiff(file: IO[bytes]) -> tifffile.TiffFile:
+    """Opens a TIFF as a plain chain of directories. Closing it leaves `file` open."""
+    file.seek(0)
+    # A temporary file's own name is a number or None, which tifffile cannot use.
+    return tifffile.TiffFile(file, name="image.tif", is_lsm=False, is_ndpi=False, is_scanimage=False)
 
 
 def tiff_pages(file: IO[bytes]) -> list[int]:
-    """The pages' places among the directories. Empty if the file is no TIFF, or is damaged at its start."""
+    """The directory number of each page. Empty if the file is no TIFF, or is damaged at its start."""
+    with suppress(*DAMAGE), open_tiff(file) as tiff:
+        return page_directories(tiff)
+    return []
+
+
+def page_directories(tiff: tifffile.TiffFile) -> list[int]:
+    """The directory number of each page of an open TIFF.
+
+    tifffile's `series` will not do: it groups pages by their shape, and takes any smaller page that is in
+    proportion for a pyramid's level.
+    """
     pages: list[int] = []
     page = last = (0, 0)
-    for place, tags in enumerate(_directories(file)):
-        size = (tags.get(WIDTH, 0), tags.get(HEIGHT, 0))
-        if not tags.get(SUBFILE_TYPE, 0) & REDUCED_OR_MASK and not _is_copy(size, page, last):
-            pages.append(place)
+    for number, directory in enumerate(_directories(tiff)):
+        size = (directory.imagewidth, directory.imagelength)
+        is_marked = directory.subfiletype & (FILETYPE.REDUCEDIMAGE | FILETYPE.MASK)
+        if not is_marked and not _is_reduced_copy(size, page, last):
+            pages.append(number)
             page = size
         last = size
     return pages
 
 
-def _is_copy(size: tuple[int, int], page: tuple[int, int], last: tuple[int, int]) -> bool:
+def _is_reduced_copy(size: Size, page: Size, last: Size) -> bool:
     """Many writers leave a pyramid's levels unmarked: each is a half or a quarter of the last."""
     if not all(size) or 2 * max(size) > max(page) + 1:
         return False
@@ -40,29 +58,12 @@ def _is_copy(size: tuple[int, int], page: tuple[int, int], last: tuple[int, int]
     return level or (same_shape and max(size) <= THUMBNAIL_SIDE)
 
 
-def _directories(file: IO[bytes]) -> Iterator[dict[int, int]]:
-    file.seek(0)
-    header = file.read(16)
-    order = {b"II": "<", b"MM": ">"}.get(header[:2])
-    if not order:
-        return
-    try:
-        offset, count = (
-            struct.Struct(order + code) for code in _LAYOUTS[struct.unpack(order + "H", header[2:4])[0]]
-        )
-        entry = struct.Struct(f"{order}HH{offset.size}x{offset.size}s")
-        (at,) = offset.unpack_from(header, offset.size)
-        seen: set[int] = set()
-        while at and at not in seen and len(seen) <= MAX_PAGES:
-            seen.add(at)
-            file.seek(at)
-            length = min(count.unpack(file.read(count.size))[0], 0xFFFF) * entry.size
-            body = file.read(length + offset.size)
-            yield {
-                tag: struct.unpack_from(order + _INTEGERS[kind], value)[0]
-                for tag, kind, value in entry.iter_unpack(body[:length])
-                if tag <= HEIGHT and kind in _INTEGERS
-            }
-            (at,) = offset.unpack_from(body, length)
-    except (KeyError, OverflowError, ValueError, struct.error):
-        return  # The decoder says what is wrong with the file.
+def _directories(tiff: tifffile.TiffFile) -> Iterator[tifffile.TiffPage]:
+    """Stops at a damaged directory, and where the chain loops, which tifffile would follow for ever."""
+    seen: set[int] = set()
+    with suppress(*DAMAGE):
+        for directory in tiff.pages:
+            if directory.offset in seen or len(seen) > MAX_PAGES:
+                return
+            seen.add(directory.offset)
+            yield directory.aspage()

@@ -1,6 +1,6 @@
-"""The one place that reads tables: CSV, TSV and workbooks as people save them, every cell as text."""
+"""Reads CSV, TSV and workbooks as people save them, with every cell as text."""
 
-import csv
+import importlib.util
 import io
 import re
 import unicodedata
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
+from types import ModuleType
 
 import chardet
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -22,7 +23,7 @@ SEPARATORS = ",\t;|"
 # How far down the header may stand, below titles and remarks.
 MAX_TITLE_ROWS = 100
 # Room for a transcription in a cell; the csv module's own limit is 128 kB.
-csv.field_size_limit(16 << 20)
+MAX_CELL_CHARACTERS = 16 << 20
 
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml|head|body|table)", re.IGNORECASE)
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -43,9 +44,25 @@ Row = tuple[int, list[str]]
 IsHeader = Callable[[list[str]], bool]
 
 
+def _private_csv() -> ModuleType:
+    """A second instance of the csv module's parser, with a limit of its own on a cell's length.
+
+    The limit is state of the module, so raising it on `csv` would raise it for the whole program.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    parser = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(MAX_CELL_CHARACTERS)
+    return parser
+
+
+_csv = _private_csv()
+
+
 @dataclass(frozen=True)
 class Table:
-    """Rows are as long as the header, which is empty text throughout if none was recognised."""
+    """A table of text. Every row is as long as the header, whose cells are empty if none was recognised."""
 
     name: str
     header: list[str]
@@ -56,7 +73,7 @@ class Table:
     converted: dict[int, tuple[int, str]] = field(default_factory=dict)
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names that the header has."""
+        """The position of the column with the first of these names that the header has, or None."""
         keys = [column_key(name) for name in self.header]
         name = next((name for name in names if name in keys), None)
         if name is not None and len({tuple(self.cells(n)) for n, key in enumerate(keys) if key == name}) > 1:
@@ -64,10 +81,14 @@ class Table:
         return None if name is None else keys.index(name)
 
     def cells(self, column: int | None) -> list[str]:
+        """A column's cells, or empty ones if `column` is None."""
         return [""] * len(self.rows) if column is None else [row[column] for row in self.rows]
 
     def names(self, column: int | None) -> list[str]:
-        """Cells that name something, and so must be what was typed; each run of spaces becomes one."""
+        """A column of names, with spaces collapsed and placeholders such as "n/a" emptied.
+
+        Raises InputError if a workbook has turned one into a fraction or a date.
+        """
         if column in self.converted:
             row, value = self.converted[column]
             raise InputError(
@@ -78,19 +99,21 @@ class Table:
         return ["" if cell.lower() in NO_VALUE else " ".join(cell.split()) for cell in self.cells(column)]
 
     def leaves(self, column: int | None) -> list[str]:
+        """A column of leaf names, in which 2.0 becomes 2."""
         return list(map(whole_number, self.names(column)))
 
     def at(self, position: int) -> str:
+        """The file and row number of a row, for a message."""
         return f"{self.name}, row {self.row_numbers[position]}"
 
 
 def folded(text: str) -> str:
-    """Without case, or the full-width and composed forms that some keyboards type."""
+    """Text without case, or the full-width and composed forms that some keyboards type."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def whole_number(name: str) -> str:
-    """A program that met empty cells among whole numbers writes 2 as 2.0. Other text is left as it is."""
+    """Turns "2.0" into "2", as programs write it in a column with gaps. Other text is unchanged."""
     return folded(number[1]) if (number := _WHOLE_NUMBER.fullmatch(name)) else name
 
 
@@ -131,29 +154,30 @@ def _read_text(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
 
 
 def _split(text: str, separator: str, name: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
+    reader = _csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
             # The end is marked, since a quotation mark left open swallows every row down to it.
             if cells and cells[-1].endswith("\0"):
                 if cells != ["\0"] and name:
-                    raise csv.Error
+                    raise _csv.Error
             elif any(cells := [_unguarded(cell.strip(_PADDING)) for cell in cells]):
                 yield number, cells
-    except csv.Error as error:
+    except _csv.Error as error:
         row = number + bool(error.args)
         raise InputError(f'{name}, row {row}: a quotation mark (") is opened and never closed.') from error
 
 
 def _unguarded(cell: str) -> str:
+    """Removes the apostrophe or ="..." that marks a cell as text for a spreadsheet."""
     if cell.startswith(("'", "=")) and (guarded := _GUARDED.fullmatch(cell)):
         return guarded[1] or guarded[2]
     return cell
 
 
 def _separator(start: str, is_header: IsHeader) -> str:
-    """The one under which a header appears; failing that, one that parts all rows alike, but for a title."""
+    """Guesses the separator: one that reveals a header, or else one that splits all rows alike."""
 
     def merit(separator: str) -> tuple[bool, int]:
         rows = list(islice(_split(start, separator, ""), 2 * MAX_TITLE_ROWS))
@@ -218,7 +242,7 @@ def _read_workbook(data: bytes, name: str, is_header: IsHeader) -> Iterable[Tabl
 
 
 def _values(sheet: CalamineSheet) -> list[list[object]]:
-    """A cell merged down a column, such as one shelfmark beside two sides, counts in each of its rows."""
+    """A sheet's values. A cell merged down a column, such as a shelfmark, is repeated in each row."""
     values: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in values[top + 1 : bottom + 1]:

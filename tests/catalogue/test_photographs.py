@@ -1,3 +1,4 @@
+import threading
 import time
 from contextlib import contextmanager
 from email.utils import formatdate
@@ -6,11 +7,12 @@ import pytest
 
 from gdask.catalogue import photographs
 from gdask.catalogue.photographs import read_photograph
-from gdask.errors import UnreadableImageError
+from gdask.errors import GdaskError, UnreadableImageError
 from gdask.images import limits
 from gdask.io.access import Access
 from tests.catalogue.files import encoded, picture
 from tests.catalogue.web import Reply
+from tests.faults.processes import wait_until
 
 PNG = encoded(picture())
 OFFERED = [{"width": width, "height": width * 3 // 4} for width in (100, 200, 400)]
@@ -53,11 +55,21 @@ def test_what_the_manifest_said_does_for_a_service_without_its_description(site)
     assert read_photograph(f"{url}/info.json#{stated}", Access()).pixels.shape == (150, 200, 3)
 
 
-@pytest.mark.parametrize("wait", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
-def test_retry_after_is_honoured(site, wait):
-    url = site.put("/a.png", Reply(status=429, headers={"Retry-After": wait()}), PNG)
+@pytest.mark.parametrize(("width", "dpi"), [(64, 400), (128, None)])
+def test_the_resolution_of_an_image_that_a_service_has_scaled_is_unknown(site, width, dpi):
+    url = site.service("/i", 3, width, width * 3 // 4, maxWidth=64)
+    for size in ("max", "64,48"):
+        site.put(f"/i/full/{size}/0/default.jpg", encoded(picture(), "JPEG", dpi=(400, 400)))
+    assert read_photograph(f"{url}/info.json", Access()).dpi == dpi
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_honoured(site, as_date):
+    wait = formatdate(time.time() + 2, usegmt=True) if as_date else "1"
+    earliest = time.monotonic() + 0.9
+    url = site.put("/a.png", Reply(status=429, headers={"Retry-After": wait}), PNG)
     assert (read_photograph(url, Access()).pixels == picture()).all()
-    assert site.spans[1][0] - site.spans[0][1] >= 0.9
+    assert site.spans[1][0] >= earliest
 
 
 def test_a_host_that_asks_for_a_long_wait_is_left_alone_until_the_next_run(site):
@@ -94,12 +106,34 @@ def test_a_failure_says_whether_the_next_run_should_try_again(site, reply, reaso
     assert (failure.transient, len(site.requests)) == (transient, requests)
 
 
-def test_a_server_or_a_file_that_is_away_is_a_passing_failure(site, tmp_path):
+def test_a_server_or_a_file_that_is_away_is_a_transient_failure(site, tmp_path):
     url = site.put("/a.png", PNG)
     site.shutdown()
     site.server_close()
     assert failure_of(url).transient
     assert failure_of(str(tmp_path / "a.png")).transient
+
+
+def test_object_storage_that_is_away_is_waited_for_with_patience(bucket, s3_server, monkeypatch, caplog):
+    caplog.set_level("WARNING", "gdask")
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    monkeypatch.setattr("s3fs.S3FileSystem.retries", 1)
+    s3_server.files().pipe(url := f"{bucket}/a.png", PNG)
+    with pytest.raises(UnreadableImageError, match="no such file"):
+        read_photograph(f"{bucket}/absent.png", Access(), patience=600)
+    s3_server.stop()
+    assert failure_of(url).transient
+    with pytest.raises(GdaskError, match="repeat the command") as failure:
+        read_photograph(url, Access(), patience=1e-6)
+    assert not isinstance(failure.value, UnreadableImageError)
+
+    def come_back():
+        wait_until(lambda: "Trying again for 120" in caplog.text)
+        s3_server.start()
+
+    (restart := threading.Thread(target=come_back)).start()
+    assert (read_photograph(url, Access(), patience=120).pixels == picture()).all()
+    restart.join()
 
 
 def test_a_silent_host_gets_one_attempt_an_image_until_it_answers(site):

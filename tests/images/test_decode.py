@@ -247,6 +247,20 @@ def test_an_image_past_the_limit_is_refused_from_its_header(claiming):
         decode(claiming(20_000, 15_001))
 
 
+@pytest.mark.parametrize("make", [*COLOUR_FORMS.values(), *LOSSY.values()], ids=[*COLOUR_FORMS, *LOSSY])
+def test_a_caller_may_lower_the_limit(make):
+    assert decode(make(), max_pixels=67 * 93).pixels.shape == COLOUR.shape
+    with pytest.raises(UnreadableImageError, match="93 × 67 pixels is past the limit"):
+        decode(make(), max_pixels=67 * 93 - 1)
+
+
+@pytest.mark.parametrize("kind", ["WEBP", "GIF", "PNG"])
+def test_an_animation_gives_its_first_frame(kind):
+    data = encoded(GREY, kind, lossless=True, save_all=True, append_images=[Image.fromarray(~GREY)])
+    assert np.array_equal(decode(data).pixels, in_colour(GREY))
+
+
+@pytest.mark.filterwarnings("error")
 def test_a_scan_of_200_megapixels_is_reduced():
     page = Image.new("L", (12_500, 16_000), 200)
     page.paste(40, (0, 0, 12_500, 4_000))
@@ -275,7 +289,7 @@ def test_public_samples_of_all_orientations_show_one_picture(shared):
 )
 def test_public_samples_decode_as_in_opencv(shared, name):
     path = shared / "formats" / name
-    ours, theirs = decode(path.read_bytes()).pixels, cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    ours, theirs = decode(path.read_bytes()).pixels, cv2.imread(str(path), cv2.IMREAD_COLOR)[..., ::-1].copy()
     visible = ours[..., 3] > 0 if ours.shape[2] == 4 else slice(None)
     assert cv2.absdiff(ours[..., :3], theirs)[visible].mean() < 2
 
@@ -290,10 +304,10 @@ def test_public_samples_of_deep_grey_agree_and_are_not_clipped(shared):
 
 def test_the_public_sample_of_several_pages_gives_each(shared):
     path = shared / "formats" / "multipage.tiff"
-    _, pages = cv2.imreadmulti(str(path), flags=cv2.IMREAD_COLOR_RGB)
+    _, pages = cv2.imreadmulti(str(path), flags=cv2.IMREAD_COLOR)
     assert len(pages) == 3
     for number, theirs in enumerate(pages, 1):
-        assert np.array_equal(decode(path.read_bytes(), number).pixels, theirs)
+        assert np.array_equal(decode(path.read_bytes(), number).pixels, theirs[..., ::-1])
 
 
 def test_the_public_sample_with_transparency_keeps_it(shared):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import sys
 import threading
@@ -19,9 +20,10 @@ from distributed.system import MEMORY_LIMIT
 from gdask.errors import GdaskError, InputError
 from gdask.pipeline.execution.serialization import serialize_task
 
-CONNECT_SECONDS, HURRY_SECONDS = 30, 1
-STOPS = (signal.SIGINT, signal.SIGTERM)
+CONNECT_SECONDS, QUICK_CLOSE_SECONDS = 30, 1
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 WORKER_BYTES = 2 << 30
+WORKER_PRELOAD = "from gdask.images.messages import silence_decoders; silence_decoders()"
 LOCAL_SETTINGS = {
     # Otherwise a cluster whose workers all crash in turn forgets them, and hangs.
     "distributed.deploy.lost-worker-timeout": "30 days",
@@ -39,7 +41,7 @@ LOCAL_SETTINGS = {
 
 
 class Cluster:
-    """A context manager, which closes what it has started."""
+    """The cluster of one run. As a context manager, it closes whatever it has started."""
 
     def __init__(self, client: Client | str | None, workers: int | None, note: Callable[[str], None]) -> None:
         self._given, self._workers, self._note = client, workers, note
@@ -49,7 +51,7 @@ class Cluster:
         # Run on each worker before its work; it raises if the worker is unfit.
         self.check: Callable[[], None] = _nothing
         self._was_empty = False
-        self._tidying: list[Callable[[], None]] = []
+        self._cleanups: list[Callable[[], None]] = []
 
     def __enter__(self) -> "Cluster":
         return self
@@ -57,28 +59,30 @@ class Cluster:
     def __exit__(self, *exception: Any) -> None:
         try:
             if self.client and not self.is_local and self.client.status == "running":
-                for tidy in self._tidying:
+                for cleanup in self._cleanups:
                     with suppress(OSError):
-                        self.client.run(serialize_task("tidy", _nothing, tidy), on_error="ignore")
+                        self.client.run(serialize_task("tidy", _nothing, cleanup), on_error="ignore")
         finally:
             self._stack.__exit__(*exception)
 
     def connect(self) -> Client:
+        """The client. The first call starts the local cluster, or connects to the user's."""
         if self.client is None:
             try:
-                client = self._start() if self._given is None else self._join(self._given)
+                client = self._start() if self._given is None else self._attach(self._given)
             except (OSError, RuntimeError) as error:
                 raise GdaskError(f"The cluster cannot be used: {error}") from error
-            self._note(f"Dashboard: {client.dashboard_link}")
+            if _has_dashboard(client):
+                self._note(f"Dashboard: {client.dashboard_link}")
             self.client = client
         return self.client
 
-    def at_the_end(self, tidy: Callable[[], None]) -> None:
-        """Have the workers of the user's cluster run this, if they were used and are still there."""
-        self._tidying.append(tidy)
+    def at_the_end(self, cleanup: Callable[[], None]) -> None:
+        """Registers a function for the workers of the user's cluster to run when the run ends."""
+        self._cleanups.append(cleanup)
 
     def threads(self) -> int:
-        """Of the workers that are there now."""
+        """The number of worker threads that the cluster has now."""
         threads = sum(self.connect().nthreads().values())
         if not threads and not self._was_empty and not self.is_local:
             self._note("The cluster has no worker. Waiting for one.")
@@ -89,6 +93,7 @@ class Cluster:
         workers = self._workers or max(min(dask.system.CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES), 1)
         self._stack.enter_context(dask.config.set(LOCAL_SETTINGS))
         self._stack.enter_context(_without_main_script())
+        self._stack.enter_context(_environment_restored())
         with _interrupts_deferred():
             cluster = LocalCluster(
                 n_workers=workers,
@@ -98,12 +103,13 @@ class Cluster:
                 dashboard_address="127.0.0.1:0",
                 worker_dashboard_address="127.0.0.1:0",
                 silence_logs=logging.CRITICAL,
+                preload=[WORKER_PRELOAD],
             )
             self._stack.enter_context(cluster)
-            self._stack.push(partial(_hurry, cluster))
+            self._stack.push(partial(_close_quickly, cluster))
             return self._stack.enter_context(Client(cluster, set_as_default=False))
 
-    def _join(self, given: Client | str) -> Client:
+    def _attach(self, given: Client | str) -> Client:
         if isinstance(given, str):
             # A client that loses its scheduler logs pages of tracebacks, where gdask has one line to say.
             logger = logging.getLogger("distributed.client")
@@ -127,9 +133,30 @@ def _nothing() -> None:
     pass
 
 
+def _has_dashboard(client: Client) -> bool:
+    """Whether the scheduler serves a dashboard. Dask gives a link even without bokeh."""
+    # A lambda is sent whole, so the scheduler need not have gdask.
+    return bool(
+        client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.http_application.applications))
+    )
+
+
+@contextmanager
+def _environment_restored() -> Iterator[None]:
+    """Restores variables such as OMP_NUM_THREADS, which Dask sets in this process for new workers."""
+    names = [*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED", "__DASK_PARENT_PID"]
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        for name in set(names) - set(before):
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
 @contextmanager
 def _without_main_script() -> Iterator[None]:
-    """Each new worker would import the user's script, and so start the run again."""
+    """Hides the user's script, which each new worker would import, and so start the run again."""
     main = sys.modules["__main__"]
     sys.modules["__main__"] = ModuleType("__main__")
     try:
@@ -140,7 +167,7 @@ def _without_main_script() -> Iterator[None]:
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
-    """Dask cannot close a cluster that has half started.
+    """Holds back Ctrl-C and SIGTERM, since Dask cannot close a cluster that has half started.
 
     Ctrl-C reaches the workers too, but stopping is the driver's job: they inherit the mask, and keep it.
     """
@@ -149,7 +176,9 @@ def _interrupts_deferred() -> Iterator[None]:
         return
     resource_tracker.ensure_running()  # Starting it later would clear the mask.
     received: list[int] = []
-    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in STOPS}
+    handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number)) for number in STOP_SIGNALS
+    }
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -161,13 +190,13 @@ def _interrupts_deferred() -> Iterator[None]:
             signal.raise_signal(received[0])
 
 
-def _hurry(cluster: LocalCluster, failure: type[BaseException] | None, *_: object) -> None:
-    """A run that is given up need not wait for its tasks, which may be killed at any moment."""
+def _close_quickly(cluster: LocalCluster, failure: type[BaseException] | None, *_: object) -> None:
+    """After a failure, closes the workers without waiting for their tasks, which are safe to kill."""
 
     async def close() -> None:
         nannies = cluster.workers.values()
         await asyncio.gather(
-            *(nanny.close(timeout=HURRY_SECONDS) for nanny in nannies), return_exceptions=True
+            *(nanny.close(timeout=QUICK_CLOSE_SECONDS) for nanny in nannies), return_exceptions=True
         )
 
     if failure:

@@ -5,7 +5,8 @@ ARG BASE=docker.io/library/python:3.12-slim
 
 FROM ${BASE} AS build
 COPY . /source
-RUN python3 -m venv /opt/gdask && /opt/gdask/bin/pip install --no-cache-dir /source
+RUN python3 -m venv /opt/gdask && /opt/gdask/bin/pip install --no-cache-dir \
+    --constraint /source/deploy/constraints.txt "/source[dashboard]"
 
 FROM ${BASE}
 # numba files its compiled code under the CPU's name and features, so left alone it would compile again on

@@ -8,19 +8,20 @@ Arrays = dict[str, np.ndarray]
 
 
 def take(rows: Arrays, which: slice | np.ndarray | list[int]) -> Arrays:
-    """The same rows of every array."""
+    """Selects the same rows of every array."""
     return {name: values[which] for name, values in rows.items()}
 
 
 def stack(rows: Sequence[Arrays]) -> Arrays:
-    """One row from each of several dictionaries with the same names."""
+    """Stacks single rows, which have the same names, along a new first axis."""
     return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 
 def concatenate(blocks: Sequence[Arrays]) -> Arrays:
+    """Joins blocks of rows, which have the same names, along their first axis."""
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
 def offsets(counts: np.ndarray) -> np.ndarray:
-    """Where each of several runs of these lengths starts, and where the last one ends."""
+    """The start of each run of these lengths when laid end to end, then the total. Shape (n + 1,)."""
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])

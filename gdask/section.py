@@ -1,9 +1,9 @@
-"""What every section of the settings has in common."""
+"""The base class of the settings' sections."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Section(BaseModel):
-    """Immutable, and an unknown key is an error."""
+    """A section of the settings. It is immutable, and an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

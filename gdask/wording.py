@@ -1,4 +1,4 @@
-"""Phrases that the notes and errors about a collection share."""
+"""Small formatters for messages: counts, short lists and the causes of errors."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,17 @@ EXAMPLES = 5
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun: "1 image", "1,200 images"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(items: Sequence[object], limit: int = EXAMPLES) -> str:
-    """The first few, parted by semicolons since shelfmarks hold commas."""
+    """The first few items and a count of the rest, separated by semicolons since shelfmarks hold commas."""
     listed = "; ".join(map(str, items[:limit]))
     return listed if len(items) <= limit else f"{listed} and {len(items) - limit:,} more"
 
 
 def first_line(error: BaseException) -> str:
-    """Why a library call failed, in one line."""
+    """The first line of an error's message, or its type's name if it has none."""
     text = getattr(error, "strerror", None) or str(error)
     return text.strip().partition("\n")[0] or type(error).__name__

@@ -1,4 +1,4 @@
-"""How a source's files are reached: endpoint, profile, and what may be shown."""
+"""The settings for reaching a source's files: endpoint, profile, and what may be shown."""
 
 from gdask.section import Section
 

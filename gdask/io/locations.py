@@ -1,4 +1,4 @@
-"""Paths and URLs: where they point, and the file system behind them."""
+"""Classifies and resolves paths and URLs, and opens the file system behind them."""
 
 import os
 import posixpath
@@ -17,18 +17,22 @@ _PASSWORD = re.compile(r"(?<=://)[^/@?#]*:[^/@?#]*@")
 
 
 def is_http(url: str) -> bool:
+    """Whether a URL is http or https."""
     return url[:8].lower().startswith(("http://", "https://"))
 
 
 def is_local(url: str) -> bool:
+    """Whether a URL is a plain path or a file:// URL."""
     return url.startswith(("/", "file://")) or not _SCHEME.match(url)
 
 
 def without_password(url: str) -> str:
+    """A URL without its user name and password, fit to be shown."""
     return _PASSWORD.sub("", url) if "@" in url else url
 
 
 def local_path(url: str) -> str:
+    """The path that a local URL names."""
     if url.startswith("file://"):
         return os.fsdecode(unquote_to_bytes(url.removeprefix("file://").removeprefix("localhost")))
     return url
@@ -40,16 +44,17 @@ def printable(name: str) -> str:
 
 
 def local_url(path: str) -> str:
-    """The path itself, unless it is not text and has to be stored as a file:// URL."""
+    """A path as storable text: itself, or a file:// URL if its bytes are not UTF-8."""
     return path if printable(path) == path else "file://" + quote_from_bytes(os.fsencode(path))
 
 
 def absolute(source: str) -> str:
+    """A local source as an absolute path, with ~ expanded. A remote one is unchanged."""
     return local_url(str(Path(local_path(source)).expanduser().absolute())) if is_local(source) else source
 
 
 def beside(document: str, reference: str) -> str:
-    """Where a reference points that stands in the file at the absolute URL `document`."""
+    """Resolves a reference found in the document at the absolute URL `document`."""
     if _SCHEME.match(reference):
         return reference
     reference = reference.replace("\\", "/")
@@ -65,7 +70,7 @@ def beside(document: str, reference: str) -> str:
 
 
 def split_page(url: str) -> tuple[str, int | None]:
-    """`scan.tif#page=2` names the second page of a file."""
+    """Splits `scan.tif#page=2` into the file's URL and the page, which is None if not given."""
     found = _PAGE.search(url) if "#" in url else None
     return (url[: found.start()], int(found[1])) if found else (url, None)
 

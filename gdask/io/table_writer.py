@@ -1,4 +1,4 @@
-"""Writing a table as CSV, xlsx or Parquet, a batch at a time."""
+"""Writes a table as CSV, xlsx or Parquet, a batch at a time."""
 
 import sys
 import tempfile
@@ -30,7 +30,10 @@ FORMULA = r"^'*(=|[-+@\t\r].)"
 
 
 def write_table(batches: Iterable[pd.DataFrame], out: str, rows: int, run: str) -> None:
-    """At least one batch, and `rows` rows in all. The suffix chooses the format; "-" is CSV on stdout."""
+    """Writes a table in the format of `out`'s suffix; "-" is CSV on stdout.
+
+    There must be at least one batch, and `rows` rows in all. xlsx and Parquet record the `run`.
+    """
     if out == "-":
         sys.stdout.flush()
         _write_csv_rows(_blocks(batches), sys.stdout.buffer)
@@ -50,7 +53,7 @@ def write_table(batches: Iterable[pd.DataFrame], out: str, rows: int, run: str) 
 
 @contextmanager
 def _replacing(out: str) -> Iterator[Path]:
-    """A file that takes the place of `out` once it is whole."""
+    """Yields a temporary file, which replaces `out` once it is whole."""
     try:
         system, path = fsspec.core.url_to_fs(out) if "://" in out else (None, out)
         remote = system is not None and "file" not in system.protocol
@@ -78,7 +81,7 @@ def _replacing(out: str) -> Iterator[Path]:
 
 
 def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
-    """Tables of one schema and BLOCK_ROWS rows; the last is shorter, and may be empty."""
+    """Regroups batches into tables of one schema and BLOCK_ROWS rows; the last is shorter, or empty."""
     waiting = None
     for batch in batches:
         table = pa.Table.from_pandas(batch, preserve_index=False, nthreads=1)
@@ -98,7 +101,7 @@ def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
 
 
 def _plain(schema: pa.Schema) -> pa.Schema:
-    """One type for text, whichever of its several pandas used."""
+    """The schema with one type for text, whichever of its several pandas used."""
     kinds = (pa.types.is_null, pa.types.is_dictionary, pa.types.is_large_string)
     return pa.schema(
         (field.name, pa.string() if any(is_kind(field.type) for is_kind in kinds) else field.type)
@@ -113,7 +116,7 @@ def _write_csv(blocks: Iterator[pa.Table], path: Path, run: str) -> None:
 
 
 def _write_csv_rows(blocks: Iterator[pa.Table], file: BinaryIO) -> None:
-    """Arrow's own writer would quote every text, and could not guard against formulas."""
+    """Writes the header and rows. Arrow's writer would quote every text, and not guard against formulas."""
     first = next(blocks)
     file.write(",".join(_csv_cells(pa.array(first.column_names)).to_pylist()).encode() + b"\n")
     for block in chain([first], blocks):

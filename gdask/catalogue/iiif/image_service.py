@@ -20,7 +20,7 @@ _NUMBERS = ("version", "level", "width", "height", "maxWidth", "maxHeight", "max
 
 @dataclass(frozen=True)
 class ImageService:
-    """A size or limit of 0 is unknown."""
+    """A IIIF image service for one image, with its size and limits. A value of 0 is unknown."""
 
     base: str
     version: int = 2
@@ -33,11 +33,12 @@ class ImageService:
     sizes: tuple[tuple[int, int], ...] = ()
 
     def image_url(self) -> str:
+        """The URL of the whole image as a JPEG, at the size that gdask needs."""
         quality = "native" if self.version == 1 else "default"
         return f"{self.base}/full/{self._size()}/0/{quality}.jpg"
 
     def _size(self) -> str:
-        """As large as a file of this picture would be decoded, if the service allows it."""
+        """The size parameter: as large as a file of this image would be decoded, if that is allowed."""
         limited = self.max_width or self.max_height or self.max_area
         whole = "max" if self.version >= 3 or (limited and not self.width) else "full"
         if not self.width or not self.height:
@@ -63,7 +64,7 @@ class ImageService:
         )
 
     def _widest_allowed(self) -> int:
-        """Safe whichever way the service rounds the height."""
+        """The greatest width within the limits, whichever way the service rounds the height."""
 
         def refused(width: int) -> bool:
             return not self._allows(width, -(-width * self.height // self.width))
@@ -72,56 +73,57 @@ class ImageService:
 
 
 def is_service(url: str) -> bool:
+    """Whether a URL names an image service's info.json."""
     return urldefrag(url).url.endswith(INFO)
 
 
 def service_url(base: str, description: dict[str, Any]) -> str:
-    """The address of a service that a manifest describes."""
-    facts = _facts(description)
-    return f"{base.removesuffix(INFO).rstrip('/')}{INFO}#{urlencode(facts)}".removesuffix("#")
+    """The URL of a service's info.json, with the manifest's description of it in the fragment."""
+    properties = _properties(description)
+    return f"{base.removesuffix(INFO).rstrip('/')}{INFO}#{urlencode(properties)}".removesuffix("#")
 
 
 def described(url: str, info: object) -> ImageService:
-    """What info.json says, and where it says nothing, what the manifest did."""
+    """The service at `url`, as its info.json describes it, with gaps filled from the URL's fragment."""
     address, fragment = urldefrag(url)
     info = info if isinstance(info, dict) else {}
-    facts = {key: _whole(value) for key, value in parse_qsl(fragment)} | _facts(info)
+    properties = {key: _integer(value) for key, value in parse_qsl(fragment)} | _properties(info)
     sizes = info.get("sizes")
     pairs = [
-        (_whole(size.get("width")), _whole(size.get("height")))
+        (_integer(size.get("width")), _integer(size.get("height")))
         for size in (sizes if isinstance(sizes, list) else [])
         if isinstance(size, dict)
     ]
     return ImageService(
         base=address.removesuffix(INFO),
-        version=facts.get("version", 2),
-        scales=facts.get("level", 1) > 0,
-        width=facts.get("width", 0),
-        height=facts.get("height", 0),
-        max_width=facts.get("maxWidth", 0),
-        max_height=facts.get("maxHeight", 0),
-        max_area=facts.get("maxArea", 0),
+        version=properties.get("version", 2),
+        scales=properties.get("level", 1) > 0,
+        width=properties.get("width", 0),
+        height=properties.get("height", 0),
+        max_width=properties.get("maxWidth", 0),
+        max_height=properties.get("maxHeight", 0),
+        max_area=properties.get("maxArea", 0),
         sizes=tuple(pair for pair in pairs if all(pair)),
     )
 
 
-def _facts(description: dict[str, Any]) -> dict[str, int]:
-    """Version 2 states its limits inside the profile, and version 3 beside it."""
+def _properties(description: dict[str, Any]) -> dict[str, int]:
+    """A service's version, level, size and limits. Version 2 has the limits inside its profile."""
     profile = description.get("profile")
     stated = dict(description)
     for part in profile if isinstance(profile, list) else [profile]:
         stated |= part if isinstance(part, dict) else {}
-    facts = {key: _whole(stated.get(key)) for key in _NUMBERS[2:] if _whole(stated.get(key))}
+    properties = {key: _integer(stated.get(key)) for key in _NUMBERS[2:] if _integer(stated.get(key))}
     kind = " ".join(str(description.get(key)) for key in ("type", "@type", "@context", "profile"))
     if version := re.search(r"ImageService(\d)|/api/image/(\d)|/image-api/(1)", kind):
-        facts["version"] = int(version[version.lastindex or 0])
+        properties["version"] = int(version[version.lastindex or 0])
     if level := re.search(r"level(\d)", str(profile)):
         features = f"{stated.get('supports')} {stated.get('extraFeatures')}"
-        facts["level"] = max(int(level[1]), ANY_WIDTH in re.findall(r"\w+", features))
-    return facts
+        properties["level"] = max(int(level[1]), ANY_WIDTH in re.findall(r"\w+", features))
+    return properties
 
 
-def _whole(value: object) -> int:
-    """Manifests give numbers as text too. Anything else counts as unknown."""
+def _integer(value: object) -> int:
+    """A whole number, which manifests may give as text, or 0 for anything else."""
     found = re.fullmatch(r"(\d{1,12})(?:\.0*)?", str(value))
     return int(found[1]) if found else 0

@@ -1,4 +1,4 @@
-"""What one IIIF Presentation manifest says, in version 2 or 3. Real ones bend the rules."""
+"""Reads a IIIF Presentation manifest of version 2 or 3, tolerating the ways real ones bend the rules."""
 
 import html
 import re
@@ -38,12 +38,12 @@ class CanvasImage:
 
 
 def listed(value: object) -> list[Any]:
-    """JSON-LD writes a list of one as the thing itself."""
+    """A JSON-LD value as a list, since a list of one may be written as the item itself."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def nodes(value: object) -> list[Node]:
-    """A node that has only an address may be written as that address."""
+    """A JSON-LD value as a list of nodes. A bare string becomes a node with that id."""
     return [
         {"id": each} if isinstance(each, str) else each
         for each in listed(value)
@@ -52,12 +52,13 @@ def nodes(value: object) -> list[Node]:
 
 
 def address(node: Node) -> str:
+    """A node's id, or ""."""
     found = node.get("id") or node.get("@id")
     return _valid(found.strip()) if isinstance(found, str) else ""
 
 
 def kind(node: Node) -> str:
-    """The type in lower case, without version 2's prefix."""
+    """A node's type in lower case, without version 2's prefix."""
     return text(node.get("type") or node.get("@type")).rpartition(":")[2].lower()
 
 
@@ -74,11 +75,12 @@ def text(value: object) -> str:
 
 
 def _valid(string: str) -> str:
-    """JSON can hold half of a surrogate pair, which no table can."""
+    """Replaces lone surrogates, which JSON can hold and a table cannot."""
     return string.encode(errors="replace").decode()
 
 
 def field(manifest: Node, names: tuple[str, ...]) -> str:
+    """The value of the first of these metadata fields, given as column keys, that has one, or ""."""
     stated = {
         column_key(text(each.get("label"))): each.get("value")
         for each in nodes(manifest.get("metadata"))[::-1]
@@ -87,45 +89,51 @@ def field(manifest: Node, names: tuple[str, ...]) -> str:
 
 
 def shelfmark(manifest: Node) -> str:
+    """A manifest's shelfmark: from its metadata, or else its label or id."""
     return field(manifest, SHELFMARK) or text(manifest.get("label")) or address(manifest)
 
 
 def library(manifest: Node) -> str:
+    """The holding library: from the metadata, or else the first provider."""
     providers = [text(each.get("label")) for each in nodes(manifest.get("provider"))]
     return field(manifest, LIBRARY_FIELDS) or next(iter(providers), "")
 
 
 def link(manifest: Node) -> str:
-    """The library's own page for the item, or else the manifest."""
+    """The URL of the library's own page for the item, or else of the manifest."""
     pages = nodes(manifest.get("homepage")) + nodes(manifest.get("related"))
     pages += [each for each in nodes(manifest.get("rendering")) if each.get("format") == "text/html"]
     return next(filter(is_http, map(address, [*pages, manifest])), "")
 
 
 def credit(node: Node) -> str:
+    """The attribution that a node requires."""
     statements = [each.get("value") for each in nodes(node.get("requiredStatement"))]
     return text(statements) or text(node.get("attribution"))
 
 
 def rights(node: Node) -> str:
+    """The URLs of a node's licences."""
     return "; ".join(filter(None, map(address, nodes(node.get("rights") or node.get("license")))))
 
 
 def canvases(manifest: Node) -> list[Node]:
+    """A manifest's canvases, in order."""
     # Further sequences only reorder the first.
     sequences = nodes(manifest.get("sequences"))
     return nodes(sequences[0].get("canvases") if sequences else manifest.get("items"))
 
 
 def pictures(manifest: Node) -> Iterator[CanvasImage]:
+    """Yields each image of a manifest, with the leaf and side that its canvas's label names."""
     every = canvases(manifest)
     labels = [text(canvas.get("label")) for canvas in every]
     uses = Counter(labels)
     general_credit, general_rights = credit(manifest), rights(manifest)
     for number, (canvas, label) in enumerate(zip(every, labels, strict=True), 1):
         # A canvas's position says nothing of its side, and names its leaf only for want of a label.
-        telling = uses[label] == 1 and any(map(str.isalnum, label))
-        leaf, side = _leaf_and_side(label) or (label if telling else f"canvas {number}", "")
+        is_distinct = uses[label] == 1 and any(map(str.isalnum, label))
+        leaf, side = _leaf_and_side(label) or (label if is_distinct else f"canvas {number}", "")
         for image in _painted(canvas):
             name, reference = _reference(image, canvas)
             if name:
@@ -135,6 +143,7 @@ def pictures(manifest: Node) -> Iterator[CanvasImage]:
 
 
 def _leaf_and_side(label: str) -> tuple[str, str] | None:
+    """The leaf and side that a canvas's label names, or None."""
     label = label.strip("[]() ")
     if label.casefold() not in ("a", "b") and (side := side_of(label)):
         return "", side
@@ -149,6 +158,7 @@ def _leaf_and_side(label: str) -> tuple[str, str] | None:
 
 
 def _painted(canvas: Node) -> Iterator[Node]:
+    """Yields the images that are painted on a canvas."""
     annotations = nodes(canvas.get("images"))
     annotations += [each for page in nodes(canvas.get("items")) for each in nodes(page.get("items"))]
     for annotation in annotations:
@@ -164,7 +174,10 @@ def _painted(canvas: Node) -> Iterator[Node]:
 
 
 def _reference(image: Node, canvas: Node) -> tuple[str, str]:
-    """The image service if there is one: the plain address is often a thumbnail, or the whole master."""
+    """An image's name and the URL to fetch.
+
+    Its image service is preferred, since the plain address is often a thumbnail or the whole master.
+    """
     for service in nodes(image.get("service")):
         about = " ".join(
             str(service.get(key, "")) for key in ("type", "@type", "@context", "profile")

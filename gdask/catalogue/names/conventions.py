@@ -1,4 +1,7 @@
-"""The libraries' conventions for naming files. Each reads a name without its suffix, or declines it."""
+"""The libraries' conventions for naming files.
+
+Each is a function that parses a file's name without its suffix, or returns None if it does not fit.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,6 +11,8 @@ from gdask.catalogue.names.sides import leaf_and_side, side_of
 
 
 class Name(NamedTuple):
+    """What a file's name says. A leaf or side that it does not give is ""."""
+
     shelfmark: str
     leaf: str = ""
     side: str = ""
@@ -40,7 +45,7 @@ _BETWEEN_NUMBERS = re.compile(r"(?<=\d)_+(?=\d)")
 _TWO_BOXES = re.compile(r"^(T-S (?:Ar\.18|F[12]))\.([12])\.(?=\d)")
 
 # How each collection's shelfmarks begin, by the words in the files' names.
-_STARTS = {
+_PREFIXES = {
     "TS NS": "T-S NS ",
     "TS AS": "T-S AS ",
     "TS AR": "T-S Ar.",
@@ -67,7 +72,7 @@ def _side(text: str | None) -> str:
 
 
 def jts(stem: str) -> Name | None:
-    """ENA_1052_001_r, ENA_NS_77_vol_4_0755.1_v, MS_L523_0002_r."""
+    """Parses the Jewish Theological Seminary's names: ENA_1052_001_r, ENA_NS_77_vol_4_0755.1_v."""
     if not (found := _JTS.fullmatch(stem)):
         return None
     series = {"ENA_NS": "ENA NS", "NS": "ENA NS"}.get(found["series"].upper(), found["series"].upper())
@@ -80,7 +85,7 @@ def jts(stem: str) -> Name | None:
 
 
 def bodleian(stem: str) -> Name | None:
-    """MS_HEB_d_64_93a, where a is the recto, and downloads from Digital Bodleian."""
+    """Parses the Bodleian's names (MS_HEB_d_64_93a, where a is the recto) and Digital Bodleian's."""
     if found := _BODLEIAN.fullmatch(stem):
         language = "heb" if found["language"].lower() == "heb" else found["language"].capitalize()
         number = _unpadded(f"{found['volume']}/{found['folio'].replace('_', '.')}")
@@ -92,20 +97,20 @@ def bodleian(stem: str) -> Name | None:
 
 
 def cambridge(stem: str) -> Name | None:
-    """MS-TS-00024-00001-000-00001. The last number counts images, and says nothing of the side."""
+    """Parses Cambridge's names: MS-TS-00024-00001-000-00001. The last number counts images, not sides."""
     if not (found := _CAMBRIDGE.fullmatch(stem)):
         return None
     words = _unpadded(found["item"]).split("-")
-    return Name(_written(words) or f"CUL MS {_run_on(words)}", f"image {int(found['number'])}")
+    return Name(_known_shelfmark(words) or f"CUL MS {_dotted(words)}", f"image {int(found['number'])}")
 
 
 def friedberg(stem: str) -> Name | None:
-    """T_S_NS_329_533__L1F0B0S2: leaf 1, and side 2, the verso."""
+    """Parses the Friedberg project's names: T_S_NS_329_533__L1F0B0S2 is leaf 1, side 2 (the verso)."""
     if not (found := _FRIEDBERG.fullmatch(stem)):
         return None
     words = _unpadded(found["item"]).replace("_", " ").split()
     # "Or" and "Add" mean Cambridge only in Cambridge's own names.
-    known = None if words[:1] and words[0].upper() in ("OR", "ADD") else _written(words)
+    known = None if words[:1] and words[0].upper() in ("OR", "ADD") else _known_shelfmark(words)
     recto = "_".join([*words, "r"])
     if name := bodleian(recto) or jts(recto):
         known = name.shelfmark
@@ -118,7 +123,7 @@ def friedberg(stem: str) -> Name | None:
 
 
 def penn(stem: str) -> Name | None:
-    """h164_wk1_body0001. The last number counts images, and says nothing of the side."""
+    """Parses Penn's names: h164_wk1_body0001. The last number counts images, not sides."""
     found = _PENN.fullmatch(stem)
     item = found["item"] if found else stem
     if halper := _HALPER.fullmatch(item):
@@ -137,7 +142,7 @@ def penn(stem: str) -> Name | None:
 
 
 def plain(stem: str) -> Name:
-    """Any name: the shelfmark, then perhaps "fol" and a leaf, then perhaps r, v, recto or verso."""
+    """Parses any name: the shelfmark, then perhaps "fol" and a leaf, then perhaps r, v, recto or verso."""
     if (found := _FOLIO.fullmatch(stem)) and (both := leaf_and_side(found["folio"])):
         return Name(_spaced(found["item"]), *both)
     if found := _SIDE.fullmatch(stem):
@@ -149,25 +154,25 @@ def _spaced(item: str) -> str:
     return " ".join(_BETWEEN_NUMBERS.sub(".", item).replace("_", " ").split()) or item
 
 
-def _written(words: list[str]) -> str | None:
-    """A shelfmark of one of the collections in _STARTS, as scholars write it."""
+def _known_shelfmark(words: list[str]) -> str | None:
+    """A shelfmark of one of the collections in _PREFIXES, as scholars write it."""
     if [word.upper() for word in words[:2]] in (["T", "S"], ["L", "G"]):
         words = ["".join(words[:2]), *words[2:]]
     for length in (2, 1):
-        start, rest = _STARTS.get(" ".join(words[:length]).upper().replace("-", "")), words[length:]
+        start, rest = _PREFIXES.get(" ".join(words[:length]).upper().replace("-", "")), words[length:]
         if start == "Moss. " and len(rest) > 1:
             if rest[1].upper() == "A":
                 rest = [f"{rest[0]}a", *rest[2:]]
-            return f"{start}{rest[0]},{_run_on(rest[1:])}"
+            return f"{start}{rest[0]},{_dotted(rest[1:])}"
         if start == "CUL Or." and len(rest) > 1:
-            return f"{start}{rest[0]} {_run_on(rest[1:])}"
+            return f"{start}{rest[0]} {_dotted(rest[1:])}"
         if start and rest:
-            return _TWO_BOXES.sub(r"\1(\2).", start + _run_on(rest))
+            return _TWO_BOXES.sub(r"\1(\2).", start + _dotted(rest))
     return None
 
 
-def _run_on(words: list[str]) -> str:
-    """13 J 35 3 is 13J35.3: dots part the words, but a class letter clings to its numbers."""
+def _dotted(words: list[str]) -> str:
+    """Joins words with dots, but none around a class letter: 13 J 35 3 becomes 13J35.3."""
     text = ".".join(words)
     text = re.sub(r"(?<=\d)\.([A-Za-z])$", lambda found: found[1].lower(), text)
     return re.sub(r"(?:^|(?<=\d)\.)([A-HJ-UWYZ]a?)\.(?=\d)", r"\1", text)

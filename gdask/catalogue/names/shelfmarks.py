@@ -1,4 +1,4 @@
-"""Shelfmarks as people type them: look-up, suggestions, natural order and aliases."""
+"""Finds shelfmarks however they are typed: look-up, suggestions, natural order and aliases."""
 
 import re
 import unicodedata
@@ -24,17 +24,18 @@ _FOLIO = re.compile(r"(?<=\d)fol(?:io)?(?=\d)")
 
 
 def words(text: str) -> list[str]:
+    """The runs of letters and the numbers in a text, without case or zero padding."""
     return _WORDS.findall(unicodedata.normalize("NFKD", text).casefold())
 
 
 def _spelling(text: str) -> str:
-    return _run_together(words(text))
+    return _joined(words(text))
 
 
-def _run_together(its_words: list[str]) -> str:
-    """Letters and numbers run together, with a dot only where two numbers meet."""
+def _joined(parts: list[str]) -> str:
+    """Runs letters and numbers together, with a dot only where two numbers meet."""
     spelled, behind_number = "", False
-    for word in its_words:
+    for word in parts:
         number = word.isdigit()
         spelled += f".{word}" if number and behind_number else word
         behind_number = number
@@ -48,20 +49,24 @@ def _key_of(spelled: str) -> str:
 
 
 def lookup_key(shelfmark: str) -> str:
-    """What all the ways of typing one shelfmark have in common."""
+    """A key that is the same for all the ways of typing one shelfmark."""
     return _key_of(_spelling(shelfmark))
 
 
 def natural_key(text: str) -> str:
-    """Sorts 2 before 10, whatever the case and punctuation: each number is preceded by its length."""
+    """A sort key that puts 2 before 10, and ignores case and punctuation.
+
+    Each number is preceded by its length.
+    """
     return _natural(words(text))
 
 
-def _natural(its_words: list[str]) -> str:
-    return " ".join([f"#{chr(48 + len(word))}{word}" if word.isdigit() else word for word in its_words])
+def _natural(parts: list[str]) -> str:
+    return " ".join([f"#{chr(48 + len(word))}{word}" if word.isdigit() else word for word in parts])
 
 
 def in_natural_order(texts: Sequence[str] | set[str]) -> list[str]:
+    """The texts sorted by `natural_key`, with ties in plain order."""
     return sorted(sorted(texts), key=natural_key)
 
 
@@ -85,14 +90,14 @@ def aliasing(aliases: Mapping[str, str]) -> Callable[[str], str]:
     return apply
 
 
-class _Built:
+class _Spellings:
     """The shelfmarks in natural order, with their spellings and keys."""
 
     def __init__(self, shelfmarks: Sequence[str]) -> None:
         given, orders, spellings = sorted(set(shelfmarks)), [], []
-        for its_words in map(words, given):
-            orders.append(_natural(its_words))
-            spellings.append(_run_together(its_words))
+        for parts in map(words, given):
+            orders.append(_natural(parts))
+            spellings.append(_joined(parts))
         order = sorted(range(len(given)), key=orders.__getitem__)
         self.shelfmarks = [given[position] for position in order]
         self.spellings = [spellings[position] for position in order]
@@ -103,6 +108,7 @@ class _Built:
             self.by_key[key] = (*self.by_key.get(key, ()), shelfmark)
 
     def containing(self, part: str) -> Iterator[str]:
+        """Yields the shelfmarks whose spelling contains `part`; a leading newline anchors it."""
         line, counted_to = -1, 0
         while (at := self.text.find(part, counted_to)) >= 0:
             line += self.text.count("\n", counted_to, at + 1)
@@ -117,10 +123,10 @@ class ShelfmarkIndex:
         self._given = shelfmarks
 
     def find(self, typed: str) -> str:
-        """The shelfmark as catalogued."""
-        if "_built" not in vars(self) and typed in self._given:
+        """The catalogued form of a typed shelfmark. Raises InputError if none or several match."""
+        if "_spellings" not in vars(self) and typed in self._given:
             return typed
-        choices = self._sifted(typed) or self.choices(typed)
+        choices = self._choices_by_number(typed) or self.choices(typed)
         if len(choices) == 1:
             return choices[0]
         if choices:
@@ -131,13 +137,13 @@ class ShelfmarkIndex:
 
     def choices(self, typed: str) -> list[str]:
         """Every shelfmark that `typed` can mean; only the exact one, if there is one."""
-        alike = self._built.by_key.get(lookup_key(typed), ())
+        alike = self._spellings.by_key.get(lookup_key(typed), ())
         return [exact for exact in (typed, typed.strip()) if exact in alike][:1] or list(alike)
 
-    def _sifted(self, typed: str) -> list[str]:
-        """The choices, from the few shelfmarks that hold its numbers: one look-up does not repay a build."""
+    def _choices_by_number(self, typed: str) -> list[str]:
+        """`choices`, among only the shelfmarks that hold the same numbers: quicker for one look-up."""
         numbers = sorted(filter(str.isdigit, words(typed)), key=len, reverse=True)
-        if "_built" in vars(self) or not numbers:
+        if "_spellings" in vars(self) or not numbers:
             return []
         likely = self._given
         for number in numbers:
@@ -145,27 +151,27 @@ class ShelfmarkIndex:
         return ShelfmarkIndex(likely).choices(typed)
 
     def nearest(self, typed: str) -> list[str]:
-        """Those that begin as typed, such as the items of a folder, then those that look most like it."""
+        """Likely corrections: shelfmarks that begin as typed, then those that look most like it."""
         found = process.extract(
-            _spelling(typed[:MAX_TYPED]), self._built.spellings, scorer=fuzz.ratio, limit=NEAREST
+            _spelling(typed[:MAX_TYPED]), self._spellings.spellings, scorer=fuzz.ratio, limit=NEAREST
         )
-        similar = [self._built.shelfmarks[position] for _, _, position in found]
+        similar = [self._spellings.shelfmarks[position] for _, _, position in found]
         return list(dict.fromkeys(self.suggest(typed, NEAREST - 2) + similar))[:NEAREST]
 
     def suggest(self, typed: str, limit: int = 10) -> list[str]:
-        """What is typed in full, then shelfmarks that begin with it, then those that contain it."""
+        """Completions: full matches, then shelfmarks that begin as typed, then those that contain it."""
         spelled = _spelling(typed)
         if not spelled:
             return []
         key = _key_of(spelled)
         parts = dict.fromkeys([f"\n{spelled}", f"\n{key}", key])
         found: dict[str, None] = {}
-        for shelfmark in chain(self.choices(typed), *map(self._built.containing, parts)):
+        for shelfmark in chain(self.choices(typed), *map(self._spellings.containing, parts)):
             if len(found) >= limit:
                 break
             found[shelfmark] = None
         return list(found)
 
     @cached_property
-    def _built(self) -> _Built:
-        return _Built(self._given)
+    def _spellings(self) -> _Spellings:
+        return _Spellings(self._given)

@@ -1,4 +1,4 @@
-"""The ways in which people write recto and verso, alone or behind a leaf's number."""
+"""Parses the ways of writing recto and verso, alone or after a leaf's number."""
 
 import re
 
@@ -11,11 +11,11 @@ _FOLIO = re.compile(r"(?:f(?:ol(?:io)?)?[. _-]*)?0*(\d+[a-z]??)[. _-]*(recto|ver
 
 
 def side_of(text: str) -> str | None:
-    """ "recto", "verso", "" for a side that is not known, or None for text that names no side."""
+    """The side that a text names: "recto", "verso", "" if it says unknown, or None if it is no side."""
     return _SIDES.get(folded(text).strip(" .()"))
 
 
 def leaf_and_side(text: str) -> tuple[str, str] | None:
-    """From "12r", "f. 12 verso" and the like."""
+    """The leaf and side in "12r", "f. 12 verso" and the like, or None."""
     found = _FOLIO.fullmatch(text)
     return (found[1], _SIDES[found[2].casefold()]) if found else None

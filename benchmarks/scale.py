@@ -16,8 +16,10 @@ import gdask
 from benchmarks.memory import MemoryWatch
 from benchmarks.simulated import WIDTH, Simulation
 from gdask.annotations.known_joins import KnownJoins
+from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.cli.progress import Display
 from gdask.fingerprints import fingerprint
+from gdask.grouping.graphs import MatchGraph
 from gdask.matching.top_k import COLUMNS
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.cluster import Cluster
@@ -59,13 +61,13 @@ def describe(job: Job, simulation: Simulation) -> Described:
 def publish(job: Job, described: Described, compared: Compared, grouped: Grouped) -> None:
     """As much of a manifest as looking results up needs."""
     leaves = described.leaves
-    images = pd.DataFrame(
-        {"shelfmark": leaves.shelfmark, "leaf": leaves.leaf, "library": "", "_leaf": range(len(leaves))}
-    )
+    named = {"shelfmark": leaves.shelfmark, "leaf": leaves.leaf, "leaf_number": range(len(leaves))}
+    images = images_table(named, ImageRecord)
     paths = Paths(
         leaves=leaves.segment.path,
-        measure=compared.scorer.measure_path,
+        measure=compared.gallery.measure_path,
         compare=compared.compare,
+        calibrate=compared.calibrate,
         group=grouped.group,
         joins=grouped.joins.path,
         block=len(compared.blocks[0]),
@@ -84,7 +86,7 @@ def publish(job: Job, described: Described, compared: Compared, grouped: Grouped
         id="simulated", config=config, stages=stages, paths=paths, calibration=compared.calibration, **unused
     )
     JsonFile(job.location, CURRENT).write(
-        {"manifest": write_manifest(job.location, "simulated", run, images)}
+        {"manifest": write_manifest(job.location, "simulated", run, images, pd.DataFrame())}
     )
 
 
@@ -98,14 +100,14 @@ def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
     count, block = compared.blocks[-1].stop, len(compared.blocks[0])
     search, refine, group = (
         sum(job.inventory.segments[path].cpu_seconds for path in paths)
-        for paths in (compared.search, compared.compare, grouped.group)
+        for paths in (compared.first_pass.paths, compared.compare + compared.calibrate, grouped.group)
     )
     first, second = np.ones((block, WIDTH), np.float32), np.ones((COLUMNS, WIDTH), np.float32)
     bare = np.median([cpu_seconds(lambda: first @ second.T) for _ in range(7)]) * count**2 / block / COLUMNS
     print(f"search: {search:,.0f} s, {search / bare:.2f} of a bare float32 product's {bare:,.0f} s")
-    print(f"neighbours and duplicates: {refine:,.0f} s, {refine / bare:.2f} of the product")
+    print(f"neighbours, duplicates and log-odds: {refine:,.0f} s, {refine / bare:.2f} of the product")
 
-    links = compared.scorer.links(compared.compare, compared.calibration)
+    links = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     queries = np.random.default_rng(0).choice(count, SAMPLED_QUERIES)
     graphs = [links.query_graph(query, links.ranking[query : query + 1], None)[1] for query in queries]
     gdask.consolidate(graphs[0])
@@ -152,7 +154,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sizes = pd.read_csv(arguments.joins)["shelfmark"].str.count(r"\+") + 1
     simulation = Simulation.of(arguments.leaves, sizes.tolist(), JOINED)
-    location, copies = Location.of(arguments.store), LocalCache(secrets.token_hex(8))
+    location, cache = Location.of(arguments.store), LocalCache(secrets.token_hex(8))
     create_store(location)
     watch = MemoryWatch()
     try:
@@ -160,14 +162,14 @@ def main() -> None:
         with Display() as display, Cluster(None, arguments.workers, display.note) as cluster:
             job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
             described = describe(job, simulation)
-            compared = compare_leaves(job, described, KnownJoins(), copies)
+            compared = compare_leaves(job, described, KnownJoins(), cache)
             grouped = group_leaves(job, compared)
             publish(job, described, compared, grouped)
         print(f"{(time.perf_counter() - started) / 60:.0f} minutes; private memory: {watch}")
         with threadpool_limits(1):
             report_speed(job, compared, grouped)
     finally:
-        copies.remove()
+        cache.remove()
     sizes = pd.Series({name: entry.size for name, entry in location.listing().items()})
     print(
         "stored MB:",

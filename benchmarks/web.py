@@ -22,6 +22,7 @@ import numpy as np
 import pandas as pd
 
 from gdask.annotations.verdicts import Verdicts
+from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.config import Config
 from gdask.fingerprints import fingerprint
 from gdask.imaging.prepared import Prepared, Writing
@@ -42,6 +43,7 @@ SERIES = {
     "Bodl. MS heb. d": "Oxford",
     "Yevr. II A": "St Petersburg",
 }
+METADATA = ["subject", "credit"]
 SUBJECTS = ["Bible: Psalms", "Letter, in Judaeo-Arabic", "פירוש לספר ויקרא", "Liturgy", "Legal deed", ""]
 
 
@@ -54,12 +56,12 @@ def simulated_images(count):
     leaves["library"] = pd.Series(series).map(SERIES)
     leaves["subject"] = np.random.default_rng(0).choice(SUBJECTS, count)
     leaves["credit"] = "Photograph © the library at " + leaves["library"]
-    images = leaves.loc[leaves.index.repeat(2)].rename_axis("_leaf").reset_index()
+    images = leaves.loc[leaves.index.repeat(2)].rename_axis("leaf_number").reset_index()
     images["side"] = ["recto", "verso"] * count
     images["image"] = images["shelfmark"] + "/" + images["leaf"] + images["side"].str[0] + ".jpg"
-    images["_url"] = "/photographs/" + images["image"]
-    images["_digest"] = [f"{number:032x}" for number in range(len(images))]
-    images = images.assign(status="ok", reason="", _access="0", _segment=0, _row=0, _turned="0")
+    images["url"] = "/photographs/" + images["image"]
+    images["digest"] = [f"{number:032x}" for number in range(len(images))]
+    images = images.assign(status="ok", segment=0, row=0, turned="0")
     return leaves.assign(shelf=shelf.astype(np.int32)), images
 
 
@@ -97,6 +99,7 @@ def write_store(folder, count):
     for start in range(0, count, BLOCK):
         lists, groups = simulated_block(np.arange(start, min(start + BLOCK, count)), partners, rng)
         paths.compare.append(write("compare", lists))
+        paths.calibrate.append(write("calibrate", {"log_odds": lists["scores"] - 5}))
         paths.group.append(write("group", groups))
 
     known, none = joins[: len(joins) // 10, :2].astype(np.int32), np.zeros((0, 2), np.int32)
@@ -105,7 +108,10 @@ def write_store(folder, count):
     )
     pairs = np.sort(pairs[: count * DISCOVERIES_A_LEAF], axis=1)
     scores = np.linspace(12, -3, len(pairs))
-    paths.joins = write("joins", {"labels": labels, "pairs": pairs, "scores": scores, "duplicates": none})
+    paths.joins = write(
+        "joins",
+        {"labels": labels, "pairs": pairs, "scores": scores, "log_odds": scores - 5, "duplicates": none},
+    )
     paths.measure = write("measure", {"known_joins": known, "known_no_joins": none})
     names = {name: leaves[name].to_numpy() for name in ("shelfmark", "leaf", "shelf")}
     paths.leaves = write("leaves", names | {"letters": rng.integers(20, 900, count)}, {"count": count})
@@ -135,7 +141,17 @@ def write_store(folder, count):
             "INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?, 'same manuscript', 'A', '', date(), NULL, ?)",
             rows,
         )
-    JsonFile(location, CURRENT).write({"manifest": write_manifest(location, "simulated", run, images)})
+    JsonFile(location, CURRENT).write(
+        {
+            "manifest": write_manifest(
+                location,
+                "simulated",
+                run,
+                images_table(images.drop(columns=METADATA), ImageRecord),
+                images[METADATA],
+            )
+        }
+    )
 
 
 def measure(folder, count, requests):

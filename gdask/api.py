@@ -1,4 +1,4 @@
-"""A store's results, for Python programs."""
+"""`gdask.open` and `Results`: a finished run, for Python programs."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -27,7 +27,7 @@ class Results:
 
     @property
     def run(self) -> str:
-        """The run's id, to cite: a digest of its catalogue, settings, model and known joins."""
+        """The run's id, to cite: a digest of everything that its tables are made from."""
         return self._reader.run.id
 
     def query(
@@ -43,7 +43,7 @@ class Results:
         from gdask.preparation import read_named
 
         names = [str(images)] if isinstance(images, str | Path) else map(str, images)
-        return self._newcomers.answer([(Path(name).name, read_named(name)) for name in names], top)
+        return self._photo_query.answer([(Path(name).name, read_named(name)) for name in names], top)
 
     def table(self, name: str, top: int | None = None, across: str | None = None) -> pd.DataFrame:
         """The whole of images, matches, groups, joins or discoveries.
@@ -59,7 +59,7 @@ class Results:
         write_table(table.batches(), str(out), table.rows(), self.run)
 
     @cached_property
-    def _newcomers(self) -> "PhotoQuery":
+    def _photo_query(self) -> "PhotoQuery":
         # Imported late: it brings OpenCV and numba, which looking results up does not need.
         from gdask.photo_query import PhotoQuery
 

@@ -4,6 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,19 @@ PRESETS = files("gdask.presets")
 
 
 class CompareSettings(Section):
+    """The `compare` settings."""
+
     # How many matches are kept for each query.
     top: int = Field(default=400, ge=1, le=2000)
-    # Let the leaves that surely belong with each of a pair add their say to its score.
+    # Rescore each listed pair with the scores between the two leaves' likeliest matches.
     neighbours: bool = True
     # Keep every pair's score in the store: 4 n² bytes.
     keep_matrix: bool = False
 
 
 class GroupSettings(Section):
+    """The `group` settings."""
+
     # Only matches that score more than this are a query's candidates.
     least_score: float | None = None
 
@@ -80,6 +85,15 @@ class Config(Section):
             section = section[step]
         section[name] = value
         return _validated(values, where)
+
+
+def changed_settings(config: Config) -> dict[str, object]:
+    """The settings that are in effect and not at their defaults, by their dotted keys."""
+    unused = "method.words" if config.method.name == "wolf2009" else "method.wolf2009."
+    ours, defaults = ({key: attrgetter(key)(each) for key in _keys(Config)} for each in (config, Config()))
+    return {
+        key: value for key, value in ours.items() if value != defaults[key] and not key.startswith(unused)
+    }
 
 
 def _validated(values: Mapping[str, Any], where: str) -> Config:

@@ -3,7 +3,9 @@
 import hashlib
 import json
 
+import numpy as np
 import pandas as pd
+
 
 DIGITS = 24  # 96 bits: no two of a billion items will collide
 
@@ -16,3 +18,8 @@ def fingerprint(*parts: object) -> str:
 def table_digest(table: pd.DataFrame) -> str:
     """A digest of a table's names and values, a column at a time."""
     return fingerprint([(name, fingerprint(table[name].tolist())) for name in table])
+
+
+def array_digests(arrays: dict[str, np.ndarray]) -> dict[str, str]:
+    """A digest of each array's bytes."""
+    return {name: hashlib.sha256(values.tobytes()).hexdigest() for name, values in arrays.items()}

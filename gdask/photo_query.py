@@ -1,4 +1,4 @@
-"""Rank and group a fragment that is not in the collection. The store is only read."""
+"""Ranks and groups a photograph that is not in the collection. The store is only read."""
 
 import secrets
 import weakref
@@ -11,14 +11,16 @@ import numpy as np
 from gdask.arrays import Arrays, stack
 from gdask.config import Config
 from gdask.errors import InputError, UnreadableImageError
+from gdask.evidence.combined import evidence_for
+from gdask.grouping.graphs import MatchGraph
 from gdask.handwriting.description import Description, describe_leaf
-from gdask.handwriting.methods import method_for
 from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
-from gdask.matching.neighbours import with_neighbours
+from gdask.matching.gallery import Gallery
+from gdask.matching.rank import FirstPass, rank_query
 from gdask.matching.ranking import NONE
-from gdask.matching.scoring import Scorer, duplicates, grouped
-from gdask.preparation import aids_for, outcome_of
+from gdask.matching.search import Queries
+from gdask.preparation import aids_for, prepare_photograph
 from gdask.results.answers import LITTLE_WRITING, Candidates, QueryResult
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
@@ -26,71 +28,73 @@ from gdask.store.local_cache import LocalCache
 from gdask.store.prepared import PreparedImage
 from gdask.store.segments import arrays_of
 
-Named = tuple[str, Photograph]
+NamedPhotograph = tuple[str, Photograph]
 
 
 class PhotoQuery:
-    """The first search copies the leaves' rows to this machine's disk; they go when this object does."""
+    """Searches one run with new photographs.
+
+    The first search copies the leaves' rows to this machine's disk; they go when this object does.
+    """
 
     def __init__(self, reader: RunReader) -> None:
         if not reader.leaves:
             raise InputError(f"{reader.location.url}: the collection has no writing to compare with.")
         self._reader, paths = reader, reader.run.paths
         self._config = Config.model_validate(reader.run.config)
-        copies = LocalCache(secrets.token_hex(8))
-        weakref.finalize(self, copies.remove)
-        method = method_for(self._config.method)
-        self._scorer = Scorer(reader.location, method, paths.leaves, paths.measure, copies)
+        cache = LocalCache(secrets.token_hex(8))
+        weakref.finalize(self, cache.remove)
+        evidence = evidence_for(self._config.method)
+        self._gallery = Gallery(reader.location, evidence, paths.leaves, paths.measure, cache)
 
-    def answer(self, photographs: Sequence[Named], top: int | None) -> QueryResult:
-        """The photographs are the sides of one leaf."""
+    def answer(self, photographs: Sequence[NamedPhotograph], top: int | None) -> QueryResult:
+        """The groups and matches of one leaf, whose sides the photographs show."""
         query = " + ".join(name for name, _ in photographs)
         description = self.describe(query, self.prepare(photographs))
-        found, copies = self.find(description)
+        found, duplicates = self.find(description)
         scant = description.letters < FEW_LETTERS
         answer = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
-        matches = answer.matches.assign(query=query, duplicate=np.isin(found.leaves[:top], copies))
+        matches = answer.matches.assign(query=query, duplicate=np.isin(found.leaves[:top], duplicates))
         if scant:
             matches["caution"] = "little writing"
         groups = answer.groups.assign(query=query)
         groups.loc[found.members[:, 1] == NONE, "shelfmark"] = query
         return replace(answer, matches=matches, groups=groups)
 
-    def prepare(self, photographs: Sequence[Named]) -> list[PreparedImage]:
-        outcomes = []
+    def prepare(self, photographs: Sequence[NamedPhotograph]) -> list[PreparedImage]:
+        """Each photograph, prepared with the run's settings."""
+        prepared = []
         for name, photograph in photographs:
             try:
-                outcomes.append(outcome_of(photograph, self._config.prepare, self._aids))
+                prepared.append(prepare_photograph(photograph, self._config.prepare, self._aids))
             except UnreadableImageError as error:
                 raise InputError(f"{name}: {error}.") from error
-        return outcomes
+        return prepared
 
-    def describe(self, query: str, outcomes: Sequence[PreparedImage]) -> Description:
-        sides = [outcome.prepared.writings for outcome in outcomes]
+    def describe(self, query: str, images: Sequence[PreparedImage]) -> Description:
+        """The leaf whose sides these are, by the run's models. `query` names it in an error."""
+        sides = [image.prepared.writings for image in images]
         if not any(sides):
-            raise InputError(f"{query}: nothing to search with: {outcomes[0].reason}.")
+            raise InputError(f"{query}: nothing to search with: {images[0].reason}.")
         paths = self._reader.run.paths
         way_up, model = (arrays_of(self._reader.location, path) for path in (paths.way_up, paths.model))
-        return describe_leaf(sides, way_up, self._scorer.method, model)
+        return describe_leaf(sides, way_up, self._gallery.evidence, model)  # type: ignore[arg-type]
 
     def find(self, description: Description) -> tuple[Candidates, list[int]]:
-        """Also the leaves that show the same writing. They are among its matches, but not in its groups."""
-        scorer, run, nobody = self._scorer, self._reader.run, np.array([NONE], np.int32)
-        own = scorer.search(stack([description.row]), nobody, self._config.compare.top)
-        copies = duplicates(description.thumbnails, own.leaves[0], scorer.thumbnails())
-        if self._config.compare.neighbours:
-            everyone = scorer.copies.ranking(scorer.leaves, run.paths.search)
-            own = with_neighbours(
-                nobody, own, everyone, scorer.leaves.shelf, Calibration(*run.search_calibration), [copies]
-            )
+        """The leaf's candidates, and its duplicates, which are among its matches but not in its groups."""
+        run, settings, nobody = self._reader.run, self._config.compare, np.array([NONE], np.int32)
+        first_pass = FirstPass(
+            run.paths.search, Calibration(*run.search_calibration), settings.top, settings.neighbours
+        )
+        query = Queries(nobody, stack([description.row]), description.thumbnails[None])
+        own, (duplicates,) = rank_query(self._gallery, first_pass, query)
+        graph = MatchGraph.of(self._gallery, run.paths.compare, Calibration(*run.calibration))
+        others = replace(own, scores=np.where(np.isin(own.leaves, duplicates), -np.inf, own.scores))
+        members, beliefs = graph.groups(NONE, others, self._config.group.least_score)
         listed = own.leaves[0] != NONE
         leaves, scores = own.leaves[0, listed], own.scores[0, listed]
-        others = replace(own, scores=np.where(np.isin(own.leaves, copies), -np.inf, own.scores))
-        links = scorer.links(run.paths.compare, self._reader.calibration)
-        members, beliefs = grouped(links, NONE, others, self._config.group.least_score)
-        return Candidates(
-            nobody.repeat(len(leaves)), leaves, scores, nobody.repeat(len(members)), members, beliefs
-        ), copies
+        matches = nobody.repeat(len(leaves)), leaves, scores, graph.calibration.log_odds(scores)
+        return Candidates(*matches, nobody.repeat(len(members)), members, beliefs), duplicates
 
     @cached_property
     def _aids(self) -> Arrays:

@@ -1,11 +1,8 @@
-"""Prepare a photograph as a run's settings ask, in a run or outside one."""
-
-import hashlib
+"""Prepares one photograph with a run's settings: for the prepare stage, a photo query or `gdask inspect`."""
 
 from gdask.arrays import Arrays
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import InputError, UnreadableImageError
-from gdask.fingerprints import fingerprint
 from gdask.images.decode import Photograph
 from gdask.imaging.prepare import prepare
 from gdask.imaging.preview import preview
@@ -18,7 +15,7 @@ from gdask.wording import first_line
 
 
 def read_named(name: str) -> Photograph:
-    """A picture that the user has named, so that a fault in it is a fault of the input."""
+    """Read a picture that the user has named; a fault in it is an InputError."""
     try:
         return read_photograph(absolute(name), Access())
     except UnreadableImageError as error:
@@ -26,17 +23,13 @@ def read_named(name: str) -> Photograph:
 
 
 def aids_for(settings: PrepareSettings) -> Arrays:
+    """What is learnt from the example pictures and the ruler that the settings name."""
     examples = [(read_named(picture).pixels, read_named(mask).pixels) for picture, mask in settings.examples]
     return learn_aids(settings, examples, read_named(settings.ruler).pixels if settings.ruler else None)
 
 
-def preparation_key(settings: PrepareSettings, aids: Arrays) -> str:
-    """Example pictures count by what they teach, wherever they lie."""
-    taught = {name: hashlib.sha256(values.tobytes()).hexdigest() for name, values in aids.items()}
-    return fingerprint("prepare", settings.model_dump(mode="json", exclude={"examples", "ruler"}), taught)
-
-
-def outcome_of(photograph: Photograph, settings: PrepareSettings, aids: Arrays) -> PreparedImage:
+def prepare_photograph(photograph: Photograph, settings: PrepareSettings, aids: Arrays) -> PreparedImage:
+    """A photograph's pieces, writing and preview. Raises only UnreadableImageError."""
     try:
         prepared = prepare(photograph.pixels, settings, aids)
         jpeg, box = preview(photograph.pixels, prepared)

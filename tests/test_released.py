@@ -40,7 +40,7 @@ def test_every_segment_and_picture_opens(released):
     assert set(inventory.segments) == reader.run.paths.all() | {reader.manifest.segment.path}
     for segment in inventory.segments.values():
         assert segment.read_all()
-    for segment, row in reader.manifest.images.query("status == 'ok'")[["_segment", "_row"]].to_numpy():
+    for segment, row in reader.manifest.images.query("status == 'ok'")[["segment", "row"]].to_numpy():
         prepared = open_prepared(location, reader.run.paths.prepare[segment])
         assert Image.open(io.BytesIO(prepared.picture(row).preview)).format == "JPEG"
         assert prepared.writings(row)[0].ink.any()

@@ -1,4 +1,4 @@
-"""From what each source lists to one catalogue: leaves, unique names and a fixed order."""
+"""Merges the sources' catalogues into one, with unique names, implied leaves and a fixed order."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gdask.catalogue.catalogue import INTERNAL_COLUMNS, NAMING_COLUMNS, Catalogue
+from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.names.shelfmarks import in_natural_order, lookup_key
 from gdask.io.access import Access
 from gdask.io.table_reader import column_key
@@ -18,43 +18,43 @@ UNNUMBERED_LEAF = "unnumbered"
 
 
 def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
-    """The parts may have empty leaves, lack columns, and share names."""
-    images, access = _concatenate(parts)
+    """One catalogue of all `parts`, which may have empty leaves, differ in columns, and share names."""
+    images, metadata, access = _concatenate(parts)
     notes = [note for part in parts for note in part.notes]
     # macOS names files with decomposed accents, and people type composed ones.
     for column in ("shelfmark", "library"):
         images[column] = images[column].str.normalize("NFC")
-    notes += _part_libraries(images)
+    notes += _prefix_libraries(images)
     # Sources that overlap list one file twice.
-    images = images.drop_duplicates(["_url", "shelfmark", "leaf", "side"])
-    notes += _part_sources(images)
-    notes += _near_namesakes(images)
-    images = images.drop(columns="_part")
+    images = images.drop_duplicates(["url", "shelfmark", "leaf", "side"])
+    notes += _number_sources(images)
+    notes += _similar_shelfmarks(images)
+    images = images.drop(columns="source")
     images["image"] = _unique(images["image"])
     images["leaf"] = _leaves(images, separate_sides)
 
     order = np.lexsort([_ranks(images[column]) for column in ("side", "leaf", "shelfmark")])
-    images = images.iloc[order].reset_index(drop=True)
-    own = [column for column in images if column not in NAMING_COLUMNS + INTERNAL_COLUMNS]
-    return Catalogue(images[[*NAMING_COLUMNS, *own, *INTERNAL_COLUMNS]], access, tuple(notes))
+    return Catalogue.of(images.iloc[order], metadata, access, notes)
 
 
-def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, tuple[Access, ...]]:
-    """Each part in the order of its images' names, so that nothing depends on the order of a listing."""
+def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, pd.DataFrame, list[Access]]:
+    """The images, with each one's `source` number, their metadata, and the ways of reaching them.
+
+    Each part is in the order of its images' names, so that nothing depends on the order of a listing.
+    """
     access = list(dict.fromkeys(each for part in parts for each in part.access))
-    frames = []
-    for place, part in enumerate(parts, 1):
-        numbers = {str(n): str(access.index(each)) for n, each in enumerate(part.access)}
-        frame = part.images.sort_values(["image", "shelfmark", "leaf"])
-        frames.append(frame.assign(_access=frame["_access"].map(numbers), _part=str(place)))
-    images = pd.concat(frames, ignore_index=True)
-    missing = [column for column in NAMING_COLUMNS + INTERNAL_COLUMNS if column not in images]
-    return images.assign(**dict.fromkeys(missing, "")).fillna("").astype("str"), tuple(access)
+    images, metadata = [], []
+    for source, part in enumerate(parts, 1):
+        numbers = np.array([access.index(each) for each in part.access], np.int32)
+        table = part.images.sort_values(["image", "shelfmark", "leaf"])
+        images.append(table.assign(access=numbers[table["access"]], source=source))
+        metadata.append(part.metadata.loc[table.index])
+    return pd.concat(images, ignore_index=True), pd.concat(metadata, ignore_index=True), access
 
 
-def _part_libraries(images: pd.DataFrame) -> list[str]:
-    """Two libraries' "MS 12" are two shelfmarks, so each gets its library's name in front."""
-    held = images.loc[(images["library"] != "") & (images["_status"] != "skipped"), ["shelfmark", "library"]]
+def _prefix_libraries(images: pd.DataFrame) -> list[str]:
+    """Put the library's name before a shelfmark that several have: two libraries' "MS 12" are two."""
+    held = images.loc[(images["library"] != "") & (images["status"] != "skipped"), ["shelfmark", "library"]]
     spellings: dict[str, str] = {}
     spelled = {
         name: spellings.setdefault(column_key(name), name) for name in sorted(held["library"].unique())
@@ -71,21 +71,21 @@ def _part_libraries(images: pd.DataFrame) -> list[str]:
     ]
 
 
-def _part_sources(images: pd.DataFrame) -> list[str]:
-    """If two sources without a library both have a shelfmark's recto, they are two fragments."""
-    sides = images.loc[(images["library"] == "") & (images["_status"] != "skipped")]
-    sides = sides[["shelfmark", "leaf", "side", "_part"]].drop_duplicates()
-    later = sides.loc[sides.duplicated(["shelfmark", "leaf", "side"]), ["shelfmark", "_part"]]
-    for part, group in later.groupby("_part"):
-        rows = (images["_part"] == part) & images["shelfmark"].isin(group["shelfmark"])
-        images.loc[rows, "shelfmark"] += f" (source {part})"
+def _number_sources(images: pd.DataFrame) -> list[str]:
+    """Number the shelfmarks of which two sources without a library both have a side: they are two."""
+    sides = images.loc[(images["library"] == "") & (images["status"] != "skipped")]
+    sides = sides[["shelfmark", "leaf", "side", "source"]].drop_duplicates()
+    later = sides.loc[sides.duplicated(["shelfmark", "leaf", "side"]), ["shelfmark", "source"]]
+    for source, group in later.groupby("source"):
+        rows = (images["source"] == source) & images["shelfmark"].isin(group["shelfmark"])
+        images.loc[rows, "shelfmark"] += f" (source {source})"
     shared = in_natural_order(set(later["shelfmark"]))
     note = f"Sources share {counted(len(shared), 'shelfmark')}, numbered in the later ones: {some(shared)}."
     return [f"{note} Give each source its library."] if shared else []
 
 
-def _near_namesakes(images: pd.DataFrame) -> list[str]:
-    """They may be a slip, or two items such as 3503.A.9 and 3503a.9. Only the library knows."""
+def _similar_shelfmarks(images: pd.DataFrame) -> list[str]:
+    """A note on shelfmarks that differ only in spelling: a slip, or two items such as 3.A.9 and 3a.9."""
     alike = defaultdict(list)
     for shelfmark in images["shelfmark"].unique().tolist():
         alike[lookup_key(shelfmark)].append(shelfmark)
@@ -94,7 +94,7 @@ def _near_namesakes(images: pd.DataFrame) -> list[str]:
 
 
 def _unique(names: pd.Series) -> pd.Series:
-    """The first source to use a name keeps it, so that adding a source renames nothing."""
+    """Number repeated names. The first source to use one keeps it, so adding a source renames nothing."""
     while (repeated := names.duplicated()).any():
         number = names.groupby(names, sort=False).cumcount() + 1
         names = names.where(~repeated, names + " (" + number.astype("str") + ")")

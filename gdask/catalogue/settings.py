@@ -1,4 +1,4 @@
-"""How a collection's files are named and reached."""
+"""The `collection` settings: how a collection's files are named and reached."""
 
 import re
 from typing import Literal

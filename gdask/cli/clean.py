@@ -11,9 +11,9 @@ if TYPE_CHECKING:
 def clean(store: Store) -> None:
     """Remove what the current results no longer need."""
     from gdask.cli.printing import say
-    from gdask.store import status as states
+    from gdask.store import clean as cleaning
     from gdask.store.location import Location
     from gdask.wording import counted
 
-    segments, size = states.clean(Location.of(store))
+    segments, size = cleaning.clean(Location.of(store))
     say(f"Removed {counted(segments, 'segment')}, {size / 1e6:,.1f} MB.")

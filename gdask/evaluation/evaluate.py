@@ -79,9 +79,9 @@ def _tally(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict
     ranks, bands = Ranks(truth), []
     with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
         pairs = PairScores(truth, Path(folder), len(leaves) * reader.ranking(range(1)).leaves.size)
-        for codes, scores in _lists(reader, leaves, truth):
+        for codes, scores, log_odds in _lists(reader, leaves, truth):
             # As they are exported, so that a table scored elsewhere has the same ties.
-            joined, exported = truth.is_join(codes), scored(reader, scores)
+            joined, exported = truth.is_join(codes), scored(scores, log_odds)
             ranks.add(codes, joined)
             bands.append(reliability(exported["probability"], joined))
             try:
@@ -91,21 +91,21 @@ def _tally(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict
         return ranks, pairs.rocs(), np.sum(bands, axis=0)
 
 
-def _lists(reader: RunReader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The codes and scores of whole shelfmarks' lists. Those of a shelfmark's leaves are merged."""
+def _lists(reader: RunReader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.ndarray, ...]]:
+    """The codes, scores and log-odds of whole shelfmarks' lists. Those of a shelfmark's leaves are merged."""
     for span in column_blocks(leaves.shelf):
         rankings = [reader.ranking(part) for part in reader.within_blocks(range(span.start, span.stop))]
-        matches = np.concatenate([ranking.leaves for ranking in rankings])
+        matches, scores, log_odds = map(np.concatenate, zip(*rankings, strict=True))
         listed = matches != NONE
         queries = truth.of_leaf[span][np.nonzero(listed)[0]]
         codes = truth.codes(queries, truth.of_leaf[matches[listed]])
-        scores = np.concatenate([ranking.scores for ranking in rankings])[listed]
+        scores, log_odds = scores[listed], log_odds[listed]
         if (np.diff(leaves.shelf[span]) == 0).any():
             order = np.lexsort((-scores, queries))
             order = order[np.sort(np.unique(codes[order], return_index=True)[1])]
-            codes, scores = codes[order], scores[order]
+            codes, scores, log_odds = codes[order], scores[order], log_odds[order]
         kept = truth.counts(codes)
-        yield codes[kept], scores[kept]
+        yield codes[kept], scores[kept], log_odds[kept]
 
 
 def _grouped_pairs(reader: RunReader, truth: Truth) -> np.ndarray:

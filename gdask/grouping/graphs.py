@@ -1,17 +1,22 @@
-"""Graphs of log-odds from everyone's ranked lists: one for each query, and one for the collection."""
+"""Builds graphs of log-odds from the ranked lists: one for each query, and one for the collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numba
 import numpy as np
 
+from gdask.grouping.groups import query_groups
 from gdask.grouping.joins import partition
 from gdask.grouping.moves import components
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
+
+if TYPE_CHECKING:
+    from gdask.matching.gallery import Gallery
 
 # In the collection's graph, every pair below FAINT counts as ABSENT.
 FAINT, ABSENT = -8.0, -10.0
@@ -24,7 +29,7 @@ QUERIES_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class MatchGraph:
-    """What is known of the links among a collection's leaves."""
+    """The links among a collection's leaves: their ranked lists, and the pairs that are constrained."""
 
     ranking: Ranking
     shelf: np.ndarray
@@ -32,6 +37,22 @@ class MatchGraph:
     constraints: Constraints
     # Scores all pairs of some leaves afresh. A list names only the best leaf of each shelfmark.
     score_among: Callable[[np.ndarray], np.ndarray]
+
+    @classmethod
+    def of(cls, gallery: "Gallery", compare_paths: Sequence[str], calibration: Calibration) -> "MatchGraph":
+        """The graph of a run's stored lists."""
+        ranking, constraints = gallery.ranking(compare_paths), gallery.constraints(compare_paths)
+        return cls(ranking, gallery.leaves.shelf, calibration, constraints, gallery.scores_among)
+
+    def groups(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, np.ndarray]:
+        """A query's groups: a row of (group from 1, leaf) for each member of each, and its belief."""
+        vertices, graph = self.query_graph(query, own, least_score)
+        groups = query_groups(graph)
+        if not groups:
+            return np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
+        numbers = np.repeat(np.arange(1, len(groups) + 1), [len(group.members) for group in groups])
+        leaves = vertices[np.concatenate([group.members for group in groups])]
+        return np.stack([numbers, leaves], axis=1), np.concatenate([group.beliefs for group in groups])
 
     def query_graph(
         self, query: int, own: Ranking, least_score: float | None
@@ -78,8 +99,10 @@ class MatchGraph:
         return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
 
     def listed_pairs(self, *, repulsive: int = 0, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair once, the best first: of every list, the attractive, so many of the `repulsive` as are
-        not faint, and the `first` in any case."""
+        """The listed pairs and their scores, each pair once and the best first.
+
+        Of every list it takes the attractive, up to `repulsive` others that are not faint, and the `first`.
+        """
         pairs, scores = [], []
         for start in range(0, len(self.shelf), QUERIES_AT_ONCE):
             block = self.ranking[start : start + QUERIES_AT_ONCE]

@@ -1,4 +1,4 @@
-"""From scores to probabilities. A join's odds are its evidence times a prior, estimated from all scores."""
+"""Calibrates scores to probabilities: a join's odds are its evidence times a prior estimated by EM."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ ROUNDS = 200
 
 
 class Calibration(NamedTuple):
+    """A linear map from a score to its log-odds."""
+
     slope: float
     intercept: float
 
@@ -28,12 +30,13 @@ class Calibration(NamedTuple):
 
 
 def histogram(scores: np.ndarray, to_evidence: Calibration) -> list[int]:
+    """How many of the scores have their evidence in each bin."""
     evidence = to_evidence.log_odds(scores[np.isfinite(scores)])
     return np.histogram(np.clip(evidence, EDGES[0], EDGES[-1]), EDGES)[0].tolist()
 
 
 def calibrate(counts: np.ndarray, leaves: int, to_evidence: Calibration) -> Calibration:
-    """By expectation-maximisation, from the histogram of all lists. Pairs outside them are no joins."""
+    """Estimate the prior from the histogram of all lists, by EM. Pairs outside them count as no joins."""
     others = max(leaves - 1, 1)
     least = LEAST_PARTNERS / others
     most = min((MOST_PARTNERS + LARGEST_JOIN**2 / leaves) / others, MOST_PRIOR)

@@ -1,4 +1,4 @@
-"""Pairs of leaves whose link is not in question: known joins, known non-joins and duplicates."""
+"""Constraints on pairs of leaves: known joins, known non-joins and duplicates."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +19,7 @@ class Constraints:
         self._any = np.diff(self.flags.indptr) > 0
 
     def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """A negative `first` is a leaf outside the collection."""
+        """The flags of each pair. A negative `first` is a leaf outside the collection."""
         flags = np.zeros(len(first), np.int8)
         some = (first >= 0) & self._any[first] & self._any[second]
         if some.any():
@@ -35,5 +35,6 @@ class Constraints:
         return some[pairs.row], some[pairs.col], pairs.data
 
     def partners(self, leaf: int) -> np.ndarray:
+        """The leaves that are known to join this one."""
         span = slice(*self.flags.indptr[leaf : leaf + 2]) if leaf >= 0 else slice(0)
         return self.flags.indices[span][self.flags.data[span] & JOIN > 0]

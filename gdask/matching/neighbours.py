@@ -1,7 +1,8 @@
-"""Let the leaves that surely belong with each of a pair add their say to its score.
+"""Rescores each listed pair with its two leaves' nearest neighbours, as query expansion does.
 
-A leaf's circle is itself and its likeliest matches, each weighted by its probability. A pair's new score is
-the weighted mean of the scores between their circles. A leaf with no likely match keeps its own scores.
+A leaf's neighbourhood is itself and its likeliest matches, each weighted by its probability. A pair's new
+score is the weighted mean of the scores between their neighbourhoods. A leaf with no likely match keeps its
+own scores.
 """
 
 from collections.abc import Sequence
@@ -55,7 +56,7 @@ def _rescore(
 ) -> np.ndarray:
     rescored = own_scores.copy()
     near = min(NEIGHBOURS, leaves.shape[1])
-    # For one member of the query's circle: the leaf and the score that it lists for each shelfmark.
+    # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
         count = np.count_nonzero(own_leaves[row] != NONE)

@@ -1,4 +1,4 @@
-"""Queries' lists of their best matches."""
+"""Ranked lists: each query's best matches, with their scores."""
 
 from dataclasses import dataclass
 

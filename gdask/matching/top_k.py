@@ -1,4 +1,4 @@
-"""The best k of each row of a matrix that is never held whole, with one leaf a shelfmark."""
+"""Keeps the top k of each row of a score matrix that is never held whole, with one leaf a shelfmark."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ def column_blocks(shelf: np.ndarray, size: int = COLUMNS) -> Iterator[slice]:
 
 
 class TopK:
-    """Takes a block of queries' scores, a block of columns at a time."""
+    """The best matches of a block of queries, fed with their scores a block of columns at a time."""
 
     def __init__(self, query_shelves: np.ndarray, shelf: np.ndarray, top: int) -> None:
         self._query_shelves, self._shelf = query_shelves, shelf
@@ -29,9 +29,11 @@ class TopK:
         self._leaves, self._scores = np.full(shape, NONE, np.int32), np.full(shape, -np.inf, np.float32)
 
     def add(self, scores: np.ndarray, columns: slice) -> None:
+        """Take in the scores of these columns. A query's own shelfmark is passed over."""
         _push(scores, self._query_shelves, self._shelf[columns], columns.start, self._leaves, self._scores)
 
     def ranking(self) -> Ranking:
+        """The lists so far, best first."""
         return Ranking(self._leaves, self._scores).sorted()
 
 

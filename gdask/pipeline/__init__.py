@@ -1,1 +1,1 @@
-"""The stages of a run. The only package that imports Dask."""
+"""A run: its stages in order, and their execution on Dask."""

@@ -1,12 +1,15 @@
-"""Gather prepared images into leaves."""
+"""Gathers a collection's prepared images into leaves, the units that are described and compared."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import pandas as pd
-
+from gdask.errors import GdaskError
 from gdask.fingerprints import fingerprint
 from gdask.imaging.prepared import Writing
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.stages.prepare import PreparedCollection
 from gdask.store.inventory import SegmentRow
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
@@ -14,13 +17,16 @@ from gdask.store.prepared import open_prepared
 
 @dataclass(frozen=True, slots=True)
 class PreparedLeaf:
+    """A leaf that has writing, and where its prepared images lie."""
+
     shelfmark: str
     name: str
-    content: str  # a digest of its pictures and the way that they were prepared
-    images: tuple[int, ...]  # rows of the catalogue
+    content: str  # a digest of its pixels and of how they were prepared
+    images: tuple[int, ...]  # rows of the images table
     places: tuple[SegmentRow, ...]
 
     def read(self, location: Location) -> list[list[Writing]]:
+        """The writings of each of its images."""
         return [open_prepared(location, place.segment).writings(place.row) for place in self.places]
 
 
@@ -30,18 +36,28 @@ class LeafItem:
 
     key: str
     leaf: PreparedLeaf
-    position: int = 0
+    position: int = 0  # in the sample that a model is fitted on
 
 
-def written_leaves(images: pd.DataFrame, way: str) -> list[PreparedLeaf]:
+def written_leaves(prepared: PreparedCollection) -> list[PreparedLeaf]:
     """The leaves that have writing, in the catalogue's order."""
-    written = images.loc[images["status"] == "ok", ["shelfmark", "leaf", "_digest", "_path", "_row"]]
+    images = prepared.images
+    written = images.loc[images["status"] == "ok", ["shelfmark", "leaf", "digest", "segment", "row"]]
     leaves = []
-    for (shelfmark, name), rows in groupby(written.itertuples(name=None), key=lambda row: row[1:3]):
-        numbers, _, _, digests, paths, places = zip(*rows, strict=True)
+    for (shelfmark, name), sides in groupby(written.itertuples(name=None), key=lambda side: side[1:3]):
+        numbers, _, _, digests, segments, rows = zip(*sides, strict=True)
+        places = tuple(map(SegmentRow, (prepared.segments[each] for each in segments), rows))
         leaves.append(
-            PreparedLeaf(
-                shelfmark, name, fingerprint(way, digests), numbers, tuple(map(SegmentRow, paths, places))
-            )
+            PreparedLeaf(shelfmark, name, fingerprint(prepared.fingerprint, digests), numbers, places)
         )
     return leaves
+
+
+def process_leaves(
+    job: Job, stage: str, step: str, items: Sequence[LeafItem], work: Callable[[list[LeafItem]], Output]
+) -> None:
+    """Have `work` done for the items that the store lacks. Unlike an image, no leaf can be set aside."""
+    if crashers := job.ensure_items(stage, step, items, work):
+        raise GdaskError(
+            f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."
+        )

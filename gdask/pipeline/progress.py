@@ -1,11 +1,11 @@
-"""Telling the user, and `gdask status`, how a run is getting on."""
+"""Reports a run's progress to the user, and saves it for `gdask status`."""
 
 import logging
 import time
 from typing import Protocol
 
 from gdask.store.location import Location
-from gdask.store.manifest import Stage
+from gdask.store.manifest import StageProgress
 from gdask.store.root import PROGRESS, JsonFile
 
 STAGES = ("catalogue", "prepare", "fit", "describe", "compare", "group")
@@ -15,6 +15,8 @@ logger = logging.getLogger("gdask")
 
 
 class Listener(Protocol):
+    """Whoever is told of a run's progress."""
+
     def note(self, text: str) -> None: ...
 
     def stage(self, name: str, done: int, total: int) -> None: ...
@@ -31,16 +33,16 @@ class Log:
 
 
 class Progress:
-    """With no location, nothing is saved: the work is not the store's next run."""
+    """Counts each stage's work. With no location nothing is saved: the work is not the store's next run."""
 
     def __init__(self, listener: Listener, location: Location | None) -> None:
         self.listener, self._location = listener, location
-        self.stages = {name: Stage() for name in STAGES}
+        self.stages = {name: StageProgress() for name in STAGES}
         self.images: dict[str, int] = {}
         self._saved = 0.0
 
     def begin(self, name: str, total: int) -> None:
-        self.stages[name] = Stage(total=total)
+        self.stages[name] = StageProgress(total=total)
         self._saved = 0
         self.advance(name, 0, 0)
 

@@ -1,1 +1,1 @@
-"""Reading a run's results, and scoring against them. Nothing here needs a cluster."""
+"""Reading a finished run: its tables, and the answers to queries. Nothing here computes a score."""

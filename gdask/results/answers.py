@@ -1,4 +1,4 @@
-"""The answer to a query: the precomputed lists and groups of its leaves, merged."""
+"""Answers a query by shelfmark, by merging the stored lists and groups of its leaves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 from gdask.arrays import offsets
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
-from gdask.results.reader import NO_PAIRS, RunReader
+from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
 from gdask.wording import some
 
@@ -21,7 +21,7 @@ LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities ar
 
 @dataclass(frozen=True, eq=False)
 class QueryResult:
-    """`groups` and `matches` have the columns of the tables of those names."""
+    """The answer to a query. `groups` and `matches` have the columns of the tables of those names."""
 
     query: str
     groups: pd.DataFrame
@@ -31,21 +31,23 @@ class QueryResult:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """An answer by leaf number. Its matches are best first, and its groups numbered from 1."""
+    """A query's matches, best first, and its groups, numbered from 1; all by leaf number."""
 
     queries: np.ndarray
     leaves: np.ndarray
     scores: np.ndarray
+    log_odds: np.ndarray
     group_queries: np.ndarray
     members: np.ndarray  # (group, leaf)
     beliefs: np.ndarray
 
     def named(self, reader: RunReader, query: str, notes: Sequence[str], top: int | None) -> QueryResult:
+        """The same with the leaves' names, and only the first `top` matches."""
         if top is not None and top < 1:
             raise InputError("--top takes a number from 1.")
         ranks = np.arange(1, len(self.leaves) + 1)
         matches = match_rows(
-            reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scores))
+            reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scores, self.log_odds))
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
         too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
@@ -53,6 +55,7 @@ class Candidates:
 
 
 def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryResult:
+    """The answer for these shelfmarks together, as they were typed."""
     shelfmarks = list(dict.fromkeys(map(reader.index.find, typed)))
     asked, notes = [], []
     for shelfmark in shelfmarks:
@@ -66,16 +69,15 @@ def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryRes
 
 
 def find(reader: RunReader, asked: Sequence[int]) -> Candidates:
-    """Each other shelfmark once, by its best pair with any of the asked leaves; and each group once."""
+    """The candidates of some leaves together: each other shelfmark once, by its best pair, and each group."""
     leaves = np.unique(np.array(asked, np.int32))
     if not reader.leaves or not len(leaves):
-        return Candidates(leaves, leaves, np.zeros(0, np.float32), leaves, NO_PAIRS, np.zeros(0, np.float32))
+        return Candidates(leaves, leaves, NO_SCORES, NO_SCORES, leaves, NO_PAIRS, NO_SCORES)
     runs = np.split(leaves, np.flatnonzero(np.diff(leaves) > 1) + 1)
     spans = [span for run in runs for span in reader.within_blocks(range(run[0], run[-1] + 1))]
-    rankings = [reader.ranking(span) for span in spans]
-    listed = np.concatenate([ranking.leaves for ranking in rankings])
-    scores = np.concatenate([ranking.scores for ranking in rankings]).ravel()
-    queries, listed, shelf = np.repeat(leaves, listed.shape[1]), listed.ravel(), reader.leaves.shelf
+    lists = [np.concatenate(part) for part in zip(*map(reader.ranking, spans), strict=True)]
+    listed, scores, log_odds = (values.ravel() for values in lists)
+    queries, shelf = np.repeat(leaves, lists[0].shape[1]), reader.leaves.shelf
 
     order = np.lexsort((listed, -scores))
     order = order[(listed[order] != NONE) & ~np.isin(shelf[listed[order]], shelf[leaves])]
@@ -83,7 +85,11 @@ def find(reader: RunReader, asked: Sequence[int]) -> Candidates:
     order = order[: reader.run.config["compare"]["top"]]
     groups = [np.concatenate(part) for part in zip(*map(reader.groups, spans), strict=True)]
     return Candidates(
-        queries[order], listed[order], scores[order], *(_merged(*groups) if len(leaves) > 1 else groups)
+        queries[order],
+        listed[order],
+        scores[order],
+        log_odds[order],
+        *(_merged(*groups) if len(leaves) > 1 else groups),
     )
 
 

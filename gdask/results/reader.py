@@ -1,30 +1,38 @@
-"""One finished run, by leaf number. It stays whole whatever later runs add to the store."""
+"""Reads one finished run by leaf number. It stays whole whatever later runs add to the store."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gdask.catalogue.catalogue import NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
-from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
-from gdask.matching.ranking import Ranking
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Manifest
+from gdask.store.migration import format_1_log_odds
 from gdask.store.segments import Segment
 
 OPEN_SEGMENTS = 1024
-NO_PAIRS = np.zeros((0, 2), np.int32)
+NO_PAIRS, NO_SCORES = np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
+
+
+class StoredLists(NamedTuple):
+    """Some queries' lists, a row for each, best first. Past the end of a list, the leaf is NONE."""
+
+    leaves: np.ndarray
+    scores: np.ndarray
+    log_odds: np.ndarray
 
 
 class RunReader:
+    """The run that was current when the store was opened."""
+
     def __init__(self, location: Location) -> None:
         self.location = location
         self.manifest = Manifest.require(location)
         self.run = self.manifest.run
-        self.calibration = Calibration(*self.run.calibration)
         self.segment = lru_cache(OPEN_SEGMENTS)(lambda path: Segment.open(location, path))
 
     def load_names(self) -> None:
@@ -35,31 +43,33 @@ class RunReader:
 
     @cached_property
     def leaves(self) -> Leaves | None:
-        """None where no image has writing."""
+        """The numbered leaves, or None where no image has writing."""
         return Leaves(self.segment(self.run.paths.leaves)) if self.run.paths.leaves else None
 
     @cached_property
     def index(self) -> ShelfmarkIndex:
+        """Finds the run's shelfmarks as people type them."""
         return ShelfmarkIndex(self.manifest.column("shelfmark").unique().tolist())
 
     @cached_property
     def catalogue_columns(self) -> list[str]:
         """The library, and the user's own columns."""
-        ours = (*NAMING_COLUMNS, *RESULT_COLUMNS)
-        return ["library", *(name for name in self.run.columns if name not in ours and name[0] != "_")]
+        return ["library", *self.manifest.metadata_names]
 
     @cached_property
     def details(self) -> pd.DataFrame:
         """A row for each leaf: its shelfmark, its name, and what the catalogue first says in each column."""
-        numbers = self.manifest.column("_leaf").to_numpy()
+        numbers = self.manifest.column("leaf_number").to_numpy()
         columns = {}
         for name in ("shelfmark", "leaf", *self.catalogue_columns):
-            values = self.manifest.column(name)[numbers >= 0]
+            read = self.manifest.column if name in ("shelfmark", "leaf") else self.manifest.catalogue_column
+            values = read(name)[numbers >= 0]
             columns[name] = values.where(values != "").groupby(numbers[numbers >= 0]).first().fillna("")
         return pd.DataFrame(columns).reset_index(drop=True)
 
     @cached_property
     def constraints(self) -> Constraints:
+        """The known joins, known non-joins and duplicates."""
         if not self.leaves:
             return Constraints(1, NO_PAIRS, NO_PAIRS, NO_PAIRS)
         measure, duplicates = self.segment(self.run.paths.measure), self.joins("duplicates")
@@ -77,18 +87,33 @@ class RunReader:
         return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
     def within_blocks(self, queries: range) -> list[range]:
+        """These queries, cut where the blocks end."""
         size = self.run.paths.block
         starts = range(queries.start // size * size, queries.stop, size)
         return [range(max(start, queries.start), min(start + size, queries.stop)) for start in starts]
 
-    def ranking(self, queries: range) -> Ranking:
-        """Of queries within one block."""
+    def ranking(self, queries: range) -> StoredLists:
+        """The lists of queries within one block."""
         block, start = divmod(queries.start, self.run.paths.block)
-        segment = self.segment(self.run.paths.compare[block])
-        return Ranking(*(segment.read(name, start, start + len(queries)) for name in ("leaves", "scores")))
+        paths, rows = self.run.paths, (start, start + len(queries))
+        leaves, scores = (
+            self.segment(paths.compare[block]).read(name, *rows) for name in ("leaves", "scores")
+        )
+        if not paths.calibrate:
+            return StoredLists(leaves, scores, format_1_log_odds(scores, self.run.calibration))
+        return StoredLists(leaves, scores, self.segment(paths.calibrate[block]).read("log_odds", *rows))
+
+    def discoveries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The best pairs that are not known, best first, with their scores and log-odds."""
+        if not self.leaves:
+            return NO_PAIRS, NO_SCORES, NO_SCORES
+        pairs, scores = self.joins("pairs"), self.joins("scores")
+        if not self.run.paths.calibrate:
+            return pairs, scores, format_1_log_odds(scores, self.run.calibration)
+        return pairs, scores, self.joins("log_odds")
 
     def groups(self, queries: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of queries within one block: for each member its query, its (group, leaf) and its belief."""
+        """The groups of queries within one block: each member's query, (group, leaf) and belief."""
         block, start = divmod(queries.start, self.run.paths.block)
         segment = self.segment(self.run.paths.group[block])
         starts = segment.read("starts", start, start + len(queries) + 1)

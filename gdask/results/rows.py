@@ -1,10 +1,11 @@
-"""Name the leaves of matches, groups and joins, and put the catalogue's columns beside them."""
+"""Builds the rows of the result tables: leaves by name, with the catalogue's columns beside them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
@@ -18,12 +19,18 @@ CAUTION = pd.array(["", "little writing"], dtype="str")
 
 
 def match_rows(
-    reader: RunReader, queries: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, scores: np.ndarray
+    reader: RunReader,
+    queries: np.ndarray,
+    ranks: np.ndarray,
+    leaves: np.ndarray,
+    scores: np.ndarray,
+    log_odds: np.ndarray,
 ) -> pd.DataFrame:
+    """Rows of the `matches` table."""
     flags = reader.constraints.of(queries, leaves)
     scant = has_little_writing(reader, leaves) | has_little_writing(reader, queries)
     columns = _queries(reader, queries) | {"rank": ranks.astype(np.int32)} | names(reader, leaves)
-    columns |= scored(reader, scores) | {
+    columns |= scored(scores, log_odds) | {
         "known": KNOWN.take(np.where(flags & JOIN, 1, flags & NO_JOIN)),
         "duplicate": flags & DUPLICATE > 0,
         "caution": CAUTION.take(scant.astype(np.int8)),
@@ -34,6 +41,7 @@ def match_rows(
 def group_rows(
     reader: RunReader, queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray
 ) -> pd.DataFrame:
+    """Rows of the `groups` table."""
     groups, leaves = members.T
     columns = _queries(reader, queries) | {"group": groups.astype(np.int32)} | names(reader, leaves)
     columns["belief"] = beliefs.astype(float).round(SCORE_DIGITS)
@@ -42,20 +50,23 @@ def group_rows(
 
 
 def names(reader: RunReader, leaves: np.ndarray, suffix: str = "") -> dict[str, Any]:
+    """The leaves' `shelfmark` and `leaf` columns."""
     return {name + suffix: detail(reader, name, leaves) for name in ("shelfmark", "leaf")}
 
 
-def scored(reader: RunReader, scores: np.ndarray) -> dict[str, np.ndarray]:
-    probabilities = reader.calibration.probability(scores).astype(float).round(PROBABILITY_DIGITS)
+def scored(scores: np.ndarray, log_odds: np.ndarray) -> dict[str, np.ndarray]:
+    """The `score` and `probability` columns, rounded as they are exported."""
+    probabilities = expit(log_odds).astype(float).round(PROBABILITY_DIGITS)
     return {"score": scores.astype(float).round(SCORE_DIGITS), "probability": probabilities}
 
 
 def detail(reader: RunReader, column: str, leaves: np.ndarray) -> Any:
-    """Empty for NONE, which stands for a photograph from outside the collection."""
+    """A column of the leaves' details. It is empty for NONE, a photograph from outside the collection."""
     return reader.details[column].array.take(leaves, allow_fill=True, fill_value="")
 
 
 def with_details(reader: RunReader, columns: Mapping[str, Any], leaves: np.ndarray) -> pd.DataFrame:
+    """A table of `columns`, and then the leaves' library and the user's own columns."""
     details = {
         f"catalogue {name}" if name in columns else name: detail(reader, name, leaves)
         for name in reader.catalogue_columns
@@ -64,6 +75,7 @@ def with_details(reader: RunReader, columns: Mapping[str, Any], leaves: np.ndarr
 
 
 def has_little_writing(reader: RunReader, leaves: np.ndarray) -> np.ndarray:
+    """Whether each leaf holds too few letters to judge a hand by."""
     if not reader.leaves:
         return np.zeros(len(leaves), bool)
     return (leaves != NONE) & (reader.leaves.letters[leaves] < FEW_LETTERS)

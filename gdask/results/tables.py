@@ -1,4 +1,4 @@
-"""The five tables of a run, each as a stream of batches."""
+"""The result tables of a run, each as a stream of batches."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,23 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gdask.catalogue.catalogue import RESULT_COLUMNS
+from gdask.catalogue.images_table import RESULT_COLUMNS
 from gdask.errors import InputError
 from gdask.fingerprints import fingerprint
 from gdask.matching.ranking import NONE
-from gdask.results.reader import NO_PAIRS, RunReader
+from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import detail, group_rows, match_rows, names, scored, with_details
 
 BATCH_QUERIES = 256
 JOIN_ID_DIGITS = 10
 ACROSS = ("volumes", "libraries")
-NO_LEAVES, NO_SCORES = np.zeros(0, np.int32), np.zeros(0, np.float32)
+NO_LEAVES = np.zeros(0, np.int32)
 # A shelfmark's last number is the fragment's place in its volume or box.
 _FOLIO = re.compile(r"(?<=\d)([^\W\d_]?)[\s.,/:_-]+(?:fols?\.?\s*)?\d+[^\W\d_]?$")
 
 
 @dataclass(frozen=True)
 class TableStream:
+    """A table that is read a batch at a time."""
+
     rows: Callable[[], int]
     batches: Callable[[], Iterator[pd.DataFrame]]  # at least one, so that the columns are known
 
@@ -33,7 +35,7 @@ class TableStream:
 
 
 def table_of(reader: RunReader, name: str, top: int | None = None, across: str | None = None) -> TableStream:
-    """`top` keeps each query's first matches or groups, or the first discoveries."""
+    """The table of this name. `top` keeps each query's first matches or groups, or the first discoveries."""
     name = name.strip().lower()
     if name not in TABLES:
         raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
@@ -45,8 +47,10 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
 
 
 def images(reader: RunReader) -> pd.DataFrame:
-    columns = ["image", "shelfmark", "leaf", "side", *RESULT_COLUMNS, *reader.catalogue_columns]
-    return pd.DataFrame({name: reader.manifest.column(name) for name in columns})
+    """The `images` table."""
+    names = ("image", "shelfmark", "leaf", "side", *RESULT_COLUMNS)
+    catalogued = {name: reader.manifest.catalogue_column(name) for name in reader.catalogue_columns}
+    return pd.concat([reader.manifest.columns(*names)[list(names)], pd.DataFrame(catalogued)], axis=1)
 
 
 def _batches_of_queries(reader: RunReader) -> Iterator[range]:
@@ -57,13 +61,11 @@ def _batches_of_queries(reader: RunReader) -> Iterator[range]:
 def _matches(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
-            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORES)
+            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORES, NO_SCORES)
         for queries in _batches_of_queries(reader):
             ranking = reader.ranking(queries)
             rows, ranks = listed = np.nonzero(ranking.leaves[:, :top] != NONE)
-            yield match_rows(
-                reader, rows + queries.start, ranks + 1, ranking.leaves[listed], ranking.scores[listed]
-            )
+            yield match_rows(reader, rows + queries.start, ranks + 1, *(values[listed] for values in ranking))
 
     def rows() -> int:
         if not reader.leaves:
@@ -101,17 +103,16 @@ def join_members(reader: RunReader) -> tuple[list[str], list[np.ndarray]]:
 
 
 def joins(reader: RunReader) -> pd.DataFrame:
+    """The `joins` table."""
     ids, members = join_members(reader)
     leaves = np.concatenate([NO_LEAVES, *members])
     column = pd.array(ids, dtype="str").repeat(np.array([len(each) for each in members], np.int64))
     return with_details(reader, {"join": column} | names(reader, leaves), leaves)
 
 
-def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of leaves and their scores, best first."""
-    pairs, scores = (
-        (reader.joins("pairs"), reader.joins("scores")) if reader.leaves else (NO_PAIRS, NO_SCORES)
-    )
+def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.ndarray, ...]:
+    """The discoveries' pairs of leaves, scores and log-odds, best first."""
+    pairs, scores, log_odds = reader.discoveries()
     if across:
         shelfmarks, libraries = reader.details["shelfmark"], reader.details["library"]
         if across == "libraries" and libraries.nunique() < 2:
@@ -121,21 +122,23 @@ def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.n
             )
         places = libraries if across == "libraries" else libraries + "\n" + shelfmarks.map(volume_of)
         first, second = pd.factorize(places)[0][pairs.T]
-        pairs, scores = pairs[first != second], scores[first != second]
-    return pairs, scores
+        pairs, scores, log_odds = (values[first != second] for values in (pairs, scores, log_odds))
+    return pairs, scores, log_odds
 
 
 def volume_of(shelfmark: str) -> str:
+    """The shelfmark of the volume or box that holds a fragment."""
     return _FOLIO.sub(r"\1", shelfmark)
 
 
 def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.DataFrame:
-    pairs, scores = (values[:top] for values in discovered_pairs(reader, across))
+    """The `discoveries` table."""
+    pairs, scores, log_odds = (values[:top] for values in discovered_pairs(reader, across))
     first, second = pairs.T
     columns = (
         {"rank": np.arange(1, len(pairs) + 1)} | names(reader, first, "_a") | names(reader, second, "_b")
     )
-    columns |= scored(reader, scores)
+    columns |= scored(scores, log_odds)
     for name in reader.catalogue_columns:
         columns |= {f"{name}_a": detail(reader, name, first), f"{name}_b": detail(reader, name, second)}
     return pd.DataFrame(columns)

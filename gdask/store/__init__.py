@@ -1,1 +1,1 @@
-"""The Zarr store: its schema, writing it, and reading results from it."""
+"""The Zarr store: its steps and segments, and the manifests that name a run's."""

@@ -1,4 +1,4 @@
-"""Which work a store already holds."""
+"""The inventory of a store: its finished segments, and which of them holds the work with each key."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gdask.errors import DamagedStoreError
 from gdask.store.location import Location
 from gdask.store.segments import MARKER, Segment
-from gdask.store.steps import STEPS
+from gdask.store.steps import STEP_FOLDERS
 
 # A store this small is read whole before each run, which finds even damage that left no trace in the listing.
 VERIFIED_BYTES = 1 << 28
@@ -14,6 +14,8 @@ MARKERS_AT_ONCE = 256
 
 
 class SegmentRow(NamedTuple):
+    """Where one item's output lies."""
+
     segment: str
     row: int
 
@@ -44,11 +46,12 @@ class Inventory:
                 self.discard(error)
 
     def add(self, segment: Segment) -> None:
+        """Take in a new segment."""
         self.segments[segment.path] = segment
         self._places.update((key, SegmentRow(segment.path, row)) for row, key in enumerate(segment.keys))
 
     def discard(self, error: DamagedStoreError) -> None:
-        """Without its marker, a damaged segment is work still to be done."""
+        """Remove a damaged segment's marker, which makes it work still to be done."""
         self.damage.append(error.segment)
         self.location.remove([f"{error.segment}/{MARKER}"])
         if segment := self.segments.pop(error.segment, None):
@@ -60,7 +63,7 @@ class Inventory:
             self._places.pop(key, None)
 
     def lost(self, paths: Iterable[str]) -> list[DamagedStoreError]:
-        """For those of these segments that have been removed or discarded since the inventory was taken."""
+        """An error for each of these segments that has been removed since the inventory was taken."""
         faults = []
         for path, marker in self._markers(sorted(paths)):
             if marker is None:
@@ -74,6 +77,7 @@ class Inventory:
         return self._places[key]
 
     def segment_of(self, key: str) -> Segment:
+        """The segment that holds this key."""
         return self.segments[self[key].segment]
 
     def cpu_seconds(self, keys: Iterable[str]) -> float:
@@ -87,5 +91,6 @@ class Inventory:
 
 
 def is_marker(name: str) -> bool:
+    """Whether a file of the store is a segment's marker."""
     step, *rest = name.split("/")
-    return step in STEPS and rest[1:] == [MARKER]
+    return step in STEP_FOLDERS and rest[1:] == [MARKER]

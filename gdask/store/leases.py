@@ -1,4 +1,4 @@
-"""Who is at work in a store, so that `gdask clean` never removes what a run is about to use.
+"""Leases that keep `gdask clean` and runs apart, so that it never removes what a run is about to use.
 
 A lease is an empty file, which even a full disk allows. Each party writes its own and only then looks for
 the other's, so of two that start together at least one sees the other. Runs need not keep each other out.
@@ -27,7 +27,7 @@ POLL_SECONDS = 0.5
 
 @contextmanager
 def running(location: Location, note: Callable[[str], None]) -> Iterator[str]:
-    """Gives the lease's name, once no clean is under way."""
+    """Hold a run's lease, once no clean is under way. Gives the lease's name."""
     with _lease(location, "run") as name:
         others = _others(location, name)
         if "run" in others:
@@ -41,6 +41,7 @@ def running(location: Location, note: Callable[[str], None]) -> Iterator[str]:
 
 @contextmanager
 def cleaning(location: Location) -> Iterator[None]:
+    """Hold a clean's lease, or raise if a run is under way."""
     with _lease(location, "clean") as name:
         if "run" in _others(location, name):
             raise InputError(

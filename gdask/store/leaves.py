@@ -1,4 +1,4 @@
-"""A run's leaves in order: their names, and where their rows lie."""
+"""Reads a run's numbered leaves: their names and their rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ THUMBNAILS = "thumbnails"
 
 @dataclass(frozen=True)
 class Leaves:
-    """Only leaves with writing are numbered. They are in natural order, so a shelfmark's are adjacent."""
+    """The leaves that have writing, numbered in natural order, so that a shelfmark's are adjacent."""
 
     segment: Segment
 
@@ -37,7 +37,7 @@ class Leaves:
 
     @cached_property
     def letters(self) -> np.ndarray:
-        """About how many each leaf holds."""
+        """About how many letters each leaf holds."""
         return self.segment.read("letters")
 
     @cached_property
@@ -46,12 +46,12 @@ class Leaves:
         return dict(zip(self.shelfmark[starts[:-1]], map(range, starts, starts[1:]), strict=True))
 
     def of(self, shelfmark: str, leaf: str = "") -> list[int]:
-        """The shelfmark's leaves, or the one of that name."""
+        """The numbers of a shelfmark's leaves, or of the one with that name."""
         return [number for number in self._spans.get(shelfmark, ()) if leaf in ("", self.leaf[number])]
 
     @cached_property
     def row_names(self) -> list[str]:
-        """The arrays of the method's rows."""
+        """The arrays of a row that the evidence compares."""
         names = Segment.open(self.segment.location, self.segment.about["describe"][0]).names
         return [name for name in names if name != THUMBNAILS]
 
@@ -66,6 +66,7 @@ class Leaves:
             yield positions, {name: segment.read(name, start, stop)[wanted - start] for name in names}
 
     def rows(self, which: Sequence[int] | np.ndarray, names: Sequence[str] | None = None) -> Arrays:
+        """These leaves' rows, in the order given."""
         gathered: Arrays = {}
         for positions, block in self.row_blocks(names or self.row_names, np.asarray(which)):
             for name, values in block.items():

@@ -1,7 +1,7 @@
-"""Copies of a run's rows and lists on this machine's disk, which all of its processes share.
+"""A cache of a run's rows and ranked lists on this machine's disk, shared by its processes as memory maps.
 
-Rows at random cost a thousand times less from a memory map than from the store. Each process holds a lock
-in the folder that it began to use last, so the next one can tell the folders that killed processes have left.
+Rows at random cost a thousand times less from a memory map than from the store. Whoever uses a cache holds a
+lock in its folder, so that the folders which killed processes have left can be told apart and removed.
 """
 
 import os
@@ -9,8 +9,9 @@ import secrets
 import shutil
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import locket
@@ -19,7 +20,6 @@ import numpy as np
 from gdask.arrays import Arrays
 from gdask.errors import GdaskError
 from gdask.fingerprints import fingerprint
-from gdask.matching.ranking import Ranking
 from gdask.store.leaves import Leaves
 from gdask.store.segments import Segment
 
@@ -28,23 +28,44 @@ Blocks = Iterator[tuple[np.ndarray, Arrays]]
 PREFIX = "gdask-copies-"
 ATTEMPTS = 3
 
-_held, _holding = ExitStack(), threading.Lock()
-_seen: set[Path] = set()
+
+class _Claim:
+    """A lock in a cache's folder, held for as long as this object lives."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / f"{secrets.token_hex(8)}.user"
+        lock = locket.lock_file(str(self.file))
+        lock.acquire()
+        weakref.finalize(self, lock.release)
+
+
+_claims: weakref.WeakValueDictionary[Path, _Claim] = weakref.WeakValueDictionary()
+# A worker's LocalCache lives for one task. Its last claim is kept, so that the folder lasts until the next.
+_last_claim: list[_Claim] = []
+_claiming = threading.Lock()
 
 
 class LocalCache:
-    """The copies of one run or one reader. Maps are opened for each use, so their pages leave with them."""
+    """The cache of one run or one reader. Maps are opened for each use, so their pages leave with them."""
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
+        self._claim: _Claim | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return LocalCache, (self._owner,)
 
     def rows(self, leaves: Leaves, names: Sequence[str] | None = None) -> Arrays:
+        """The named arrays of every leaf's row; by default, all that are compared."""
+
         def blocks() -> Blocks:
             return leaves.row_blocks(names or leaves.row_names, np.arange(len(leaves)))
 
         return self._mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
 
-    def ranking(self, leaves: Leaves, paths: Sequence[str]) -> Ranking:
+    def lists(self, leaves: Leaves, paths: Sequence[str]) -> Arrays:
+        """The `leaves` and `scores` of every query's list, from the segments of `search` or `compare`."""
+
         def blocks() -> Blocks:
             start = 0
             for path in paths:
@@ -52,9 +73,10 @@ class LocalCache:
                 block = {name: segment.read(name) for name in ("leaves", "scores")}
                 yield np.arange(start, start := start + len(block["leaves"])), block
 
-        return Ranking(**self._mapped(fingerprint(paths), len(leaves), blocks))
+        return self._mapped(fingerprint(paths), len(leaves), blocks)
 
     def remove(self) -> None:
+        """Delete the cache from this machine. A later use fills it again."""
         _remove(self._folder())
 
     def _folder(self) -> Path:
@@ -64,7 +86,7 @@ class LocalCache:
         folder = self._folder() / key
         for _ in range(ATTEMPTS):  # Another process may have taken the folder for abandoned.
             try:
-                _claim(folder.parent)
+                self._claim = _claim(folder.parent)
                 _ensure(folder, count, blocks)
                 files = sorted(folder.iterdir())
                 return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in files}
@@ -75,15 +97,17 @@ class LocalCache:
         raise GdaskError(f"{folder.parent}: {fault.strerror}. Set TMPDIR to a disk with room.") from fault
 
 
-def _claim(folder: Path) -> None:
-    folder.mkdir(mode=0o700, exist_ok=True)
-    with _holding:
-        if folder not in _seen:
-            _held.close()
-            _held.enter_context(locket.lock_file(str(folder / f"{secrets.token_hex(8)}.user")))
-            _seen.add(folder)
+def _claim(folder: Path) -> _Claim:
+    """This process's claim on a folder. Making one also sweeps away the folders that nobody claims."""
+    with _claiming:
+        claim = _claims.get(folder)
+        if claim is None or not claim.file.exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            _claims[folder] = claim = _Claim(folder)
+            _last_claim[:] = [claim]
             for other in folder.parent.glob(f"{PREFIX}*"):
                 _remove_if_abandoned(other, folder.stat().st_uid)
+        return claim
 
 
 def _remove_if_abandoned(folder: Path, own_uid: int) -> None:

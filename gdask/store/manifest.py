@@ -1,35 +1,39 @@
 """A run's manifest: what was asked, what became of each image, and which segments hold the results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
+from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.errors import InputError
 from gdask.store.location import Location
+from gdask.store.migration import format_1_arrays
 from gdask.store.root import CURRENT, JsonFile, require_store
 from gdask.store.segments import Segment, write_segment
 
 
-class Stage(BaseModel):
+class StageProgress(BaseModel):
+    """How much of a stage is done, and what it has cost."""
+
     done: int = 0
     total: int = 0
     cpu_seconds: float = 0
 
 
 class Fitted(BaseModel):
-    """The two models of a run, by their keys, and what they were fitted for."""
+    """The keys of a run's two models, and what they were fitted for."""
 
     way_up: str
     method: str
-    settings: str
-    leaves: int
+    settings: str  # a fingerprint of the versions and settings of every step up to the model
+    leaves: int  # how many the collection had
 
 
 class Paths(BaseModel):
-    """A run's segments. Those of search, compare and group each hold `block` queries, in order."""
+    """A run's segments, by step. Those from `search` to `group` each hold `block` queries, in order."""
 
     prepare: list[str] = []
     way_up: str = ""
@@ -39,16 +43,20 @@ class Paths(BaseModel):
     measure: str = ""
     search: list[str] = []
     compare: list[str] = []
+    calibrate: list[str] = []  # Format 1 has none.
     group: list[str] = []
     joins: str = ""
     block: int = 1
 
     def all(self) -> set[str]:
+        """Every segment that the run uses."""
         values = self.model_dump(exclude={"block"}).values()
         return {path for value in values for path in ([value] if isinstance(value, str) else value) if path}
 
 
 class Run(BaseModel):
+    """What a manifest says of its run, beside the images table."""
+
     id: str
     date: str
     version: str
@@ -56,33 +64,30 @@ class Run(BaseModel):
     config: dict[str, Any]
     statements: dict[str, Any]  # the known joins as they were stated
     access: list[dict[str, Any]]
-    images: dict[str, int]
-    stages: dict[str, Stage]
+    images: dict[str, int]  # how many have each status
+    stages: dict[str, StageProgress]
     fitted: Fitted | None
     paths: Paths
-    # The slope and intercept from a score to its log-odds, before neighbours have their say and after.
+    # The slope and intercept from a score to its log-odds, before rescoring with neighbours and after.
     search_calibration: tuple[float, float] = (1, 0)
     calibration: tuple[float, float] = (1, 0)
-    columns: list[str] = []
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """Beside the catalogue's and the images table's columns, `images` has these.
-
-    `_segment` (in `paths.prepare`) and `_row` locate a prepared image, and `_leaf` is its leaf's number; each
-    is −1 for none. `_turned` has a 1 for each writing that is upside down, and a 0 for the others.
-    """
+    """A finished run's manifest. The images table is read a column at a time, since a query needs few."""
 
     segment: Segment
 
     @classmethod
     def current(cls, location: Location) -> "Manifest | None":
-        notice = JsonFile(location, CURRENT).read()
-        return cls(Segment.open(location, notice["manifest"])) if notice else None
+        """The manifest that readers see, if any run has finished."""
+        current = JsonFile(location, CURRENT).read()
+        return cls(Segment.open(location, current["manifest"])) if current else None
 
     @classmethod
     def require(cls, location: Location) -> "Manifest":
+        """The current manifest, or an InputError that says why there is none."""
         require_store(location)
         if manifest := cls.current(location):
             return manifest
@@ -92,17 +97,48 @@ class Manifest:
     def run(self) -> Run:
         return Run.model_validate(self.segment.about)
 
+    @property
+    def metadata_names(self) -> list[str]:
+        """The user's own columns."""
+        return list(self._arrays[1])
+
     def column(self, name: str) -> pd.Series:
-        values = self.segment.read(f"column_{self.run.columns.index(name)}")
-        return pd.Series(values, dtype="str" if values.dtype == object else None, name=name)
+        """A field of ImageRecord, for every image."""
+        return self.columns(name)[name]
+
+    def columns(self, *names: str) -> pd.DataFrame:
+        """Some fields of ImageRecord, for every image."""
+        return images_table({name: self._read(self._arrays[0][name]) for name in names}, ImageRecord, names)
 
     @cached_property
     def images(self) -> pd.DataFrame:
-        return pd.DataFrame({name: self.column(name) for name in self.run.columns})
+        """The whole images table, without the user's own columns."""
+        return self.columns(*(field.name for field in fields(ImageRecord)))
+
+    def catalogue_column(self, name: str) -> pd.Series:
+        """The library, or one of the user's own columns."""
+        return self.column(name) if name == "library" else self._read(self._arrays[1][name])
+
+    def _read(self, array: str) -> pd.Series:
+        values = self.segment.read(array)
+        return pd.Series(values, dtype="str" if values.dtype == object else None)
+
+    @cached_property
+    def _arrays(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The array of each field, and of each of the user's columns."""
+        about = self.segment.about
+        if "metadata" not in about:
+            return format_1_arrays(about["columns"])
+        metadata = {name: f"metadata_{number}" for number, name in enumerate(about["metadata"])}
+        return {field.name: field.name for field in fields(ImageRecord)}, metadata
 
 
-def write_manifest(location: Location, key: str, run: Run, images: pd.DataFrame) -> str:
+def write_manifest(
+    location: Location, key: str, run: Run, images: pd.DataFrame, metadata: pd.DataFrame
+) -> str:
+    """Write a manifest, which nobody sees until `current.json` names the path that this returns."""
+    arrays = {name: images[name].to_numpy() for name in images}
     # Numbered, since a user's column may have any name.
-    arrays = {f"column_{index}": images[name].to_numpy() for index, name in enumerate(images)}
-    about = run.model_copy(update={"columns": list(images)}).model_dump(mode="json")
+    arrays |= {f"metadata_{number}": metadata[name].to_numpy() for number, name in enumerate(metadata)}
+    about = run.model_dump(mode="json") | {"metadata": list(metadata)}
     return write_segment(location, "manifest", [key], arrays, 0, about)

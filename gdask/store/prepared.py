@@ -1,4 +1,4 @@
-"""Prepared photographs, into and out of a segment."""
+"""Packs prepared images into a segment's arrays, and reads them back one at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ NOTHING = Prepared((), ())
 
 @dataclass(frozen=True)
 class Preview:
-    """What is shown of a photograph. Lengths are in its pixels as decoded."""
+    """A photograph's preview, and where it lies. Lengths are in the photograph's pixels as decoded."""
 
     preview: bytes = b""  # a JPEG
     box: tuple[int, ...] = (0, 0, 0, 0)  # the left, top, right and bottom of what the preview shows
@@ -28,7 +28,7 @@ class Preview:
 
 @dataclass(frozen=True)
 class PreparedImage:
-    """What became of one image."""
+    """What preparing made of one image, or why it failed."""
 
     status: str
     reason: str
@@ -38,7 +38,7 @@ class PreparedImage:
 
 
 def summary(outcomes: Sequence[PreparedImage]) -> dict[str, list[Any]]:
-    """The columns that the driver needs. They go into the marker, which it reads anyway."""
+    """The images' fields of ImageRecord. They go into the marker, which the driver reads anyway."""
     rows = []
     for outcome in outcomes:
         writings = outcome.prepared.writings
@@ -59,6 +59,7 @@ def summary(outcomes: Sequence[PreparedImage]) -> dict[str, list[Any]]:
 
 
 def pack(outcomes: Sequence[PreparedImage]) -> Arrays:
+    """The arrays of a `prepare` segment."""
     pictures = [outcome.picture for outcome in outcomes]
     writings = [(row, each) for row, outcome in enumerate(outcomes) for each in outcome.prepared.writings]
     measurements = [
@@ -81,7 +82,7 @@ def pack(outcomes: Sequence[PreparedImage]) -> Arrays:
 
 
 class PreparedSegment:
-    """Reads one image at a time, by its row."""
+    """Reads a `prepare` segment one image at a time, by its row."""
 
     def __init__(self, segment: Segment) -> None:
         self._segment = segment
@@ -118,4 +119,5 @@ class PreparedSegment:
 
 @lru_cache(maxsize=32)
 def open_prepared(location: Location, path: str) -> PreparedSegment:
+    """The reader of one segment, kept for further use."""
     return PreparedSegment(Segment.open(location, path))

@@ -1,4 +1,4 @@
-"""The files at the top of a store: its format, its current run, and what the last run asked and has done."""
+"""The files at the top of a store: its format, its current run, and the last run's request and progress."""
 
 import json
 from contextlib import suppress
@@ -17,7 +17,7 @@ CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found")
 
 
 def is_store(location: Location) -> bool:
-    """False for a place that is free, and an InputError for one that holds anything else."""
+    """Whether there is a store here. A place that holds anything else is an InputError."""
     marker = location.read(MARKER)
     try:
         version = json.loads(marker or b"")["attributes"]["gdask_format"]
@@ -43,12 +43,13 @@ def is_store(location: Location) -> bool:
 
 
 def require_store(location: Location) -> None:
+    """Raise unless there is a store here."""
     if not is_store(location):
         raise InputError(f"{location.url}: there is no store here. `gdask run SOURCE STORE` makes one.")
 
 
 def create_store(location: Location) -> None:
-    """Also mends the groups of a store that exists."""
+    """Make a store, or mend the groups of one that exists and mark it as of today's format."""
     groups = {MARKER: group_metadata({"gdask_format": FORMAT})}
     groups |= {f"{step}/{MARKER}": group_metadata({}) for step in STEPS}
     for (name, content), found in zip(groups.items(), location.read_many(list(groups)), strict=True):

@@ -57,20 +57,22 @@ def write_segment(
 
 
 def group_metadata(attributes: Mapping[str, Any]) -> bytes:
+    """The zarr.json of a group with these attributes."""
     return json.dumps({"zarr_format": 3, "node_type": "group", "attributes": attributes}).encode()
 
 
 def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
-    declared = declaration(step, name, values)
-    is_text = declared.dtype is str
-    values = np.asarray(values, np.dtypes.StringDType() if is_text else declared.dtype)
+    declared = declaration(step, name)
+    dtype = declared.dtype or values.dtype
+    is_text = dtype is str
+    values = np.asarray(values, np.dtypes.StringDType() if is_text else dtype)
     row_bytes = max(prod(values.shape[1:]), 1) * (TEXT_BYTES if is_text else values.itemsize)
     rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
     files: dict[str, Any] = {}
     array = zarr.create_array(
         MemoryStore(files),
         shape=values.shape,
-        dtype=declared.dtype,
+        dtype=dtype,
         chunks=(rows, *(max(length, 1) for length in values.shape[1:])),
         compressors=ZstdCodec(level=1, checksum=True),
         chunk_key_encoding={"name": "default", "separator": "."},
@@ -96,10 +98,12 @@ class Segment:
 
     @classmethod
     def open(cls, location: Location, path: str) -> "Segment":
+        """The segment at `path`, or a DamagedStoreError."""
         return cls.from_marker(location, path, location.read(f"{path}/{MARKER}"))
 
     @classmethod
     def from_marker(cls, location: Location, path: str, marker: bytes | None) -> "Segment":
+        """The same, from a marker that has already been read."""
         if marker is None:
             raise _damage(location, path, MARKER, "is missing")
         try:
@@ -114,6 +118,7 @@ class Segment:
 
     @property
     def names(self) -> list[str]:
+        """The names of its arrays."""
         return [name.removesuffix(f"/{MARKER}") for name in self.files if name.endswith(MARKER)]
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> np.ndarray:
@@ -140,6 +145,7 @@ class Segment:
         return self._layouts[name]
 
     def read_all(self) -> Arrays:
+        """Every array, whole."""
         return {name: self.read(name) for name in self.names}
 
     def touched(self, listing: Mapping[str, Entry]) -> list[str]:
@@ -153,6 +159,7 @@ class Segment:
         ]
 
     def verify(self, names: Sequence[str]) -> None:
+        """Raise DamagedStoreError unless these files match their checksums."""
         for start in range(0, len(names), VERIFIED_AT_ONCE):
             self._fetch(names[start : start + VERIFIED_AT_ONCE])
 
@@ -170,7 +177,7 @@ class Segment:
 
 @lru_cache(maxsize=4)
 def arrays_of(location: Location, path: str) -> Arrays:
-    """A model or a measure, read once a process."""
+    """All the arrays of a small segment, such as a model or a measure, read once a process."""
     return Segment.open(location, path).read_all()
 
 

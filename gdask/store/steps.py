@@ -1,71 +1,186 @@
-"""Every array that a store holds, by the step that writes it."""
+"""The table of the store's steps: each one's version, the settings it depends on, and the arrays it writes.
 
+A step's keys change with its version, with those of its settings that are not at their defaults, and with
+the steps that it comes after. So raise the version when the code's output, or a default, changes. A new
+setting whose default is what the code did before changes no key.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from fnmatch import fnmatchcase
+from typing import Any, get_type_hints
 
 import numpy as np
 
-FORMAT = 1
+from gdask.catalogue.images_table import DTYPES, ImageRecord
+from gdask.fingerprints import fingerprint
+
+FORMAT = 2
 # What is read a row at a time lies in small chunks, and what is read in bulk in large ones.
 SMALL, LARGE = 1 << 18, 1 << 22
 
 
 @dataclass(frozen=True)
-class Declaration:
-    dtype: Any
-    dimensions: tuple[str, ...] | None
+class Array:
+    """How one array is stored. Without a `dtype`, it keeps the type that it is given."""
+
+    dtype: Any = None
+    dimensions: tuple[str, ...] | None = None
     chunk_bytes: int = LARGE
 
 
-_BEST = {
-    "leaves": Declaration(np.int32, ("query", "rank"), SMALL),  # −1 past the end of a list
-    "scores": Declaration(np.float32, ("query", "rank"), SMALL),
+@dataclass(frozen=True)
+class Step:
+    """One kind of segment."""
+
+    version: int
+    arrays: Mapping[str, Array]  # by name, or by a pattern with *
+    settings: tuple[str, ...] = ()  # keys of the configuration, or whole sections
+    after: tuple[str, ...] = ()  # the steps whose output it reads
+
+
+def _learned(*names: str) -> dict[str, Array]:
+    """Arrays whose types and shapes a method decides."""
+    return dict.fromkeys(names, Array())
+
+
+_PAIRS = Array(np.int32, ("pair", "end"))
+_BY_RANK = Array(np.float32, ("query", "rank"), SMALL)
+_LISTS = {"leaves": Array(np.int32, ("query", "rank"), SMALL), "scores": _BY_RANK}
+_DICTIONARY = _learned("whitening", "centre", "words", "axes")
+_WOLF_DICTIONARY = (
+    "keypoints",
+    "descriptor",
+    "window",
+    "words",
+    "dictionary_leaves",
+    "dictionary_descriptors",
+)
+
+STEPS = {
+    # The pictures that prepare.examples and prepare.ruler name enter its keys by what is learnt from them.
+    "prepare": Step(
+        version=1,
+        settings=("prepare.segmentation", "prepare.binarization", "prepare.alignment"),
+        arrays={
+            "images": Array(np.float64, ("image", "image_field")),
+            "outlines": Array(np.float32, ("point", "outline_field")),
+            "writings": Array(np.float64, ("writing", "writing_field")),
+            "ink": Array(np.uint8, ("pixel",), LARGE // 2),
+            "previews": Array(np.uint8, ("byte",), 4 * SMALL),
+        },
+    ),
+    # The three passes by which each of the two models is fitted. They are kept so that fitting can resume.
+    "survey": Step(version=1, after=("prepare",), arrays=_learned("descriptors", "*_counts")),
+    "dictionary": Step(version=1, after=("survey",), arrays=_DICTIONARY),
+    "augment": Step(
+        version=1,
+        after=("dictionary",),
+        arrays=_learned("encodings", "nuisances", "leans", "levelness", "nothing", "*_counts"),
+    ),
+    "way_up": Step(
+        version=1,
+        settings=("method.sample",),
+        after=("augment",),
+        arrays=_DICTIONARY | _learned("upright_leans", "trust"),
+    ),
+    "model": Step(
+        version=1,
+        settings=("method.name", "method.words", *(f"method.wolf2009.{key}" for key in _WOLF_DICTIONARY)),
+        after=("way_up",),
+        arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),
+    ),
+    # A kind of evidence other than the hand stores its arrays as KIND.NAME, here and in `measure`.
+    "describe": Step(
+        version=1,
+        after=("model",),
+        arrays=_learned("vector", "script", "scales", "root_reliabilities", "typicality", "thumbnails")
+        | _learned("counts", "distances", "*.*"),
+    ),
+    "leaves": Step(
+        version=1,
+        after=("describe",),
+        arrays={
+            "shelfmark": Array(str, ("leaf",)),
+            "leaf": Array(str, ("leaf",)),
+            "shelf": Array(np.int32, ("leaf",)),
+            "letters": Array(np.int64, ("leaf",)),
+            "place": Array(np.int32, ("leaf", "place_field")),
+        },
+    ),
+    "measure": Step(
+        version=1,
+        settings=("method",),
+        after=("leaves",),
+        arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS}
+        | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping", "*.*"),
+    ),
+    "search": Step(
+        version=1,
+        settings=("compare.top", "compare.keep_matrix"),
+        after=("measure",),
+        arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf"))},
+    ),
+    "compare": Step(
+        version=1, settings=("compare.neighbours",), after=("search",), arrays=_LISTS | {"duplicates": _PAIRS}
+    ),
+    "calibrate": Step(version=1, after=("compare",), arrays={"log_odds": _BY_RANK}),
+    "group": Step(
+        version=1,
+        settings=("group",),
+        after=("calibrate",),
+        arrays={
+            "starts": Array(np.int64, ("query_boundary",)),
+            "members": Array(np.int32, ("member", "member_field"), SMALL),
+            "beliefs": Array(np.float32, ("member",), SMALL // 2),
+        },
+    ),
+    "joins": Step(
+        version=1,
+        after=("calibrate",),
+        arrays={
+            "labels": Array(np.int32, ("leaf",)),
+            "pairs": _PAIRS,
+            "scores": Array(np.float32, ("pair",)),
+            "log_odds": Array(np.float32, ("pair",)),
+            "duplicates": Array(np.int32, ("duplicate", "end")),
+        },
+    ),
+    "manifest": Step(
+        version=1,
+        arrays={
+            name: Array(str if kind is str else DTYPES[kind], ("image",))
+            for name, kind in get_type_hints(ImageRecord).items()
+        }
+        | {"metadata_*": Array(str, ("image",))},
+    ),
 }
-ARRAYS = {
-    "prepare": {
-        "images": Declaration(np.float64, ("image", "image_field")),
-        "outlines": Declaration(np.float32, ("point", "outline_field")),
-        "writings": Declaration(np.float64, ("writing", "writing_field")),
-        "ink": Declaration(np.uint8, ("pixel",), LARGE // 2),
-        "previews": Declaration(np.uint8, ("byte",), 4 * SMALL),
-    },
-    "search": _BEST | {"matrix": Declaration(np.float32, ("query", "leaf"))},
-    "compare": _BEST | {"duplicates": Declaration(np.int32, ("duplicate", "end"))},
-    "group": {
-        "starts": Declaration(np.int64, ("query_boundary",)),
-        "members": Declaration(np.int32, ("member", "member_field"), SMALL),
-        "beliefs": Declaration(np.float32, ("member",), SMALL // 2),
-    },
-    "joins": {
-        "labels": Declaration(np.int32, ("leaf",)),
-        "pairs": Declaration(np.int32, ("pair", "end")),
-        "scores": Declaration(np.float32, ("pair",)),
-        "duplicates": Declaration(np.int32, ("duplicate", "end")),
-    },
-}
-# The method decides what these hold; a manifest has an array for each column of its two tables.
-OPEN_STEPS = ("survey", "dictionary", "rehearsal", "model", "describe", "leaves", "measure", "manifest")
-STEPS = (*ARRAYS, *OPEN_STEPS)
+# The folders that hold segments. Format 1 kept `augment` under the name `rehearsal`.
+STEP_FOLDERS = (*STEPS, "rehearsal")
 
 IMAGE_FIELDS = ("width", "height", "reduction", "preview_bytes", "left", "top", "right", "bottom")
 OUTLINE_FIELDS = ("image", "piece", "x", "y")
-WRITING_FIELDS = (
-    "image",
-    "height",
-    "width",
-    "angle",
-    "line_pitch",
-    "lines",
-    "xx",
-    "xy",
-    "x",
-    "yx",
-    "yy",
-    "y",
-)
+_AFFINE = ("xx", "xy", "x", "yx", "yy", "y")
+WRITING_FIELDS = ("image", "height", "width", "angle", "line_pitch", "lines", *_AFFINE)
 
 
-def declaration(step: str, name: str, values: np.ndarray) -> Declaration:
-    if step in OPEN_STEPS:
-        return Declaration(str if values.dtype.kind in "OUT" else values.dtype, None)
-    return ARRAYS[step][name]
+def step_key(step: str, changed: Mapping[str, object], *inputs: object) -> str:
+    """The key of a step's work on `inputs`. `changed` holds the settings that are not at their defaults."""
+    declared = STEPS[step]
+    own = {key: value for key, value in changed.items() if depends_on(declared, key)}
+    return fingerprint(
+        step, declared.version, own, [step_key(each, changed) for each in declared.after], inputs
+    )
+
+
+def depends_on(step: Step, setting: str) -> bool:
+    """Whether the step declares this setting, or a section that holds it."""
+    return any(f"{setting}.".startswith(f"{declared}.") for declared in step.settings)
+
+
+def declaration(step: str, name: str) -> Array:
+    """How a step stores the array of this name. One that it does not declare is a KeyError."""
+    for pattern, array in STEPS[step].arrays.items():
+        if fnmatchcase(name, pattern):
+            return array
+    raise KeyError(f"the step {step} declares no array {name}")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from gdask.annotations.relations import LeafName
 from gdask.arrays import offsets
 from gdask.catalogue.iiif.image_service import INFO, is_service
+from gdask.catalogue.images_table import ImageRecord, image_records
 from gdask.errors import InputError
 from gdask.io.access import Access
 from gdask.io.locations import is_http
@@ -27,11 +27,6 @@ from gdask.web.models import Leaf, RunName, Side
 from gdask.web.selection import NotFoundError, link
 
 ABOUT_PICTURES = ("credit", "rights", "link")
-# The columns of a photograph that are no catalogue data.
-OURS = ("image", "shelfmark", "leaf", "side", "status", "reason")
-INTERNAL = ("_url", "_access", "_digest", "_segment", "_row", "_turned", "_leaf")
-
-Record = dict[str, Any]  # a row of the manifest
 
 
 class _Rows:
@@ -51,20 +46,22 @@ class RunIndex:
         self.run = RunName(**reader.run.model_dump(include={"id", "date", "version"}))
         self.access = [Access(**each) for each in reader.run.access]
         self.columns = [name for name in reader.catalogue_columns if name not in ABOUT_PICTURES]
-        names = (*OURS, *INTERNAL, *reader.catalogue_columns)
-        self.images = images = pd.DataFrame({name: reader.manifest.column(name) for name in names})
+        self.images = images = reader.manifest.images
+        self._catalogue = pd.DataFrame(
+            {name: reader.manifest.catalogue_column(name) for name in reader.catalogue_columns}
+        )
         self.details = reader.details[["shelfmark", "leaf", *self.columns]]
         self.libraries = sorted(set(self.details["library"].unique()) - {""})
 
         shelves, shelfmarks = pd.factorize(images["shelfmark"])
         self._shelves = dict(zip(shelfmarks.tolist(), range(len(shelfmarks)), strict=True))
         self._of_shelf = _Rows(shelves, len(shelfmarks))
-        self._of_leaf = _Rows(images["_leaf"].to_numpy(), len(self.details))
+        self._of_leaf = _Rows(images["leaf_number"].to_numpy(), len(self.details))
         self._leaf_counts = images["leaf"].groupby(shelves).nunique().to_numpy()
-        self._shown = np.array([each.show_pictures for each in self.access])[images["_access"].astype(int)]
-        self._shown &= (images["_digest"] != "").to_numpy()
-        rows = np.flatnonzero(self._shown)
-        self._pictures = dict(zip(images["_digest"].take(rows).tolist(), rows.tolist(), strict=True))
+        shown = np.array([each.show_pictures for each in self.access])[images["access"]]
+        shown &= (images["digest"] != "").to_numpy()
+        rows = np.flatnonzero(shown)
+        self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)
         self._joins = {name: number for number, name in enumerate(self.join_ids)}
@@ -109,15 +106,17 @@ class RunIndex:
         leaves = self.reader.leaves
         return (leaves.shelfmark[number], leaves.leaf[number]) if leaves and number != NONE else ("", "")
 
-    def records(self, rows: Sequence[int]) -> list[Record]:
-        taken = self.images.take(rows)
-        columns = {name: taken[name].tolist() for name in taken} | {"_shown": self._shown[rows].tolist()}
-        return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    def records(self, rows: Sequence[int]) -> list[ImageRecord]:
+        return list(image_records(self.images.take(rows)))
 
-    def records_of(self, number: int) -> list[Record]:
+    def shows(self, record: ImageRecord) -> bool:
+        """Whether the image was read, and its source allows its picture to be shown."""
+        return bool(record.digest) and self.access[record.access].show_pictures
+
+    def records_of(self, number: int) -> list[ImageRecord]:
         return self.records(self._of_leaf[number])
 
-    def picture(self, digest: str) -> Record:
+    def picture(self, digest: str) -> ImageRecord:
         """Pictures are named by their pixels, so a request has no way to name a file."""
         if digest not in self._pictures:
             raise NotFoundError("The collection shows no such picture.")
@@ -133,38 +132,42 @@ class RunIndex:
         return self._leaves([row for each in shelfmarks for row in self._of_shelf[self._shelves[each]]])
 
     def _leaves(self, rows: list[int]) -> list[Leaf]:
-        by_leaf = groupby(self.records(rows), lambda record: (record["shelfmark"], record["leaf"]))
-        return [self._leaf(*name, list(records)) for name, records in by_leaf]
+        sides = zip(self.records(rows), self._catalogue.take(rows).to_dict("records"), strict=True)
+        by_leaf = groupby(sides, lambda side: (side[0].shelfmark, side[0].leaf))
+        return [self._leaf(*name, list(its_sides)) for name, its_sides in by_leaf]
 
-    def _leaf(self, shelfmark: str, leaf: str, records: list[Record]) -> Leaf:
-        number, several = records[0]["_leaf"], self._leaf_counts[self._shelves[shelfmark]] > 1
-        said = {name: "; ".join(dict.fromkeys(r[name] for r in records if r[name])) for name in self.columns}
+    def _leaf(self, shelfmark: str, leaf: str, sides: list[tuple[ImageRecord, dict[str, str]]]) -> Leaf:
+        number, several = sides[0][0].leaf_number, self._leaf_counts[self._shelves[shelfmark]] > 1
+        said = {
+            name: "; ".join(dict.fromkeys(row[name] for _, row in sides if row[name]))
+            for name in self.columns
+        }
         join = NONE if number == NONE else self.join_of[number]
         return Leaf(
             shelfmark=shelfmark,
             leaf=leaf,
             title=f"{shelfmark}, leaf {leaf}" if several else shelfmark,
             url=link("/fragment", shelfmark=shelfmark, leaf=several and leaf),
-            sides=[self._side(record) for record in records],
+            sides=[self._side(*side) for side in sides],
             library=said.pop("library"),
             catalogue={name: text for name, text in said.items() if text},
             join=None if join == NONE else self.join_ids[join],
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )
 
-    def _side(self, record: Record) -> Side:
+    def _side(self, record: ImageRecord, catalogued: dict[str, str]) -> Side:
         # The run's id keeps a browser from showing a preview that was cut under other settings.
-        picture = f"/pictures/{record['_digest']}/{{}}.jpg?run={self.run.id}"
+        picture = f"/pictures/{record.digest}/{{}}.jpg?run={self.run.id}"
         return Side(
-            image=record["image"],
-            label=record["side"] or "side not stated",
-            status=record["status"],
-            reason=record["reason"],
-            preview=picture.format("preview") if record["_shown"] else None,
-            original=picture.format("original") if record["_shown"] else None,
-            link=next(filter(is_http, (record.get("link", ""), _viewable(record["_url"]))), ""),
-            credit=record.get("credit") or record["library"],
-            rights=record.get("rights", ""),
+            image=record.image,
+            label=record.side or "side not stated",
+            status=record.status,
+            reason=record.reason,
+            preview=picture.format("preview") if self.shows(record) else None,
+            original=picture.format("original") if self.shows(record) else None,
+            link=next(filter(is_http, (catalogued.get("link", ""), _viewable(record.url))), ""),
+            credit=catalogued.get("credit") or record.library,
+            rights=catalogued.get("rights", ""),
         )
 
 

@@ -36,17 +36,20 @@ class ScoredPairs:
     first: np.ndarray
     second: np.ndarray
     scores: np.ndarray
+    log_odds: np.ndarray
     ranks: np.ndarray
 
     @classmethod
-    def ranked(cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray) -> "ScoredPairs":
-        return cls(first, second, scores, np.arange(1, len(first) + 1))
+    def ranked(
+        cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray, log_odds: np.ndarray
+    ) -> "ScoredPairs":
+        return cls(first, second, scores, log_odds, np.arange(1, len(first) + 1))
 
     def __len__(self) -> int:
         return len(self.first)
 
     def __getitem__(self, which: slice | np.ndarray | list[int]) -> "ScoredPairs":
-        return ScoredPairs(self.first[which], self.second[which], self.scores[which], self.ranks[which])
+        return ScoredPairs(*(values[which] for values in vars(self).values()))
 
 
 class Enquiry:
@@ -73,7 +76,9 @@ class Enquiry:
 
     @cached_property
     def matches(self) -> ScoredPairs:
-        return ScoredPairs.ranked(self.found.queries, self.found.leaves, self.found.scores)
+        return ScoredPairs.ranked(
+            self.found.queries, self.found.leaves, self.found.scores, self.found.log_odds
+        )
 
     def number(self, shelfmark: str, leaf: str) -> int:
         if self.upload and not shelfmark:
@@ -101,7 +106,7 @@ class Enquiry:
         verdicts = self._verdicts(pairs)
         flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
         stated = np.isfinite(pairs.scores).tolist()
-        numbers = {name: values.tolist() for name, values in scored(self.reader, pairs.scores).items()}
+        numbers = {name: values.tolist() for name, values in scored(pairs.scores, pairs.log_odds).items()}
         described = []
         for n, (a, b) in enumerate(zip(first, second, strict=True)):
             probability = numbers["probability"][n] if stated[n] else None
@@ -119,14 +124,13 @@ class Enquiry:
             described.append(pair)
         return described
 
-    def stored_score(self, a: int, b: int) -> float:
-        if a == NONE:
-            return next(iter(self.found.scores[self.found.leaves == b]), np.nan)
-        for query, other in ((a, b), (b, a)):
-            ranking = self.reader.ranking(range(query, query + 1))
-            if len(listed := ranking.scores[ranking.leaves == other]):
-                return listed[0]
-        return np.nan
+    def stored_score(self, a: int, b: int) -> tuple[float, float]:
+        """A pair's score and log-odds from either leaf's list, or NaN if neither has it."""
+        for query, other in ((a, b), (b, a))[: 1 + (a != NONE)]:
+            lists = self.found if query == NONE else self.reader.ranking(range(query, query + 1))
+            if (listed := lists.leaves == other).any():
+                return lists.scores[listed][0], lists.log_odds[listed][0]
+        return np.nan, np.nan
 
     def _verdicts(self, pairs: ScoredPairs) -> dict[PairName, list[Verdict]]:
         by_pair = defaultdict(list)

@@ -49,9 +49,9 @@ def read(source, **settings):
     return read_source(str(source), CollectionSettings(**settings))
 
 
-def rows(catalogue, *columns):
-    return list(catalogue.images[list(columns)].itertuples(index=False, name=None))
-
-
 def column(catalogue, name):
-    return catalogue.images[name].tolist()
+    return (catalogue.images if name in catalogue.images else catalogue.metadata)[name].tolist()
+
+
+def rows(catalogue, *columns):
+    return list(zip(*(column(catalogue, name) for name in columns), strict=True))

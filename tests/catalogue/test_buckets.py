@@ -20,7 +20,7 @@ def put(server, bucket, files):
 
 
 def all_readable(catalogue):
-    reached = [(url, catalogue.access[int(number)]) for url, number in rows(catalogue, "_url", "_access")]
+    reached = [(url, catalogue.access[int(number)]) for url, number in rows(catalogue, "url", "access")]
     return all((read_photograph(*each).pixels == picture()).all() for each in reached)
 
 
@@ -48,9 +48,9 @@ def test_a_bucket_is_listed_like_a_folder(s3_server, bucket, prefix):
 
 def test_a_new_or_changed_object_shows_in_the_next_listing(s3_server, bucket):
     put(s3_server, bucket, {"A_1.png": PNG, "A_2.png": b"old"})
-    before = column(read(bucket), "_stamp")
+    before = column(read(bucket), "stamp")
     put(s3_server, bucket, {"A_2.png": b"new", "A_3.png": PNG})
-    after = column(read(bucket), "_stamp")
+    after = column(read(bucket), "stamp")
     assert (after[0], after[2]) == (before[0], before[0])
     assert after[1] != before[1]
 
@@ -59,7 +59,7 @@ def test_a_new_or_changed_object_shows_in_the_next_listing(s3_server, bucket):
 def test_a_catalogue_in_a_bucket_finds_its_images(s3_server, bucket, folders):
     table = "image,shelfmark\n" + "".join(f"../{n}/a.png,A {n}\n" for n in range(folders))
     put(s3_server, bucket, {"lists/c.csv": table.encode(), "0/a.png": PNG})
-    assert column(read(f"{bucket}/lists/c.csv"), "_status") == ["", *["failed"] * (folders - 1)]
+    assert column(read(f"{bucket}/lists/c.csv"), "status") == ["", *["failed"] * (folders - 1)]
 
 
 def test_a_large_object_is_read_in_blocks(s3_server, bucket, monkeypatch):

@@ -9,8 +9,8 @@ from gdask.cli.main import app
 from gdask.evaluation.benchmark import bench_for
 from gdask.evaluation.evaluate import evaluate
 from gdask.handwriting.settings import MEASURES
-from gdask.pipeline import held_out
 from gdask.pipeline.progress import Log
+from gdask.pipeline.stages import fit
 from gdask.results.reader import RunReader
 from gdask.store.location import Location
 
@@ -49,13 +49,13 @@ def test_the_current_results_are_left_alone(benchmarked, store):
 def test_no_model_sees_a_test_leaf_and_a_repeat_computes_nothing(
     benchmarked, collection, client, monkeypatch
 ):
-    copy, seen, fit = benchmarked[0] / "store", [], held_out.fit
+    copy, seen, fit_one = benchmarked[0] / "store", [], fit._fit
 
-    def watched(job, learner, settings, sample, way_up):
+    def watched(job, step, learner, sample, way_up):
         seen.append({leaf.shelfmark for leaf in sample})
-        return fit(job, learner, settings, sample, way_up)
+        return fit_one(job, step, learner, sample, way_up)
 
-    monkeypatch.setattr(held_out, "fit", watched)
+    monkeypatch.setattr(fit, "_fit", watched)
     before = set(copy.rglob("*"))
     with bench_for(RunReader(Location.of(copy)), str(collection / "joins.csv"), client, None, Log()) as bench:
         view = bench.views.view(2)

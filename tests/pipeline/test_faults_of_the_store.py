@@ -9,9 +9,10 @@ import pytest
 
 import gdask
 from gdask.errors import DamagedStoreError
+from gdask.store.clean import clean
 from gdask.store.location import Location
 from gdask.store.manifest import Manifest
-from gdask.store.status import clean, status
+from gdask.store.status import status
 from tests.faults.fixtures import CHEAP, assert_same, done_twice, markers, tables
 from tests.faults.processes import wait_until
 

@@ -1,6 +1,5 @@
 import os
 import time
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.root import create_store
 from gdask.store.segments import Segment, write_segment
-from gdask.store.steps import ARRAYS, STEPS
+from gdask.store.steps import STEPS
 
 RNG = np.random.default_rng(0)
 LISTS = {
@@ -117,4 +116,5 @@ def test_the_manuals_example_reads_a_store_with_zarr_alone(undisturbed, expected
     monkeypatch.chdir(undisturbed)
     exec(manual.partition("```python")[2].partition("```")[0], {})
     assert capsys.readouterr().out == "{query} + {shelfmark}\n".format(**expected["matches"].iloc[0])
-    assert all(f"`{name}`" in manual for name in (*STEPS, *chain(*ARRAYS.values())))
+    declared = [name for step in STEPS.values() for name, array in step.arrays.items() if array.dimensions]
+    assert [name for name in (*STEPS, *declared) if f"`{name}`" not in manual] == []

@@ -5,10 +5,11 @@ import pytest
 
 from gdask.errors import InputError
 from gdask.store import leases
+from gdask.store.clean import clean
 from gdask.store.location import Location
 from gdask.store.root import create_store
 from gdask.store.segments import write_segment
-from gdask.store.status import clean, status
+from gdask.store.status import status
 
 
 @pytest.fixture(params=["disk", "s3"])

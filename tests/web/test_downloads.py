@@ -92,6 +92,6 @@ def test_a_manifest_links_to_what_is_reserved_and_keeps_catalogue_text_from_bein
 
 def test_a_manifest_sends_viewers_to_the_librarys_own_image_service(site, web_site, tmp_path):
     (tmp_path / "join.json").write_text(json.dumps(manifest_of(site, "Stray 1")))
-    urls = read_source(str(tmp_path / "join.json"), CollectionSettings()).images["_url"]
+    urls = read_source(str(tmp_path / "join.json"), CollectionSettings()).images["url"]
     services = {url.partition("#")[0] for url in urls if url.startswith(web_site.url)}
     assert services == {f"{web_site.url}/{side}/info.json" for side in ("recto", "verso")}

@@ -1,4 +1,4 @@
-"""What the files' paths in a folder say: shelfmark, leaf and side, and which files show no fragment."""
+"""Parses the paths in a folder into shelfmark, leaf and side, and finds the files that show no fragment."""
 
 import fnmatch
 import re
@@ -6,9 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-import pandas as pd
-
-from gdask.catalogue.catalogue import own_column
+from gdask.catalogue.catalogue import Catalogue, metadata_name
 from gdask.catalogue.names.conventions import CONVENTIONS, LIBRARIES, Name, plain
 from gdask.catalogue.names.shelfmarks import aliasing, natural_key
 from gdask.catalogue.names.sides import leaf_and_side, side_of
@@ -26,10 +24,11 @@ _NO_DIGITS_MEET = r"(?:(?<!\d)|(?!\d))"
 
 
 def is_image_name(path: str) -> bool:
+    """Whether the path ends in the suffix of an image format that gdask reads."""
     return _SUFFIXES.search(path[-6:]) is not None
 
 
-def skipping(patterns: Sequence[str]) -> Callable[[str], str]:
+def skip_rule(patterns: Sequence[str]) -> Callable[[str], str]:
     """A function that says why a path or label is skipped, or "". Patterns match whole words."""
     edge = _NO_LETTERS_MEET + _NO_DIGITS_MEET
     expressions = {each: re.sub(r"\\[Zz]$", "", fnmatch.translate(each.lower())) for each in patterns if each}
@@ -49,8 +48,8 @@ def skipping(patterns: Sequence[str]) -> Callable[[str], str]:
     return reason
 
 
-def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each path, relative to the folder, and notes for the user."""
+def parse_paths(paths: Sequence[str], settings: CollectionSettings) -> Catalogue:
+    """A catalogue with a row for each path, relative to the folder. The files are not yet located."""
     pattern = re.compile(settings.pattern) if settings.pattern else None
     stems = list(map(_stem, paths))
     matches = (
@@ -61,7 +60,7 @@ def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.D
         known[row] = _by_pattern(groups, paths[row]) if groups else known[row]
     names = _with_plain_names(known, paths, stems)
 
-    reasons = list(map(skipping(settings.skip), paths))
+    reasons = list(map(skip_rule(settings.skip), paths))
     for row in _sheets_with_members(stems, names, reasons, settings):
         reasons[row] = "a sheet of several fragments, which have images of their own"
     alias = aliasing(settings.aliases)
@@ -71,13 +70,16 @@ def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.D
         "leaf": [name.leaf for name in names],
         "side": [name.side for name in names],
         "library": [LIBRARIES.get(name.shelfmark.partition(" ")[0], "") if name else "" for name in known],
-        "_status": ["skipped" if reason else "" for reason in reasons],
-        "_reason": reasons,
+        "status": ["skipped" if reason else "" for reason in reasons],
+        "reason": reasons,
     }
+    metadata: dict[str, list[str]] = {}
     for group in pattern.groupindex if pattern else ():
-        if group not in Name._fields:
-            column = group if group == "library" else own_column(group, set(columns))
-            columns[column] = [groups.get(group, "") for groups in matches]
+        values = [groups.get(group, "") for groups in matches]
+        if group == "library":
+            columns[group] = values
+        elif group not in Name._fields:
+            metadata[metadata_name(group, set(metadata))] = values
 
     notes = []
     if pattern or settings.convention not in ("auto", "plain"):
@@ -100,7 +102,7 @@ def understand(paths: Sequence[str], settings: CollectionSettings) -> tuple[pd.D
                 "collection.pattern, or correct the table that --dry-run prints and run that. If each "
                 "fragment has one photograph, collection.convention=plain says so."
             )
-    return pd.DataFrame(columns, dtype="str"), notes
+    return Catalogue.of(columns, metadata, (), notes)
 
 
 def _stem(path: str) -> str:

@@ -1,11 +1,11 @@
-"""A folder of photographs, on a disk or in a bucket."""
+"""Reads a folder of photographs, on a disk or in a bucket, into a catalogue."""
 
 from collections import Counter
 
 import pandas as pd
 
 from gdask.catalogue.catalogue import Catalogue
-from gdask.catalogue.names.file_names import is_image_name, understand
+from gdask.catalogue.names.file_names import is_image_name, parse_paths
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
 from gdask.io.access import Access
@@ -21,6 +21,7 @@ CATALOGUE_NAMES = ("catalogue.csv", "catalogue.tsv", "catalogue.xlsx")
 
 
 def read_folder(url: str, name: str, access: Access, settings: CollectionSettings) -> Catalogue:
+    """Every image below `url`, named by its path. `name` is the folder as the user wrote it."""
     stamps = files_below(url, access)
     paths = sorted(filter(is_image_name, stamps))
     suffixes = Counter(path.rpartition(".")[2].lower() for path in stamps)
@@ -31,14 +32,14 @@ def read_folder(url: str, name: str, access: Access, settings: CollectionSetting
     if not paths:
         raise InputError(f"{name}: the folder holds no JPEG, PNG, TIFF, JPEG 2000 or WebP image.{unread}")
 
-    images, notes = understand([printable(path) for path in paths], settings)
+    catalogue = parse_paths([printable(path) for path in paths], settings)
+    images, notes = catalogue.images, list(catalogue.notes)
     root = local_path(url).rstrip("/")
     urls = [local_url(f"{root}/{path}") if is_local(url) else f"{root}/{path}" for path in paths]
-    images["_url"] = pd.array(urls, dtype="str")
-    images["_stamp"] = pd.array([stamps[path] for path in paths], dtype="str")
-    images["_access"] = "0"
-    broken = (images["_stamp"] == "") & (images["_status"] == "")
-    images.loc[broken, ["_status", "_reason"]] = ["failed", "a link to nothing, or not an ordinary file"]
+    images["url"] = pd.array(urls, dtype="str")
+    images["stamp"] = pd.array([stamps[path] for path in paths], dtype="str")
+    broken = (images["stamp"] == "") & (images["status"] == "")
+    images.loc[broken, ["status", "reason"]] = ["failed", "a link to nothing, or not an ordinary file"]
 
     if others:
         notes.append(f"Files of kinds that gdask does not read were left out: {some(others)}.")
@@ -47,4 +48,4 @@ def read_folder(url: str, name: str, access: Access, settings: CollectionSetting
         for table in CATALOGUE_NAMES
         if table in stamps
     ]
-    return Catalogue(images, (access,), tuple(f"{name}: {note}" for note in notes))
+    return Catalogue(images, catalogue.metadata, (access,), tuple(f"{name}: {note}" for note in notes))

@@ -1,4 +1,4 @@
-"""A IIIF manifest, or a collection of manifests and further collections."""
+"""Reads a IIIF manifest, or a collection of manifests and further collections, into a catalogue."""
 
 import json
 import threading
@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-from gdask.catalogue.catalogue import INTERNAL_COLUMNS, NAMING_COLUMNS, Catalogue
+from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.iiif import presentation
 from gdask.catalogue.iiif.presentation import Node, address, kind, nodes
-from gdask.catalogue.names.file_names import name_in_label, skipping
+from gdask.catalogue.names.file_names import name_in_label, skip_rule
 from gdask.catalogue.names.shelfmarks import aliasing
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import GdaskError, InputError
@@ -27,11 +28,13 @@ MAX_DOCUMENTS = 500_000
 # Manifests fetched before any is read; it bounds the memory.
 FETCHED_AT_A_TIME = 64
 MAX_FETCHERS = 8
-COLUMNS = (*NAMING_COLUMNS, "credit", "rights", "link", *INTERNAL_COLUMNS)
+METADATA = ("credit", "rights", "link")
 
 
 @dataclass(frozen=True)
 class _Document:
+    """A manifest or a collection."""
+
     url: str
     # Only a reference, until it is fetched.
     node: Node
@@ -41,6 +44,7 @@ class _Document:
 
 
 def is_json(data: bytes) -> bool:
+    """Whether a document starts as JSON does, and not as a table."""
     return (
         data[:1024]
         .lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
@@ -49,9 +53,10 @@ def is_json(data: bytes) -> bool:
 
 
 def read_iiif(data: bytes, url: str, name: str, access: Access, settings: CollectionSettings) -> Catalogue:
-    rows: list[dict[str, str]] = []
+    """Every image painted on a canvas of the document `data`, which came from `url`, and of its members."""
+    rows: list[dict[str, Any]] = []
     uses: Counter[str] = Counter()
-    empty, alias, skip = [], aliasing(settings.aliases), skipping(settings.skip)
+    empty, alias, skip = [], aliasing(settings.aliases), skip_rule(settings.skip)
     for document in _manifests(_Document(url, _parse(data, name)), access, settings):
         shelfmark = alias(presentation.shelfmark(document.node)) or document.url
         # Manifests of one name, such as "Fragment", must not pool their leaves.
@@ -60,18 +65,19 @@ def read_iiif(data: bytes, url: str, name: str, access: Access, settings: Collec
         found = list(_rows(document, shelfmark, settings))
         for row in found:
             row["shelfmark"] = shelfmark if row["shelfmark"] == shelfmark else alias(row["shelfmark"])
-            if not row["_status"] and (reason := skip(row["label"].replace("/", " "))):
-                row |= {"_status": "skipped", "_reason": reason}
+            if not row["status"] and (reason := skip(row["label"].replace("/", " "))):
+                row |= {"status": "skipped", "reason": reason}
         rows += found
         empty += [] if found else [shelfmark]
 
     accesses = tuple(access.model_copy(update={"http_only": http_only}) for http_only in (False, True))
-    _stamp_files([row for row in rows if not row["_status"] and not is_http(row["_url"])], access)
+    _stamp_files([row for row in rows if not row["status"] and not is_http(row["url"])], access)
     notes = [f"{name}: no image in {counted(len(empty), 'manifest')}: {some(empty)}."] if empty else []
     if shared := [shelfmark for shelfmark, count in uses.items() if count > 1]:
         notes.append(f"{name}: manifests of one name were numbered, as in (2): {some(shared)}.")
-    images = pd.DataFrame({column: [row.get(column, "") for row in rows] for column in COLUMNS}, dtype="str")
-    return Catalogue(images, accesses, tuple(notes))
+    table = pd.DataFrame(rows)
+    images = table.drop(columns=["label", *METADATA], errors="ignore")
+    return Catalogue.of(images, table.reindex(columns=METADATA), accesses, notes)
 
 
 def _parse(data: bytes, name: str) -> Node:
@@ -147,12 +153,17 @@ def _resolve(document_url: str, reference: str) -> tuple[str, str]:
     return url, ONLY_HTTP if is_http(document_url) and not is_http(url) else ""
 
 
-def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> Iterator[dict[str, str]]:
+def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> Iterator[dict[str, Any]]:
     node = document.node
     if document.problem:
         # As a failed row it is counted and shown, and the next run asks for it again.
-        row = {"image": document.url, "shelfmark": shelfmark, "_url": document.url, "_access": "1"}
-        yield row | {"_status": "failed", "_reason": f"manifest not read: {document.problem}"}
+        row: dict[str, Any] = {
+            "image": document.url,
+            "shelfmark": shelfmark,
+            "url": document.url,
+            "access": 1,
+        }
+        yield row | {"status": "failed", "reason": f"manifest not read: {document.problem}"}
         return
     common = {"library": presentation.library(node), "link": without_password(presentation.link(node))}
     for picture in presentation.pictures(node):
@@ -167,18 +178,18 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
             "side": name.side if name else picture.side,
             "credit": picture.credit or document.inherited.get("credit", ""),
             "rights": picture.rights or document.inherited.get("rights", ""),
-            "_url": url,
-            "_access": "1" if is_http(document.url) else "0",
-            "_status": "failed" if problem else "",
-            "_reason": problem,
+            "url": url,
+            "access": int(is_http(document.url)),
+            "status": "failed" if problem else "",
+            "reason": problem,
         }
 
 
-def _stamp_files(rows: list[dict[str, str]], access: Access) -> None:
+def _stamp_files(rows: list[dict[str, Any]], access: Access) -> None:
     """A manifest that is not on the web may list plain files."""
-    stamps = stamps_of([row["_url"] for row in rows], access)
+    stamps = stamps_of([row["url"] for row in rows], access)
     for row in rows:
-        if row["_url"] in stamps:
-            row["_stamp"] = stamps[row["_url"]]
+        if row["url"] in stamps:
+            row["stamp"] = stamps[row["url"]]
         else:
-            row |= {"_status": "failed", "_reason": f'no file "{row["image"]}".'}
+            row |= {"status": "failed", "reason": f'no file "{row["image"]}".'}

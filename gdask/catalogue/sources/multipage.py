@@ -1,4 +1,4 @@
-"""A row for each page of the TIFFs that have several."""
+"""Gives each page of a multi-page TIFF a row of its own in the catalogue."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -19,13 +19,13 @@ DIRECTORY_BYTES = 1 << 14
 
 
 def with_pages(catalogue: Catalogue, count_remote_pages: bool) -> Catalogue:
-    """Pages are named FILE#page=N. A TIFF that was not looked into fails later if it has several."""
-    images = catalogue.images.reset_index(drop=True)
-    tiffs = images[images["_url"].str.contains(r"(?i)\.p?tiff?$") & (images["_status"] == "")]
+    """The catalogue with its pages as FILE#page=N. A TIFF not looked into fails later if it has several."""
+    images = catalogue.images
+    tiffs = images[images["url"].str.contains(r"(?i)\.p?tiff?$") & (images["status"] == "")]
     counts = np.ones(len(images), np.int64)
     in_buckets = {}
-    for row, url, number in zip(tiffs.index, tiffs["_url"].tolist(), tiffs["_access"].tolist(), strict=True):
-        access = catalogue.access[int(number)]
+    for row, url, number in zip(tiffs.index, tiffs["url"].tolist(), tiffs["access"].tolist(), strict=True):
+        access = catalogue.access[number]
         if is_local(url) or (count_remote_pages and is_http(url)):
             counts[row] = _count(url, access)
         elif count_remote_pages:
@@ -36,11 +36,13 @@ def with_pages(catalogue: Catalogue, count_remote_pages: bool) -> Catalogue:
         return catalogue
 
     several = images["image"][counts > 1].tolist()
-    images = images.loc[images.index.repeat(counts)]
-    page = "#page=" + (images.groupby(level=0).cumcount() + 1).astype("str")
-    page = page.where(counts[images.index] > 1, "").reset_index(drop=True)
-    images = images.reset_index(drop=True)
-    images = images.assign(image=images["image"] + page, _url=images["_url"] + page)
+    rows = images.index.repeat(counts)
+    page = "#page=" + (rows.to_series().groupby(level=0).cumcount() + 1).astype("str")
+    page = page.where(counts[rows] > 1, "").reset_index(drop=True)
+    catalogue = catalogue.take(rows)
+    images = catalogue.images.assign(
+        image=catalogue.images["image"] + page, url=catalogue.images["url"] + page
+    )
     note = f"Each page of {counted(len(several), 'multi-page TIFF')} is an image: {some(several)}."
     return replace(catalogue, images=images, notes=(*catalogue.notes, note))
 

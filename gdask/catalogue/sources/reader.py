@@ -1,4 +1,4 @@
-"""Reading any kind of source into a catalogue."""
+"""Reads a source of any kind into a catalogue, by choosing the reader for it."""
 
 from dataclasses import replace
 
@@ -55,22 +55,25 @@ def _read(source: Source) -> list[Catalogue]:
         else:
             parts = read_catalogue_tables(data, url, name, access)
     _require_images(parts, name)
-    return [with_pages(_filled(part, source.columns), source.settings.count_remote_pages) for part in parts]
+    return [
+        with_pages(_with_defaults(part, source.columns), source.settings.count_remote_pages) for part in parts
+    ]
 
 
 def _require_images(parts: list[Catalogue], name: str) -> None:
     listed = [part.images for part in parts if len(part.images)]
     if not listed:
         raise InputError(f"{name}: lists no image.")
-    if not any((images["_status"] == "").any() for images in listed):
-        first = listed[0].sort_values("_status", kind="stable").iloc[0]
-        why = first["_reason"] if first["_status"] == "failed" else f"{first['image']}: {first['_reason']}."
+    if not any((images["status"] == "").any() for images in listed):
+        first = listed[0].sort_values("status", kind="stable").iloc[0]
+        why = first["reason"] if first["status"] == "failed" else f"{first['image']}: {first['reason']}."
         raise InputError(f"{name}: every image is missing or skipped. For one, {why}")
 
 
-def _filled(part: Catalogue, columns: dict[str, str]) -> Catalogue:
-    images = part.images
-    stated = {
-        key: images[key].replace("", value) if key in images else value for key, value in columns.items()
-    }
-    return replace(part, images=images.assign(**stated))
+def _with_defaults(part: Catalogue, defaults: dict[str, str]) -> Catalogue:
+    """Fill the empty cells of the library, credit and rights with what a list of sources states."""
+    images, metadata = part.images.copy(), part.metadata.copy()
+    for column, value in defaults.items():
+        table = images if column == "library" else metadata
+        table[column] = table[column].replace("", value) if column in table else value
+    return replace(part, images=images, metadata=metadata)

@@ -1,4 +1,4 @@
-"""A TOML list of sources, each with settings of its own."""
+"""Reads a TOML list of sources, each with settings of its own."""
 
 import difflib
 import tomllib
@@ -26,6 +26,8 @@ KEYS = PATH_KEYS + COLUMN_KEYS + ACCESS_KEYS + SETTING_KEYS
 
 @dataclass(frozen=True)
 class Source:
+    """One folder, table or IIIF document, with the settings and default columns that hold for it."""
+
     url: str
     # As the user wrote it, for messages.
     name: str
@@ -35,10 +37,12 @@ class Source:
 
 
 def access_for(settings: CollectionSettings, **stated: Any) -> Access:
+    """How a source with these settings is reached."""
     return Access(anonymous=settings.anonymous, show_pictures=settings.show_pictures, **stated)
 
 
 def read_source_list(data: bytes, url: str, name: str, settings: CollectionSettings) -> list[Source]:
+    """The sources that the TOML `data` lists. Their paths are relative to its `url`."""
     try:
         document = {key.lower(): value for key, value in tomllib.loads(decode_text(data, name)).items()}
     except (tomllib.TOMLDecodeError, RecursionError) as error:

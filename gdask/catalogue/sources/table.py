@@ -1,11 +1,11 @@
-"""A catalogue that is a table: one row an image."""
+"""Reads a CSV file or a workbook, with a row for each image, into a catalogue."""
 
 import re
 
 import pandas as pd
 from pydantic import ValidationError
 
-from gdask.catalogue.catalogue import ACCESS_COLUMN, URL_COLUMN, Catalogue, own_column
+from gdask.catalogue.catalogue import ACCESS_COLUMN, URL_COLUMN, Catalogue, metadata_name
 from gdask.catalogue.names.file_names import is_image_name
 from gdask.catalogue.names.sides import leaf_and_side, side_of
 from gdask.errors import InputError
@@ -41,15 +41,17 @@ def read_catalogue_tables(data: bytes, url: str, name: str, access: Access) -> l
 
 
 def _catalogue(table: Table, url: str, access: Access) -> Catalogue:
-    images, notes = _without_remarks(table, _columns(table))
+    images, metadata = _columns(table)
+    images, notes = _without_remarks(table, images)
     _read_sides(table, images)
     accesses = _read_access(table, images, access)
     _locate(table, images, url, accesses)
     images, repeats = _without_repeats(table, images)
-    return Catalogue(images, accesses, notes + repeats)
+    return Catalogue.of(images, metadata, accesses, notes + repeats)
 
 
-def _columns(table: Table) -> pd.DataFrame:
+def _columns(table: Table) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """The columns that gdask reads, still as text, and the user's own."""
     image, shelfmark, leaf, side, library = (table.find(*n) for n in (IMAGE, SHELFMARK, LEAF, SIDE, LIBRARY))
     url, access = table.find(column_key(URL_COLUMN)), table.find(column_key(ACCESS_COLUMN))
     status, reason = table.find("status"), table.find("reason")
@@ -60,10 +62,10 @@ def _columns(table: Table) -> pd.DataFrame:
         "leaf": table.leaves(leaf),
         "side": table.cells(side),
         "library": table.cells(library),
-        "_url": table.cells(url),
-        "_access": table.cells(access),
-        "_status": ["skipped" if skip else "" for skip in skipped],
-        "_reason": [
+        "url": table.cells(url),
+        "access": table.cells(access),
+        "status": ["skipped" if skip else "" for skip in skipped],
+        "reason": [
             (why or "skipped in the catalogue") if skip else ""
             for skip, why in zip(skipped, table.cells(reason), strict=True)
         ],
@@ -71,11 +73,12 @@ def _columns(table: Table) -> pd.DataFrame:
     used = {image, shelfmark, leaf, side, library, url, access}
     if url is not None:
         used |= {status, reason}
+    metadata: dict[str, list[str]] = {}
     for column, name in enumerate(table.header):
         if column not in used and (any(cells := table.cells(column)) or name):
             name = column_key(name) if column_key(name) in KNOWN else " ".join(name.split())
-            columns[own_column(name or f"column {column + 1}", set(columns))] = cells
-    return pd.DataFrame(columns, dtype="str")
+            metadata[metadata_name(name or f"column {column + 1}", set(metadata))] = cells
+    return pd.DataFrame(columns, dtype="str"), metadata
 
 
 def _without_remarks(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -84,7 +87,7 @@ def _without_remarks(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, 
     for position, image in unnamed["image"].items():
         if (is_image_name(split_page(image)[0]) or "://" in image) and not image.startswith("#"):
             raise InputError(f'{table.at(position)}: "{without_password(image)}" has no shelfmark.')
-    comments = images["image"].str.startswith("# ") & (images["_url"] == "")
+    comments = images["image"].str.startswith("# ") & (images["url"] == "")
     remarks = (images["image"] == "") | (images["shelfmark"] == "") | comments
     if not remarks.any():
         return images, ()
@@ -118,25 +121,25 @@ def _read_access(table: Table, images: pd.DataFrame, access: Access) -> tuple[Ac
     """An editable catalogue says how its rows are reached. One from the web gets no say in that."""
     accesses: list[Access] = []
     numbers = {}
-    for position, text in images["_access"].drop_duplicates().items():
+    for position, text in images["access"].drop_duplicates().items():
         try:
             stated = Access.model_validate_json(text or "{}").model_dump(exclude_defaults=True)
         except ValidationError as error:
             raise InputError(f"{table.at(position)}: {ACCESS_COLUMN} is not as gdask wrote it.") from error
-        numbers[text] = str(len(accesses))
+        numbers[text] = len(accesses)
         allowed = {
             key: value for key, value in stated.items() if key == "show_pictures" or not access.http_only
         }
         accesses.append(access.model_copy(update=allowed))
-    images["_access"] = images["_access"].map(numbers).astype("str")
+    images["access"] = images["access"].map(numbers)
     return tuple(accesses)
 
 
 def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access, ...]) -> None:
-    stated = images["_url"].where(images["_url"] != "", images["image"]).tolist()
+    stated = images["url"].where(images["url"] != "", images["image"]).tolist()
     urls = [beside(url, reference) for reference in stated]
     files = [split_page(each)[0] for each in urls]
-    numbers = [int(number) for number in images["_access"].tolist()]
+    numbers = images["access"].tolist()
     wanted: list[list[str]] = [[] for _ in accesses]
     for position, file, number in zip(images.index, files, numbers, strict=True):
         if without_password(file) != file:
@@ -146,7 +149,7 @@ def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access
     found = [stamps_of(each, access) for each, access in zip(wanted, accesses, strict=True)]
     stamps = [found[number].get(file) for file, number in zip(files, numbers, strict=True)]
 
-    statuses, reasons = images["_status"].tolist(), images["_reason"].tolist()
+    statuses, reasons = images["status"].tolist(), images["reason"].tolist()
     for row, (position, stamp) in enumerate(zip(images.index, stamps, strict=True)):
         if stamp is None and not statuses[row]:
             statuses[row] = "failed"
@@ -154,10 +157,10 @@ def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access
             where = table.at(position).rpartition("/")[2]
             reasons[row] = f"{where}: {_why_missing(stated[row], accesses[numbers[row]])}"
     filled = {
-        "_url": urls,
-        "_stamp": [stamp or "" for stamp in stamps],
-        "_status": statuses,
-        "_reason": reasons,
+        "url": urls,
+        "stamp": [stamp or "" for stamp in stamps],
+        "status": statuses,
+        "reason": reasons,
     }
     for column, values in filled.items():
         images[column] = pd.array(values, dtype="str")
@@ -174,10 +177,10 @@ def _why_missing(reference: str, access: Access) -> str:
 
 def _without_repeats(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """One photograph may stand under two shelfmarks or leaves, but under each only once."""
-    repeated = images.duplicated(["_url", "shelfmark", "leaf", "side"])
+    repeated = images.duplicated(["url", "shelfmark", "leaf", "side"])
     rows = [table.row_numbers[position] for position in images.index[repeated]]
     images = images[~repeated]
-    clashing = images.index[images.duplicated(["_url", "shelfmark", "leaf"])]
+    clashing = images.index[images.duplicated(["url", "shelfmark", "leaf"])]
     if len(clashing):
         image = images.loc[clashing[0], "image"]
         raise InputError(f'{table.at(clashing[0])}: "{image}" is listed further up as another side.')

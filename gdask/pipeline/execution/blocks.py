@@ -1,4 +1,4 @@
-"""Work on all queries, a block at a time."""
+"""Maps a function over all queries in blocks, as a Dask array."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from gdask.store.segments import Segment
 def for_each_block(
     job: Job, stage: str, step: str, key: str, blocks: list[range], work: Callable[[str, range], Output]
 ) -> list[Segment]:
-    """The queries are a Dask array, and each of its blocks becomes one segment."""
+    """A segment for each block of queries. `work(key, block)` makes those that the store lacks."""
     keys = [fingerprint(key, block.start, block.stop) for block in blocks]
     job.progress.advance(
         stage, sum(len(b) for b, k in zip(blocks, keys, strict=True) if k in job.inventory), 0
@@ -26,7 +26,7 @@ def for_each_block(
 
     def tasks() -> Iterator[Task]:
         queries = dask.array.arange(blocks[-1].stop, chunks=len(blocks[0]))
-        function = job.serialize_task(step, partial(_perform_block, job.location, step, key, work))
+        function = job.serialize_task(step, partial(_run_block, job.location, step, key, work))
         name = f"{step}-{secrets.token_hex(8)}"
         paths = queries.map_blocks(function, name=name, chunks=(1,), meta=np.empty(0, object))
         for block, block_key, path in zip(blocks, keys, paths.to_delayed(), strict=True):
@@ -37,7 +37,7 @@ def for_each_block(
     return [job.inventory.segment_of(block_key) for block_key in keys]
 
 
-def _perform_block(
+def _run_block(
     location: Location, step: str, key: str, work: Callable[[str, range], Output], queries: np.ndarray
 ) -> np.ndarray:
     block = range(int(queries[0]), int(queries[-1]) + 1)

@@ -1,4 +1,4 @@
-"""Compute what a store lacks. Resuming, adding images and changing a setting all come down to that."""
+"""Runs on the cluster whatever work a store lacks, and isolates the items that crash their workers."""
 
 import pickle
 import secrets
@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 import dask
 import dask.bag
 
-from gdask.config import Config
+from gdask.config import Config, changed_settings
 from gdask.errors import GdaskError
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.serialization import serialize_task
@@ -23,6 +23,7 @@ from gdask.pipeline.progress import Progress
 from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.segments import Segment, write_segment
+from gdask.store.steps import step_key
 
 # Batches are small enough to share a small collection out, and few enough for the scheduler in a large one.
 LEAST_BATCHES, USUAL_BATCH, MOST_BATCHES = 16, 128, 4000
@@ -32,6 +33,8 @@ MOST_SUSPECTS = 16
 
 
 class Keyed(Protocol):
+    """An item of work."""
+
     @property
     def key(self) -> str: ...
 
@@ -41,21 +44,28 @@ Item = TypeVar("Item", bound=Keyed)
 
 @dataclass(frozen=True)
 class Job:
+    """What every stage works with: the store, the settings, the cluster and the progress."""
+
     location: Location
     config: Config
     inventory: Inventory
     cluster: Cluster
     progress: Progress
 
+    def key(self, step: str, *inputs: object) -> str:
+        """The key of a step's work on these inputs, under this job's settings."""
+        return step_key(step, changed_settings(self.config), *inputs)
+
     def note(self, text: str) -> None:
+        """Tell the user something."""
         self.progress.listener.note(text)
 
     def serialize_task(self, step: str, work: Callable[..., Any]) -> Callable[..., Any]:
-        """Every task's function goes through here."""
+        """A task's function as it is sent to a worker, which first checks that it can do the work."""
         return serialize_task(step, self.cluster.check, work)
 
     def ensure(self, stage: str, step: str, key: str, work: Callable[[], Output]) -> Segment:
-        """A segment that one task makes."""
+        """The segment with this key, made by one task if the store lacks it."""
         if key not in self.inventory:
             function = self.serialize_task(step, partial(run_task, self.location, step, work))
             self.require(stage, lambda: [Task(dask.delayed(function, name=step, pure=False)(), 0)])
@@ -105,14 +115,14 @@ class Job:
             some = batches[start : start + BATCHES_A_BAG]
             # A fresh name, or the scheduler would take a second attempt for the first.
             function = self.serialize_task(
-                step, partial(_perform_batch, secrets.token_hex(8), self.location, step, work)
+                step, partial(_run_batch, secrets.token_hex(8), self.location, step, work)
             )
             bag = dask.bag.from_sequence(map(pickle.dumps, some), partition_size=1).map(function)
             for batch, partition in zip(some, bag.to_delayed(), strict=True):
                 yield Task(partition, len(batch), batch)
 
     def require(self, stage: str, tasks: Callable[[], Iterable[Task]]) -> None:
-        """`tasks` gives what is still to be done. None of it may be set aside, as an image may."""
+        """Run the tasks that `tasks` gives as still to be done. None may be set aside, as an image may."""
         # A task that died is tried again alone, where nothing else competes for the memory. The rest go on
         # as before, since on a cluster of borrowed machines some workers die for no fault of their tasks.
         while True:
@@ -144,7 +154,7 @@ def _dying(stage: str) -> GdaskError:
     )
 
 
-def _perform_batch(
+def _run_batch(
     attempt: str, location: Location, step: str, work: Callable[[list[Item]], Output], batch: bytes
 ) -> str:
     return run_task(location, step, work, pickle.loads(batch))

@@ -1,7 +1,7 @@
-"""Work as it travels to a worker: bytes, which only the task itself unpacks.
+"""Serializes a task's function to bytes, which only the task itself unpickles on its worker.
 
 A worker that fails to unpickle a task is closed for good, with its nanny, and the driver never hears why.
-Sealed, the same failure is an ordinary error with a message. The scheduler need not import gdask either.
+This way, the same failure is an ordinary error with a message. The scheduler need not import gdask either.
 """
 
 from collections.abc import Callable
@@ -14,10 +14,10 @@ VERSION = version("gdask")
 
 
 def serialize_task(name: str, check: Callable[[], None], work: Callable[..., Any]) -> Callable[..., Any]:
-    """`work`, after `check`. Raises ImportError on a worker whose gdask is missing, different or broken."""
+    """A function that runs `check`, then `work`. It raises ImportError where gdask is missing or differs."""
     ours, payload = VERSION, cloudpickle.dumps((check, work))
 
-    def unsealed(*arguments: object) -> Any:
+    def deserialized(*arguments: object) -> Any:
         # A nested function travels whole, so it also runs where gdask is missing.
         import pickle
         import socket
@@ -35,5 +35,5 @@ def serialize_task(name: str, check: Callable[[], None], work: Callable[..., Any
         check()
         return work(*arguments)
 
-    unsealed.__name__ = name
-    return unsealed
+    deserialized.__name__ = name
+    return deserialized

@@ -1,4 +1,4 @@
-"""Hand a stage's tasks to the scheduler, a few more than the workers can run."""
+"""Submits a stage's tasks to the scheduler, a few more at a time than the workers can run."""
 
 import secrets
 import time
@@ -25,12 +25,14 @@ GONE = "The cluster has gone. Repeat the command; finished work is kept."
 
 
 class Task(NamedTuple):
+    """A Dask task that writes one segment."""
+
     path: Delayed  # of the segment that it writes
     size: int  # in the units of its stage's progress
     items: Any = None
 
     def again(self) -> "Task":
-        """Under a new name, or the scheduler might answer with the first attempt's failure."""
+        """The same task under a new name, or the scheduler might answer with the first attempt's failure."""
         return self._replace(path=clone(self.path, seed=secrets.token_hex(8)))
 
 
@@ -89,7 +91,7 @@ def _path(future: Future) -> str | None:
 def _explained(disconnection: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except ImportError as error:  # from a sealed function
+    except ImportError as error:  # from a serialized function
         raise GdaskError(str(error)) from error
     except (NoWorkerError, CancelledError, ClosedClientError, disconnection) as error:
         raise GdaskError(GONE) from error

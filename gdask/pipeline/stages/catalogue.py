@@ -1,26 +1,22 @@
-"""The stage that settles what a run is to do, and refuses what would lose work or cannot succeed."""
+"""The catalogue stage: lists the source and settles the settings and known joins. It writes nothing."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from gdask.annotations.join_tables import Statements, read_statements
 from gdask.annotations.known_joins import KnownJoins, resolve
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
 from gdask.config import Config
-from gdask.errors import DamagedStoreError, GdaskError, InputError
+from gdask.errors import DamagedStoreError, InputError
 from gdask.handwriting.methods import method_for
 from gdask.io.locations import absolute
+from gdask.pipeline.losses import refuse_missing_images
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Manifest
 from gdask.store.root import REQUEST, JsonFile, is_store
-from gdask.wording import counted
-
-MOST_DROPPED = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Plan:
+    """What a run is to do."""
+
     source: str
     config: Config
     catalogue: Catalogue
@@ -49,6 +47,7 @@ class Plan:
     fitted: Fitted | None = None  # the last finished run's models
 
     def remembered(self) -> dict[str, Any]:
+        """What a rerun keeps."""
         return {
             "config": self.config.model_dump(mode="json"),
             "statements": self.statements.model_dump(mode="json"),
@@ -57,7 +56,7 @@ class Plan:
 
 
 def plan_run(request: Request, location: Location) -> Plan:
-    """Nothing is written."""
+    """Turn a request into a plan, or refuse one that would lose work or cannot succeed."""
     earlier, remembered = _earlier(location)
     config = request.config or Config.model_validate(remembered.get("config", {}))
     config = (config if isinstance(config, Config) else Config.load(config)).overridden(request.overrides)
@@ -72,13 +71,11 @@ def plan_run(request: Request, location: Location) -> Plan:
     catalogue = read_source(request.source, config.collection)
     held = earlier.column("image") if earlier else ()
     if earlier and not request.drop_missing:
-        _refuse_large_drop(earlier, catalogue, location)
+        refuse_missing_images(earlier, catalogue.images)
     if request.limit is not None:
         images = catalogue.images
-        first = (images["_status"] == "").cumsum().shift(fill_value=0) < request.limit
-        catalogue = replace(
-            catalogue, images=images[first | images["image"].isin(held)].reset_index(drop=True)
-        )
+        first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
+        catalogue = catalogue.take(first | images["image"].isin(held))
 
     known = KnownJoins()
     if statements.file:
@@ -106,30 +103,3 @@ def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
         with suppress(DamagedStoreError):
             remembered = JsonFile(location, REQUEST).read() or remembered
     return earlier, remembered or {}
-
-
-def refuse_large_loss(earlier: Manifest, unreached: pd.DataFrame) -> None:
-    """A source that has gone away since it was listed must not replace good results with poor ones."""
-    with suppress(DamagedStoreError):
-        good = earlier.column("image")[earlier.column("status") == "ok"]
-        lost = unreached[unreached["image"].isin(good)]
-        if len(lost) > max(MOST_DROPPED * len(good), 1):
-            image, reason = lost.iloc[0][["image", "reason"]]
-            raise GdaskError(
-                f'{len(lost):,} images of the last run cannot be fetched now, such as "{image}": {reason}. '
-                "Its results stand. Repeat the command, or add --drop-missing to go on without them."
-            )
-
-
-def _refuse_large_drop(earlier: Manifest, catalogue: Catalogue, location: Location) -> None:
-    held = earlier.column("image")
-    present = catalogue.images.loc[catalogue.images["_status"] != "failed", "image"]
-    with suppress(DamagedStoreError):
-        held = held[earlier.column("_status") != "failed"]
-    dropped = held[~held.isin(present)]
-    if len(dropped) > MOST_DROPPED * len(held):
-        raise InputError(
-            f"{location.url}: this source lacks {len(dropped):,} of the store's "
-            f'{counted(len(held), "image")}, such as "{dropped.iloc[0]}". '
-            "To go on without them, add --drop-missing."
-        )

@@ -1,12 +1,11 @@
-"""The stage that fits the models on a sample of leaves: first which way is up, then the method's."""
+"""The fit stage: fits two models on a sample of leaves, first for the way up and then the method's."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 
 from gdask.arrays import Arrays
-from gdask.errors import GdaskError
 from gdask.fingerprints import fingerprint
 from gdask.handwriting.description import turn_upright
 from gdask.handwriting.methods import method_for
@@ -15,7 +14,7 @@ from gdask.handwriting.way_up import WayUp
 from gdask.imaging.prepared import Writing
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
-from gdask.pipeline.leaves import LeafItem, PreparedLeaf
+from gdask.pipeline.leaves import LeafItem, PreparedLeaf, process_leaves
 from gdask.store.inventory import SegmentRow
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted
@@ -23,32 +22,49 @@ from gdask.store.ragged import pack, unpack
 from gdask.store.segments import Segment, arrays_of
 
 
-def fit_models(job: Job, leaves: Sequence[PreparedLeaf], way: str, earlier: Fitted | None) -> Fitted:
-    """Keep the earlier models if they still serve."""
-    settings = fingerprint(way, job.config.method.describing())
+def fit_models(
+    job: Job, leaves: Sequence[PreparedLeaf], prepare_fingerprint: str, earlier: Fitted | None
+) -> Fitted:
+    """The run's models: the earlier ones if their settings stand and the collection has not outgrown them."""
     sample = sample_of(leaves, job.config.method.sample)
-    method, way_up = method_for(job.config.method), WayUp()
-    job.progress.begin(
-        "fit", sum(len(sample) + learner.surveyed(len(sample)) for learner in (way_up, method))
-    )
     if (
         earlier
-        and earlier.settings == settings
+        and earlier.settings == job.key("model", prepare_fingerprint)
         and job.config.method.sample <= len(leaves) < 2 * earlier.leaves
         and earlier.way_up in job.inventory
         and earlier.method in job.inventory
     ):
         fitted = earlier
+        _begin(job, sample, sample)
     else:
-        way_up_key = fit(job, way_up, "way up", sample, None)
-        method_key = fit(job, method, settings, sample, way_up_key)
-        fitted = Fitted(way_up=way_up_key, method=method_key, settings=settings, leaves=len(leaves))
+        fitted = fit_on(job, sample, sample, prepare_fingerprint, len(leaves))
     job.progress.finish("fit", job.inventory.cpu_seconds([fitted.way_up, fitted.method]))
     return fitted
 
 
+def fit_on(
+    job: Job,
+    way_up_sample: Sequence[PreparedLeaf],
+    method_sample: Sequence[PreparedLeaf],
+    prepare_fingerprint: str,
+    leaves: int,
+) -> Fitted:
+    """Fit each model on its sample, for a collection of so many leaves."""
+    _begin(job, way_up_sample, method_sample)
+    way_up = _fit(job, "way_up", WayUp(), way_up_sample, None)
+    method = _fit(job, "model", method_for(job.config.method), method_sample, way_up)
+    return Fitted(way_up=way_up, method=method, settings=job.key("model", prepare_fingerprint), leaves=leaves)
+
+
+def _begin(job: Job, way_up_sample: Sized, method_sample: Sized) -> None:
+    surveyed = WayUp().surveyed(len(way_up_sample)) + method_for(job.config.method).surveyed(
+        len(method_sample)
+    )
+    job.progress.begin("fit", surveyed + len(way_up_sample) + len(method_sample))
+
+
 def sample_of(leaves: Sequence[PreparedLeaf], size: int) -> list[PreparedLeaf]:
-    """By a hash of their names, and one leaf of every shelfmark before a second of any."""
+    """A sample chosen by a hash of the names, with one leaf of every shelfmark before a second of any."""
     shuffled = sorted(leaves, key=lambda leaf: fingerprint(leaf.shelfmark, leaf.name))
     taken: Counter[str] = Counter()
 
@@ -59,23 +75,23 @@ def sample_of(leaves: Sequence[PreparedLeaf], size: int) -> list[PreparedLeaf]:
     return sorted(shuffled, key=turn)[:size]
 
 
-def fit(job: Job, learner: Learner, settings: str, sample: Sequence[PreparedLeaf], way_up: str | None) -> str:
+def _fit(job: Job, step: str, learner: Learner, sample: Sequence[PreparedLeaf], way_up: str | None) -> str:
     """The key of the learner's model. Given the key of a way-up model, it sees the writing upright."""
-    key = fingerprint("model", settings, way_up, [leaf.content for leaf in sample])
+    key = job.key(step, way_up, [leaf.content for leaf in sample])
     surveyed = learner.surveyed(len(sample))
     if key in job.inventory:
         job.progress.advance("fit", len(sample) + surveyed, 0)
         return key
-    steps = _Steps(job.location, learner, way_up and job.inventory[way_up].segment)
+    tasks = _LearnerTasks(job.location, learner, way_up and job.inventory[way_up].segment)
 
-    surveys, spent = _for_each(job, "survey", key, sample[:surveyed], partial(steps.survey, surveyed))
+    surveys, spent = _for_each(job, "survey", key, sample[:surveyed], partial(tasks.survey, surveyed))
     dictionary_key = fingerprint("dictionary", key)
-    work = partial(steps.dictionary, dictionary_key, surveys, spent)
+    work = partial(tasks.dictionary, dictionary_key, surveys, spent)
     dictionary = job.ensure("fit", "dictionary", dictionary_key, work)
 
-    augmented, spent = _for_each(job, "rehearsal", key, sample, partial(steps.augment, dictionary.path))
-    work = partial(steps.model, key, dictionary.path, augmented, spent + dictionary.cpu_seconds)
-    job.ensure("fit", "model", key, work)
+    augmented, spent = _for_each(job, "augment", key, sample, partial(tasks.augment, dictionary.path))
+    work = partial(tasks.model, key, dictionary.path, augmented, spent + dictionary.cpu_seconds)
+    job.ensure("fit", step, key, work)
     return key
 
 
@@ -85,16 +101,13 @@ def _for_each(
     items = [
         LeafItem(fingerprint(step, model, position), leaf, position) for position, leaf in enumerate(leaves)
     ]
-    if crashers := job.ensure_items("fit", step, items, work):
-        raise GdaskError(
-            f"{crashers[0].leaf.shelfmark}: this leaf crashes its worker. Give workers more memory."
-        )
+    process_leaves(job, "fit", step, items, work)
     keys = [item.key for item in items]
     return [job.inventory[key] for key in keys], job.inventory.cpu_seconds(keys)
 
 
 @dataclass(frozen=True)
-class _Steps:
+class _LearnerTasks:
     """A learner's four steps as tasks."""
 
     location: Location

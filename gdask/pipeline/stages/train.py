@@ -1,4 +1,4 @@
-"""Bind known joins to leaves, and train the measure on them."""
+"""The first step of comparing: binds known joins to leaves, and trains the evidence's measure on them."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,10 +8,9 @@ import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import take
-from gdask.fingerprints import fingerprint
+from gdask.evidence.combined import Evidence, evidence_for
 from gdask.grouping.moves import components
-from gdask.handwriting.methods import method_for
-from gdask.handwriting.protocol import Method, Training
+from gdask.handwriting.protocol import Training
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
@@ -25,12 +24,12 @@ OTHER_LEAVES = 2048
 def train_measure(job: Job, described: Described, known: KnownJoins) -> Segment:
     """The segment holds the measure, and the pairs of leaves `known_joins` and `known_no_joins`."""
     stated = known.joins, known.apart, sorted(known.leaves.items())
-    key = fingerprint("measure", described.key, job.config.method.model_dump(mode="json"), stated)
-    work = partial(_train, key, Leaves(described.leaves.segment), method_for(job.config.method), known)
+    key = job.key("measure", described.key, stated)
+    work = partial(_train, key, Leaves(described.leaves.segment), evidence_for(job.config.method), known)
     return job.ensure("compare", "measure", key, work)
 
 
-def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Output:
+def _train(key: str, leaves: Leaves, evidence: Evidence, known: KnownJoins) -> Output:
     named = {leaf for join in known.joins for shelfmark in join for leaf in leaves.of(shelfmark)}
     others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
@@ -45,7 +44,7 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
         if len(first) == len(second) == 1:
             return first[0], second[0]
         ours, theirs = (take(rows, np.searchsorted(chosen, some)) for some in (first, second))
-        row, column = divmod(int(method.score(ours, theirs, None).argmax()), len(second))
+        row, column = divmod(int(evidence.hand.method.score(ours, theirs, None).argmax()), len(second))
         return first[row], second[column]
 
     ends = (candidates(pair) for join in known.joins for pair in combinations(join, 2))
@@ -56,5 +55,5 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
-    measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
+    measure = evidence.train(Training(rows, numbers, leaves.shelf[chosen]))
     return Output([key], measure | {"known_joins": joins, "known_no_joins": no_joins.reshape(-1, 2)})

@@ -70,7 +70,7 @@ def images(
     rows = np.flatnonzero(bench.holdings.images["status"] == status)
     span, shown = paged(len(rows), page, ROWS_A_PAGE)
     records = bench.holdings.records(rows[span].tolist())
-    return models.Images(images=[models.SetAside(**record) for record in records], page=shown)
+    return models.Images(images=[models.SetAside(**vars(record)) for record in records], page=shown)
 
 
 @router.get("/suggestions")

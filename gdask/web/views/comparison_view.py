@@ -31,7 +31,7 @@ def comparison(enquiry: Enquiry) -> Comparison:
     before, after = np.flatnonzero(passes[: max(at, 0)]), np.flatnonzero(passes[at + 1 :]) + at + 1
     unlisted = at == NONE
     pair = (
-        ScoredPairs(*map(np.array, ([a], [b], [enquiry.stored_score(a, b)], [0])))
+        ScoredPairs(*map(np.array, ([a], [b], *zip(enquiry.stored_score(a, b)), [0])))
         if unlisted
         else pairs[[at]]
     )

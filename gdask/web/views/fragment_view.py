@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
 
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
@@ -40,7 +41,7 @@ def answer(enquiry: Enquiry) -> Answer:
     cliques = _cliques(enquiry)
     # A join's own group is the join itself.
     own = [each for each in cliques if each.has_query and not selection.join]
-    likely = own or (enquiry.reader.calibration.probability(matches.scores) >= LIKELY).any()
+    likely = own or (expit(matches.log_odds) >= LIKELY).any()
     own = [each for each in own if each.candidates]
     others = [each for each in cliques if not each.has_query and each.candidates]
     others.sort(key=lambda each: each.best_rank)
@@ -109,8 +110,11 @@ def _cliques(enquiry: Enquiry) -> list[_Clique]:
     listed = dict(zip(matches.second.tolist(), range(len(matches)), strict=True))
     places = np.array([listed.get(leaf, NONE) for leaf in leaves.tolist()])
     theirs = np.append(matches.first, NONE)[places] == queries
-    scores = np.where(theirs, np.append(matches.scores, np.nan)[places], np.nan)
-    pairs = ScoredPairs(queries, leaves, scores.astype(np.float32), places + 1)
+    scores, log_odds = (
+        np.where(theirs, np.append(values, np.nan)[places], np.nan).astype(np.float32)
+        for values in (matches.scores, matches.log_odds)
+    )
+    pairs = ScoredPairs(queries, leaves, scores, log_odds, places + 1)
     passes = enquiry.passing(pairs) & (leaves != queries)
     cliques = []
     for rows in np.split(np.arange(len(leaves)), np.flatnonzero(np.diff(numbers)) + 1):
@@ -126,7 +130,7 @@ def _groups(enquiry: Enquiry, cliques: list[_Clique]) -> list[Group]:
         *map(np.concatenate, zip(*(vars(each.candidates).values() for each in cliques), strict=True))
     )
     for row in np.flatnonzero(np.isnan(pairs.scores))[:MOST_LEAVES]:
-        pairs.scores[row] = enquiry.stored_score(pairs.first[row], pairs.second[row])
+        pairs.scores[row], pairs.log_odds[row] = enquiry.stored_score(pairs.first[row], pairs.second[row])
     described, groups = iter(enquiry.described(pairs)), []
     for clique in cliques:
         members = list(islice(described, len(clique.candidates)))

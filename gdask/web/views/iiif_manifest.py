@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from gdask.catalogue.iiif.image_service import described, is_service
+from gdask.catalogue.images_table import ImageRecord
 from gdask.web.models import JoinAnswer, Leaf, Side
-from gdask.web.run_index import Record, RunIndex
+from gdask.web.run_index import RunIndex
 from gdask.web.selection import link
 from gdask.web.views.photo_view import picture_of
 from gdask.web.wording import day
@@ -30,7 +31,7 @@ def manifest(holdings: RunIndex, join: JoinAnswer, site: str) -> Node:
     canvases: list[Node] = []
     for number, leaf in holdings.leaves(holdings.join(join.id).tolist()).items():
         for side, record in zip(leaf.sides, holdings.records_of(number), strict=True):
-            if record["_digest"]:
+            if record.digest:
                 canvases.append(
                     _canvas(holdings, leaf, side, record, f"{base}/canvas/{len(canvases) + 1}", site)
                 )
@@ -51,13 +52,13 @@ def manifest(holdings: RunIndex, join: JoinAnswer, site: str) -> Node:
     }
 
 
-def _canvas(holdings: RunIndex, leaf: Leaf, side: Side, record: Record, name: str, site: str) -> Node:
+def _canvas(holdings: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, name: str, site: str) -> Node:
     picture = picture_of(holdings, record)
     size = dict(zip(("width", "height"), picture.size, strict=True))
     body: Node = {"id": f"{site}{side.original}", "type": "Image", "format": "image/jpeg", **size}
-    if is_service(record["_url"]):
+    if is_service(record.url):
         # Viewers can then zoom at the library's own server, wherever the manifest is taken.
-        service = described(record["_url"], None)
+        service = described(record.url, None)
         size = {key: round(length * picture.reduction) for key, length in size.items()}
         at, level = "@" * (service.version < 3), f"level{int(service.scales)}"
         stated = {
@@ -72,7 +73,7 @@ def _canvas(holdings: RunIndex, leaf: Leaf, side: Side, record: Record, name: st
     return {
         "id": name,
         "type": "Canvas",
-        "label": _text(f"{leaf.title} {record['side']}".strip()),
+        "label": _text(f"{leaf.title} {record.side}".strip()),
         **size,
         "metadata": [_entry(column, text) for column, text in catalogue.items() if text],
         **({"homepage": [_page(side.link, "At the library")]} if side.link else {}),

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 import numpy as np
 from PIL import Image
 
+from gdask.catalogue.images_table import ImageRecord
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import UnreadableImageError
 from gdask.handwriting.way_up import upright
@@ -17,7 +18,7 @@ from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
 from gdask.store.prepared import PreparedSegment, Preview, open_prepared
 from gdask.web.models import Layout, Spot
-from gdask.web.run_index import Record, RunIndex
+from gdask.web.run_index import RunIndex
 from gdask.web.views.explanation import Mark, extent
 
 QUALITY = 90
@@ -69,24 +70,24 @@ def as_jpeg(pixels: np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def picture_of(holdings: RunIndex, record: Record) -> Preview:
-    return _prepared(holdings, record).picture(record["_row"])
+def picture_of(holdings: RunIndex, record: ImageRecord) -> Preview:
+    return _prepared(holdings, record).picture(record.row)
 
 
-def original_of(holdings: RunIndex, record: Record) -> bytes:
-    return _original(record["_url"], holdings.access[int(record["_access"])], picture_of(holdings, record))
+def original_of(holdings: RunIndex, record: ImageRecord) -> bytes:
+    return _original(record.url, holdings.access[record.access], picture_of(holdings, record))
 
 
-def stored_photo_view(holdings: RunIndex, record: Record) -> PhotoView | None:
+def stored_photo_view(holdings: RunIndex, record: ImageRecord) -> PhotoView | None:
     """None for a photograph that was not read."""
-    if not record["_digest"]:
+    if not record.digest:
         return None
-    prepared, row = _prepared(holdings, record), record["_row"]
+    prepared, row = _prepared(holdings, record), record.row
     return PhotoView(
         prepared.picture(row),
         prepared.outlines(row),
-        turned_upright(prepared.writings(row), record["_turned"]),
-        partial(original_of, holdings, record) if record["_shown"] else None,
+        turned_upright(prepared.writings(row), record.turned),
+        partial(original_of, holdings, record) if holdings.shows(record) else None,
     )
 
 
@@ -94,8 +95,8 @@ def turned_upright(writings: list[Writing], turned: str) -> list[Writing]:
     return [upright(writing, flag == "1") for writing, flag in zip(writings, turned, strict=True)]
 
 
-def _prepared(holdings: RunIndex, record: Record) -> PreparedSegment:
-    return open_prepared(holdings.reader.location, holdings.reader.run.paths.prepare[record["_segment"]])
+def _prepared(holdings: RunIndex, record: ImageRecord) -> PreparedSegment:
+    return open_prepared(holdings.reader.location, holdings.reader.run.paths.prepare[record.segment])
 
 
 @lru_cache(KEPT_ORIGINALS)

@@ -27,14 +27,15 @@ def join_answer(enquiry: Enquiry) -> JoinAnswer:
 def links_of(enquiry: Enquiry) -> ScoredPairs:
     """A join's strongest spanning tree, with known links first. Judging its pairs judges the whole join."""
     reader, members = enquiry.reader, np.array(enquiry.asked)
-    scores = np.full((len(members),) * 2, -np.inf, np.float32)
+    scores, log_odds = np.full((2, len(members), len(members)), -np.inf, np.float32)
     for row, member in enumerate(enquiry.asked):
         ranking = reader.ranking(range(member, member + 1))
         inside = np.isin(ranking.leaves, members)
-        scores[row, np.searchsorted(members, ranking.leaves[inside])] = ranking.scores[inside]
+        columns = np.searchsorted(members, ranking.leaves[inside])
+        scores[row, columns], log_odds[row, columns] = ranking.scores[inside], ranking.log_odds[inside]
     shelves = enquiry.holdings.details["shelfmark"].take(members).factorize()[0]
     first, second = np.nonzero(np.triu(shelves[:, None] != shelves))
-    listed = np.maximum(scores, scores.T)[first, second]
+    listed, odds = (np.where(scores >= scores.T, each, each.T)[first, second] for each in (scores, log_odds))
     known = reader.constraints.of(members[first], members[second]) & JOIN
     parts, tree = DisjointSet(range(len(members))), []
     for edge in np.lexsort((-listed, -known)).tolist():
@@ -42,12 +43,14 @@ def links_of(enquiry: Enquiry) -> ScoredPairs:
             tree.append(edge)
         if parts.n_subsets == 1:
             break
-    return ScoredPairs(members[first[tree]], members[second[tree]], listed[tree], np.zeros(len(tree), int))
+    return ScoredPairs(
+        members[first[tree]], members[second[tree]], listed[tree], odds[tree], np.zeros(len(tree), int)
+    )
 
 
 def discovered(enquiry: Enquiry) -> ScoredPairs:
-    pairs, scores = enquiry.holdings.discovered(enquiry.selection.across)
-    return ScoredPairs.ranked(pairs[:, 0], pairs[:, 1], scores)
+    pairs, scores, log_odds = enquiry.holdings.discovered(enquiry.selection.across)
+    return ScoredPairs.ranked(pairs[:, 0], pairs[:, 1], scores, log_odds)
 
 
 def discoveries(enquiry: Enquiry) -> Discoveries:
@@ -104,7 +107,7 @@ def _held_together(holdings: RunIndex, judged: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _best_first(holdings: RunIndex) -> np.ndarray:
     """By the mean score of the discoveries within each join."""
-    pairs, scores = holdings.discovered("")
+    pairs, scores, _ = holdings.discovered("")
     first, second = holdings.join_of[pairs.T]
     inside, count = (first == second) & (first != NONE), len(holdings.join_ids)
     sizes, sums = (np.bincount(first[inside], weights, count) for weights in (None, scores[inside]))

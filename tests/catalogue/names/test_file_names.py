@@ -3,10 +3,15 @@ import re
 import pytest
 from pydantic import ValidationError
 
-from gdask.catalogue.names.file_names import understand
+from gdask.catalogue.names.file_names import parse_paths
 from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
+
+
+def understand(paths, settings):
+    catalogue = parse_paths(paths, settings)
+    return catalogue.images.join(catalogue.metadata), list(catalogue.notes)
 
 
 def understood(*paths, **settings):
@@ -19,7 +24,7 @@ def names(*paths, **settings):
 
 def skipped(*paths, **settings):
     table = understood(*paths, **settings)
-    return table["image"][table["_status"] == "skipped"].tolist()
+    return table["image"][table["status"] == "skipped"].tolist()
 
 
 @pytest.mark.parametrize(

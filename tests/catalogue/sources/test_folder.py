@@ -43,9 +43,9 @@ def test_shelfmarks_sort_naturally(tmp_path):
 
 
 def test_a_stamp_changes_with_its_file_alone(tmp_path):
-    before = column(read(touch(tmp_path, "A_1.jpg", "A_2.jpg")), "_stamp")
+    before = column(read(touch(tmp_path, "A_1.jpg", "A_2.jpg")), "stamp")
     (tmp_path / "A_2.jpg").write_bytes(b"new")
-    after = column(read(tmp_path), "_stamp")
+    after = column(read(tmp_path), "stamp")
     assert before[0] == after[0]
     assert before[1] != after[1]
 
@@ -55,7 +55,7 @@ def test_links_are_followed_but_not_in_a_circle_and_a_broken_one_fails(tmp_path)
     (tmp_path / "scans/more").symlink_to(tmp_path / "masters")
     (tmp_path / "scans/loop").symlink_to(tmp_path / "scans")
     (tmp_path / "scans/A_3.jpg").symlink_to(tmp_path / "gone.jpg")
-    assert rows(read(tmp_path / "scans"), "image", "_status") == [
+    assert rows(read(tmp_path / "scans"), "image", "status") == [
         ("more/A_1.jpg", ""),
         ("A_2.jpg", ""),
         ("A_3.jpg", "failed"),
@@ -66,7 +66,7 @@ def test_links_are_followed_but_not_in_a_circle_and_a_broken_one_fails(tmp_path)
 def test_any_file_name_can_be_listed_and_read(tmp_path, name):
     (tmp_path / os.fsdecode(name)).write_bytes(encoded(picture()))
     catalogue = read(tmp_path)
-    assert np.array_equal(read_photograph(column(catalogue, "_url")[0], *catalogue.access).pixels, picture())
+    assert np.array_equal(read_photograph(column(catalogue, "url")[0], *catalogue.access).pixels, picture())
 
 
 def test_each_page_of_a_tiff_is_an_image(tmp_path):
@@ -75,7 +75,7 @@ def test_each_page_of_a_tiff_is_an_image(tmp_path):
     catalogue = read(tmp_path)
     assert column(catalogue, "image") == [f"A_1.tif#page={page}" for page in (1, 2, 3)]
     assert len(set(column(catalogue, "leaf"))) == 3
-    for seed, url in enumerate(column(catalogue, "_url")):
+    for seed, url in enumerate(column(catalogue, "url")):
         assert np.array_equal(read_photograph(url, *catalogue.access).pixels, picture(seed=seed))
 
 

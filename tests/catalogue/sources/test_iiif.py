@@ -17,7 +17,7 @@ both_versions = pytest.mark.parametrize("version", [2, 3])
 
 
 def photograph(catalogue, row=0):
-    url, access = rows(catalogue, "_url", "_access")[row]
+    url, access = rows(catalogue, "url", "access")[row]
     return read_photograph(url, catalogue.access[int(access)])
 
 
@@ -29,7 +29,7 @@ def test_a_manifest_gives_leaves_sides_rights_and_pictures(site, tmp_path, versi
     document = manifest(version, "T-S 12.10", images, **CREDITS[version])
     source = site.put("/m", document) if where == "web" else save(tmp_path / "m.json", json.dumps(document))
     catalogue = read(source)
-    assert rows(catalogue, "leaf", "side", "_status") == [
+    assert rows(catalogue, "leaf", "side", "status") == [
         ("2", "recto", ""),
         ("2", "verso", ""),
         ("Front cover", "", "skipped"),
@@ -79,9 +79,9 @@ def test_a_manifest_that_is_away_fails_alone_and_is_asked_for_next_time(site):
     site.put("/B", Reply(b"<html>Back soon</html>"), manifest(3, "B", {"1r": f"{site.url}/B.jpg"}))
     source = site.put("/c", collection(3, a, b))
     first = read(source)
-    assert column(first, "_status") == ["", "failed"]
-    assert "an HTML page" in column(first, "_reason")[1]
-    assert rows(read(source), "shelfmark", "_status") == [("A", ""), ("B", "")]
+    assert column(first, "status") == ["", "failed"]
+    assert "an HTML page" in column(first, "reason")[1]
+    assert rows(read(source), "shelfmark", "status") == [("A", ""), ("B", "")]
 
 
 @pytest.mark.parametrize("limit", [1, 3])
@@ -98,7 +98,7 @@ def test_a_manifest_on_the_web_cannot_name_a_local_file(site, tmp_path):
     private.write_bytes(encoded(picture()))
     images = {"1": site.put("/a.png", encoded(picture())), "2": private.as_uri(), "3": str(private)}
     catalogue = read(site.put("/m", manifest(3, "A", images)))
-    assert column(catalogue, "_status")[:2] == ["", "failed"]
+    assert column(catalogue, "status")[:2] == ["", "failed"]
     for row, reason in ((1, r"only http\(s\)"), (2, "HTTP 404")):
         with pytest.raises(UnreadableImageError, match=reason):
             photograph(catalogue, row)
@@ -120,7 +120,7 @@ def test_nor_can_a_collection_a_catalogue_or_a_list_on_the_web(site, tmp_path):
 def test_a_manifest_on_disk_may_name_files_beside_it(tmp_path):
     (tmp_path / "a.png").write_bytes(encoded(picture()))
     catalogue = read(save(tmp_path / "m.json", json.dumps(manifest(3, "A", {"1": "a.png", "2": "b.png"}))))
-    assert column(catalogue, "_status") == ["", "failed"]
+    assert column(catalogue, "status") == ["", "failed"]
     assert (photograph(catalogue).pixels == picture()).all()
 
 
@@ -153,8 +153,9 @@ def test_a_source_that_is_no_manifest_is_explained(site, reply, message, users_f
     ],
 )
 def test_real_manifests_are_listed(shared, name, count, shelfmark, side, credit):
-    images = read(shared / "iiif" / f"{name}.json").images
-    assert len(images) == images["_url"].nunique() == count
+    catalogue = read(shared / "iiif" / f"{name}.json")
+    images = catalogue.images.join(catalogue.metadata)
+    assert len(images) == images["url"].nunique() == count
     assert images["shelfmark"].str.startswith(shelfmark).all()
     assert images["side"][0] == side
     assert credit in images["credit"][0]
@@ -167,7 +168,7 @@ def test_real_manifests_lead_to_their_pictures(shared, site):
         # Every address but those of the standard's own terms now points at this server.
         document = re.sub(r"https?://(?!iiif\.io/api/)", f"{site.url}/", path.read_text())
         catalogue = read(site.put(f"/{path.name}", document.encode()))
-        address = column(catalogue, "_url")[0]
+        address = column(catalogue, "url")[0]
         assert address.startswith(site.url)
         service = address.removeprefix(site.url).partition("/info.json")[0]
         site.service(service, 2, 400, 300, maxWidth=200)

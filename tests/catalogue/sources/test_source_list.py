@@ -32,7 +32,7 @@ def test_each_source_has_its_own_library_and_settings(tmp_path):
         ("ENA 1.2", "recto", "JTS", "The consortium"),
         ("MS 3", "", "Bodleian", "© Oxford"),
     ]
-    shown = [catalogue.access[int(number)].show_pictures for number in column(catalogue, "_access")]
+    shown = [catalogue.access[int(number)].show_pictures for number in column(catalogue, "access")]
     assert shown == [True, True, False]
 
 

@@ -72,16 +72,19 @@ def test_a_shelfmark_that_excel_converted_is_refused_by_row(folder, value):
 
 def test_other_columns_are_kept_and_never_take_the_place_of_a_result(folder):
     catalogue = catalogue_of(folder, "image,shelfmark,Library,Credit,lines,_url\na.jpg,A,CUL,© CUL,007,x\n")
-    assert rows(catalogue, "library", "credit", "catalogue lines", "url") == [("CUL", "© CUL", "007", "x")]
+    assert catalogue.metadata.to_dict("records") == [
+        {"credit": "© CUL", "catalogue lines": "007", "url": "x"}
+    ]
+    assert rows(catalogue, "library", "url") == [("CUL", str(folder / "a.jpg"))]
 
 
 def test_paths_are_absolute_or_relative_to_the_catalogue(folder):
     content = f"image,shelfmark\nsub\\c.jpg,A\n{folder}/a.jpg,B\n{(folder / 'b.jpg').as_uri()},C\n"
-    assert column(catalogue_of(folder, content), "_status") == ["", "", ""]
+    assert column(catalogue_of(folder, content), "status") == ["", "", ""]
 
 
 def test_a_missing_file_fails_alone_and_is_named_by_its_row(folder):
-    assert rows(catalogue_of(folder, "image,shelfmark\na.jpg,A\n\nz.jpg,B\n"), "_status", "_reason") == [
+    assert rows(catalogue_of(folder, "image,shelfmark\na.jpg,A\n\nz.jpg,B\n"), "status", "reason") == [
         ("", ""),
         ("failed", 'catalogue.csv, row 4: no file "z.jpg". Paths are relative to the catalogue.'),
     ]

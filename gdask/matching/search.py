@@ -1,0 +1,48 @@
+"""The search: each query against every leaf of the gallery, keeping its best matches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdask.arrays import Arrays, take
+from gdask.matching.gallery import Gallery
+from gdask.matching.ranking import NONE, Ranking
+from gdask.matching.top_k import TopK, column_blocks
+
+
+@dataclass(frozen=True)
+class Queries:
+    """A block of leaves to rank the gallery for."""
+
+    leaves: np.ndarray  # each one's number in the gallery, or NONE for a new photograph
+    rows: Arrays
+    thumbnails: np.ndarray
+
+    @classmethod
+    def of(cls, gallery: Gallery, block: range) -> "Queries":
+        """Some of the gallery's own leaves. Their arrays are read only when they are used."""
+        span = slice(block.start, block.stop)
+        return cls(np.array(block), take(gallery.rows(), span), gallery.thumbnails()[span])
+
+
+def search(gallery: Gallery, queries: Queries, top: int, matrix: np.ndarray | None = None) -> Ranking:
+    """Each query's `top` other shelfmarks, each by its best leaf.
+
+    The hand picks them, and the further kinds of evidence then add their weights. If there is a `matrix`, the
+    hand's score of every pair goes into it.
+    """
+    shelf, evidence, measure = gallery.leaves.shelf, gallery.evidence, gallery.measure
+    best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), shelf, top)
+    own = {name: np.array(values) for name, values in queries.rows.items()}
+    for columns in column_blocks(shelf):
+        scores = evidence.search_scores(own, take(gallery.rows(), columns), measure)
+        best.add(scores, columns)
+        if matrix is not None:
+            matrix[:, columns] = scores
+    ranking = best.ranking()
+    if not evidence.further:
+        return ranking
+    further = {name: values for name, values in gallery.rows().items() if "." in name}
+    for query, (leaves, scores) in enumerate(zip(ranking.leaves, ranking.scores, strict=True)):
+        scores += np.ravel(evidence.further_scores(take(own, [query]), take(further, leaves), measure))
+    return ranking.sorted()

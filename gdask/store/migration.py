@@ -1,0 +1,26 @@
+"""Reads what earlier formats of the store hold in today's terms. Nothing is rewritten."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+# Format 1 kept one table, in which gdask's internal columns began with an underscore.
+_FORMAT_1_FIELDS = {
+    **{name: name for name in ("image", "shelfmark", "leaf", "side", "library", "status", "reason")},
+    **{name: name for name in ("pieces", "angle", "line_pitch", "lines")},
+    **{f"_{name}": name for name in ("url", "stamp", "access", "digest", "turned", "segment", "row")},
+    "_leaf": "leaf_number",
+}
+
+
+def format_1_arrays(columns: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The array of each field of ImageRecord, and of each of the user's columns, in a format-1 manifest."""
+    arrays = {name: f"column_{number}" for number, name in enumerate(columns)}
+    own = {name: array for name, array in arrays.items() if name not in _FORMAT_1_FIELDS and name[0] != "_"}
+    return {field: arrays[name] for name, field in _FORMAT_1_FIELDS.items()}, own
+
+
+def format_1_log_odds(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:
+    """The log-odds of scores. Format 1 stored none, but one slope and intercept for the whole run."""
+    slope, intercept = np.array(calibration, np.float32)
+    return scores * slope + intercept

@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pandas as pd
 
-
 DIGITS = 24  # 96 bits: no two of a billion items will collide
 
 

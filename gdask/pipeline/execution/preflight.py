@@ -10,7 +10,8 @@ from gdask.catalogue.catalogue import Catalogue
 from gdask.errors import InputError
 from gdask.io.access import Access
 from gdask.io.locations import filesystem, is_http, is_local, local_path, split_page
-from gdask.store.location import Location, is_refusal
+from gdask.io.retry import is_refusal
+from gdask.store.location import Location
 from gdask.wording import first_line
 
 # Of each source. One file may be gone or forbidden without the worker being at fault.

@@ -1,0 +1,112 @@
+"""Measure a photograph's scale from a ruler or graph paper in it. Unknown is better than wrong.
+
+Numerals are not read. The unit follows from which ticks stand out: every fifth and tenth on a metric
+ruler, and halves of halves on one in inches.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gdask.imaging.scale.blocks import block_lengths
+from gdask.imaging.scale.scanlines import Repeat, repeats, scan
+from gdask.imaging.scale.straight_edges import straight_edges
+from gdask.imaging.scale.ticks import Graduation, read_graduation
+
+INCH = 25.4
+LEAST_SIDE = 32
+# Readings within this share of each other are of one scale.
+AGREEMENT = 0.03
+# How many repeating lines are followed up, in all and for one period.
+MOST_TRIES, TRIES_A_PERIOD = 10, 3
+# In periods. Tenths of an inch are grouped as millimetres are, but their ticks are stubbier than this.
+LEAST_MILLIMETRE_TICK, LONGEST_TICK = 1.25, 9
+# Millimetres too fine for the pixels alias to a coarser period, under this, which can count to eight.
+LEAST_INCH_PERIOD = 3
+# A letter-sized sheet ruled in tenths of an inch has 110 squares. More than this must be millimetres.
+LEAST_MILLIMETRE_SQUARES = 120
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How many pixels make a millimetre, and what says so."""
+
+    pixels_per_mm: float
+    source: Literal["ruler", "graph paper"]
+
+
+def measure_scale(pixels: np.ndarray, pieces_mask: np.ndarray) -> Scale | None:
+    """The scale that the photograph's rulers agree on, or failing any ruler its graph paper's.
+
+    `pixels` is uint8 RGB or RGBA. `pieces_mask` is boolean and covers the whole photograph at any size.
+    It only says where to look last, so it may be wrong, empty or full.
+    """
+    if min(pixels.shape[:2]) < LEAST_SIDE:
+        return None
+    scans = [scan(pixels, strip) for strip in straight_edges(pixels, pieces_mask)]
+    graduations = _graduations(pixels, [repeat for lines in scans for repeat in repeats(lines)])
+    side = max(pixels.shape[:2])
+    ticks = [each.period / unit for each in graduations if not each.is_grid and (unit := _tick_unit(each))]
+    # Blocks do not tell their unit, so ticks come first. Alone, they are nearly always centimetres.
+    readings = ticks or [length / 10 for lines in scans for length in block_lengths(pixels, lines)]
+    if readings:
+        scale = _agreed(readings)
+        return Scale(scale, "ruler") if scale else None
+    squares = [each.period / unit for each in graduations if each.is_grid and (unit := _square(each, side))]
+    return Scale(scale, "graph paper") if squares and (scale := _agreed(squares)) else None
+
+
+def _graduations(pixels: np.ndarray, found: list[Repeat]) -> list[Graduation]:
+    """Follow up the clearest lines, with few tries at one period, so that a backdrop cannot use up all."""
+    graduations: list[Graduation] = []
+    tried: list[Repeat] = []
+    for repeat in sorted(found, key=lambda repeat: -repeat.prominence):
+        alike = [other for other in tried if _agree(other.period, repeat.period)]
+        is_read = any(_agree(each.period, repeat.period) and _tick_unit(each) for each in graduations)
+        if is_read or len(alike) == TRIES_A_PERIOD or any(other.strip is repeat.strip for other in alike):
+            continue
+        tried.append(repeat)
+        if graduation := read_graduation(pixels, repeat):
+            graduations.append(graduation)
+        if len(tried) == MOST_TRIES:
+            break
+    return graduations
+
+
+def _tick_unit(ticks: Graduation) -> float | None:
+    """The millimetres from one tick of a ruler to the next, if its divisions leave no doubt."""
+    divisions = ticks.divisions
+    if ticks.length > LONGEST_TICK:
+        return None
+    if divisions <= {2, 4, 8, 16, 32}:
+        inch = max(divisions)
+        # The longest ticks mark inches only if their ends are seen, and enough of them to show no longer.
+        is_whole = not ticks.is_cut and ticks.count > 2 * inch and ticks.period >= LEAST_INCH_PERIOD
+        return INCH / inch if inch >= 8 and len(divisions) > 1 and is_whole else None
+    if {2, 10} <= divisions <= {2, 10, 20}:
+        return 0.5 if ticks.length >= 2 * LEAST_MILLIMETRE_TICK else None
+    # Fives without tens are steps of two millimetres, unless the tens are out of sight.
+    if divisions <= {5, 10, 20} and (10 in divisions or (5 in divisions and ticks.is_cut)):
+        return 1.0 if ticks.length >= LEAST_MILLIMETRE_TICK else None
+    return None
+
+
+def _square(grid: Graduation, side: int) -> float | None:
+    """The millimetres of one square of graph paper, if its heavier lines leave no doubt."""
+    if grid.divisions == {5, 10}:
+        return 1.0 if side / grid.period >= LEAST_MILLIMETRE_SQUARES else None
+    if grid.divisions in ({4}, {8}, {4, 8}) and grid.period >= LEAST_INCH_PERIOD:
+        return INCH / max(grid.divisions)
+    return None
+
+
+def _agreed(readings: list[float]) -> float | None:
+    """The readings' common value. Of two that differ as inches and centimetres do, the finer is metric."""
+    finest = min(readings)
+    metric = [each / (INCH / 10) if _agree(each, finest * INCH / 10) else each for each in readings]
+    return float(np.median(metric)) if _agree(min(metric), max(metric)) else None
+
+
+def _agree(one: float, other: float) -> bool:
+    return abs(one / other - 1) < AGREEMENT

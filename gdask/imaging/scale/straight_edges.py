@@ -1,0 +1,108 @@
+"""Where a ruler may lie: the straight edges of a photograph, by a Hough transform of a small copy.
+
+A ruler's marks stand along its edge. Even on a clear ruler they make one, since from afar they are a
+grey band. So only the few pixels beside such edges need be read at full resolution.
+"""
+
+import cv2
+import numpy as np
+
+from gdask.imaging.rasters import as_bytes, as_grey, halve, reduce_to, shrunk, square
+from gdask.imaging.scale.strips import Strip
+
+# The longer side of each copy, and how many edges it gives. The coarser one blurs wide ticks to a band.
+COPIES = ((480, 18), (120, 4))
+# The cells of a half turn, and how many to either side of its gradient's an edge pixel votes for.
+ANGLES, SPREAD = 180, 3
+# In the copy's pixels: the shortest edge, and how far from its line an edge pixel may lie.
+LEAST_LENGTH, TOLERANCE = 20, 1.3
+# Shares of the longer side: the gap that an edge may have, as between blocks, and what is added at its ends.
+GAP, OVERHANG = 0.2, 0.04
+# What a vote inside a piece is worth. Not nothing, since a ruler is at times taken for part of a piece.
+IN_PIECE = 0.25
+# Canny's thresholds on LOG_GREY, where a step of a tenth has a gradient of about 20.
+FAINT, CLEAR = 10, 24
+# Edges count by their ratio, so that a ruler in the dark is seen. The offset quiets the noise of black.
+LOG_GREY = np.round(255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).astype(np.uint8)
+
+
+def straight_edges(pixels: np.ndarray, pieces: np.ndarray) -> list[Strip]:
+    """The longest straight edges, of which those outside the pieces and near the border count most."""
+    grey = cv2.LUT(_small_grey(pixels, COPIES[0][0]), LOG_GREY)
+    strips = []
+    for side, count in COPIES:
+        copy = reduce_to(grey, side)
+        scale = np.array(pixels.shape[1::-1]) / copy.shape[::-1]
+        for ends in _segments(copy, pieces, count):
+            start, end = (ends + 0.5) * scale - 0.5
+            length = float(np.hypot(*(end - start)))
+            strips.append(Strip(start, (end - start) / length, length))
+    return strips
+
+
+def _small_grey(pixels: np.ndarray, side: int) -> np.ndarray:
+    """Of a large photograph only some pixels are read: to average them all would double the cost."""
+    scale = 2 * side / max(pixels.shape[:2])
+    if scale > 0.5 or scale * min(pixels.shape[:2]) < 2:
+        return reduce_to(as_grey(pixels), side)
+    size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
+    return halve(as_grey(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)))
+
+
+def _edge_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places (n, 2) of edge pixels whose neighbours run the same way, and their normals' angle cells."""
+    dx, dy = cv2.spatialGradient(cv2.GaussianBlur(grey, (5, 5), 0.9))
+    y, x = np.divmod(np.flatnonzero(cv2.Canny(dx, dy, FAINT, CLEAR, L2gradient=True) > 0), grey.shape[1])
+    dx, dy = dx.astype(np.float32), dy.astype(np.float32)
+    xx, yy, xy = (cv2.blur(product, (5, 5))[y, x] for product in (dx * dx, dy * dy, dx * dy))
+    straight = np.hypot(xx - yy, 2 * xy) > 0.6 * (xx + yy)
+    cells = np.round(np.arctan2(2 * xy, xx - yy) * ANGLES / (2 * np.pi)).astype(int) % ANGLES
+    return np.column_stack([x, y])[straight].astype(np.float32), cells[straight]
+
+
+def _segments(grey: np.ndarray, pieces: np.ndarray, count: int) -> list[np.ndarray]:
+    """The two ends (2, 2) of each of the best segments. Each takes its pixels' votes out of the count."""
+    points, cells = _edge_pixels(grey)
+    size = np.array(grey.shape[::-1], np.float32)
+    inner = cv2.resize(as_bytes(shrunk(pieces, square(5))), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    x, y = points.T.astype(int)
+    outwards = np.maximum(abs(2 * x / size[0] - 1), abs(2 * y / size[1] - 1))
+    weights = np.where(inner[y, x], IN_PIECE * outwards**2, 1)
+
+    radius = int(np.hypot(*size) / 2) + 1
+    x, y = (points - size / 2).T
+    angles = np.arange(ANGLES) * np.pi / ANGLES
+    cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+    voted = (cells[:, None] + np.arange(-SPREAD, SPREAD + 1)) % ANGLES
+    # Cells are two pixels wide, to hold an edge that lies between two angles.
+    ballots = voted * radius + ((x[:, None] * cos[voted] + y[:, None] * sin[voted] + radius) / 2).astype(int)
+    votes = np.bincount(ballots.ravel(), weights.repeat(voted.shape[1]), ANGLES * radius).astype(np.float32)
+
+    segments: list[np.ndarray] = []
+    unused = np.ones(len(points), bool)
+    for _ in range(2 * count):
+        best = int(votes.argmax())
+        if len(segments) == count or votes[best] < 1:
+            break
+        cell = best // radius
+        turned = np.abs(np.abs(np.arange(ANGLES) - cell) - ANGLES / 2) >= ANGLES / 2 - 3 * SPREAD
+        near = np.flatnonzero(turned[cells] & unused)
+        voters = (ballots[near] == best).any(axis=1)
+        line = cv2.fitLine(points[near[voters]], cv2.DIST_L2, 0, 0.01, 0.01)[:, 0]
+        taken = near[voters | (np.abs((points[near] - line[2:]) @ (-line[1], line[0])) < TOLERANCE)]
+        unused[taken] = False
+        np.subtract.at(votes, ballots[taken].ravel(), weights[taken].repeat(voted.shape[1]).astype(np.float32))
+        if (ends := _ends(points[taken], line[:2], float(size.max()))) is not None:
+            segments.append(ends)
+    return segments
+
+
+def _ends(points: np.ndarray, direction: np.ndarray, side: float) -> np.ndarray | None:
+    """The ends of the line through the largest group of these points that has no long gap."""
+    points = points[np.argsort(points @ direction)]
+    group = max(np.split(points, np.flatnonzero(np.diff(points @ direction) > GAP * side) + 1), key=len)
+    if len(group) < LEAST_LENGTH:
+        return None
+    line = cv2.fitLine(group, cv2.DIST_L2, 0, 0.01, 0.01)[:, 0].astype(float)
+    along = (group - line[2:]) @ line[:2]
+    return line[2:] + np.outer([along.min() - OVERHANG * side, along.max() + OVERHANG * side], line[:2])

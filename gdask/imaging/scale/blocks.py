@@ -8,6 +8,8 @@ from gdask.imaging.scale.strips import longest_run
 
 # Two dark blocks and the light one between them, or the reverse.
 LEAST_BLOCKS = 3
+# If more than this many would fit along the photograph they may be strokes or notes, and more are needed.
+SMALL, LEAST_SMALL_BLOCKS = 30, 7
 # In samples: the shortest block, and the distance over which its end is a step.
 LEAST_LENGTH, STEP = 14, 4
 # A step's height as a share of the two greys' sum. The offset quiets the noise of black.
@@ -63,6 +65,8 @@ def _measured(pixels: np.ndarray, lines: Scanlines, across: float, steps: np.nda
     bar = longest_run(even)
     if not (LOWEST <= (bar.stop - bar.start) / each <= TALLEST and bar.start - 2 <= 2 * each < bar.stop + 2):
         return None
+    if not any(_are_abreast(shades[:, i::2], bar, contrast[bar].mean(), each) for i in (0, 1)):
+        return None
 
     # Each end lies at the centre of its slope. The first and last may border on something else.
     slopes = np.abs(np.diff(grey[bar].mean(axis=0), prepend=grey[bar, 0].mean()))
@@ -73,4 +77,15 @@ def _measured(pixels: np.ndarray, lines: Scanlines, across: float, steps: np.nda
     pairs = (ends[2:] - ends[:-2]) / 2
     length = float(pairs.mean())
     is_even = np.ptp(pairs) < UNEVEN / 2 * length and np.abs(np.diff(ends) / length - 1).max() < UNEVEN
-    return length if is_even and count >= LEAST_BLOCKS else None
+    is_large = length * SMALL >= max(pixels.shape[:2])
+    return length if is_even and count >= (LEAST_BLOCKS if is_large else LEAST_SMALL_BLOCKS) else None
+
+
+def _are_abreast(shades: np.ndarray, bar: slice, contrast: float, each: int) -> bool:
+    """Whether blocks of one shade, (rows, blocks), all end at the bar's two sides, as square notes do not."""
+    differs = np.abs(shades - shades[bar].mean(axis=0)) > contrast / 3
+    beside = differs[bar.stop :], differs[: bar.start][::-1]
+    ends = [np.where(side.any(axis=0), side.argmax(axis=0), each) for side in beside if len(side)]
+    # A bar that is slightly askew ends a little further at each block.
+    is_level = all(np.abs(np.diff(end)).max(initial=0) <= each // 10 for end in ends)
+    return shades.shape[1] > 1 and is_level and any(end.min() <= each // 10 for end in ends)

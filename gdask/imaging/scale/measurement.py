@@ -20,6 +20,8 @@ LEAST_SIDE = 32
 AGREEMENT = 0.03
 # How many repeating lines are followed up, in all and for one period.
 MOST_TRIES, TRIES_A_PERIOD = 10, 3
+# Once a ruler is read, a line that is less prominent than its own by this much is no rival.
+RIVAL = 1.0
 # In periods. Tenths of an inch are grouped as millimetres are, but their ticks are stubbier than this.
 LEAST_MILLIMETRE_TICK, LONGEST_TICK = 1.25, 9
 # Millimetres too fine for the pixels alias to a coarser period, under this, which can count to eight.
@@ -61,7 +63,10 @@ def _graduations(pixels: np.ndarray, found: list[Repeat]) -> list[Graduation]:
     """Follow up the clearest lines, with few tries at one period, so that a backdrop cannot use up all."""
     graduations: list[Graduation] = []
     tried: list[Repeat] = []
+    enough = 0.0
     for repeat in sorted(found, key=lambda repeat: -repeat.prominence):
+        if repeat.prominence < enough:
+            break
         alike = [other for other in tried if _agree(other.period, repeat.period)]
         is_read = any(_agree(each.period, repeat.period) and _tick_unit(each) for each in graduations)
         if is_read or len(alike) == TRIES_A_PERIOD or any(other.strip is repeat.strip for other in alike):
@@ -69,6 +74,8 @@ def _graduations(pixels: np.ndarray, found: list[Repeat]) -> list[Graduation]:
         tried.append(repeat)
         if graduation := read_graduation(pixels, repeat):
             graduations.append(graduation)
+            if _tick_unit(graduation):
+                enough = max(enough, repeat.prominence - RIVAL)
         if len(tried) == MOST_TRIES:
             break
     return graduations
@@ -79,11 +86,9 @@ def _tick_unit(ticks: Graduation) -> float | None:
     divisions = ticks.divisions
     if ticks.length > LONGEST_TICK:
         return None
-    if divisions <= {2, 4, 8, 16, 32}:
-        inch = max(divisions)
-        # The longest ticks mark inches only if their ends are seen, and enough of them to show no longer.
-        is_whole = not ticks.is_cut and ticks.count > 2 * inch and ticks.period >= LEAST_INCH_PERIOD
-        return INCH / inch if inch >= 8 and len(divisions) > 1 and is_whole else None
+    if ticks.ticks_an_inch:
+        # The longest ticks are known to be so only if their ends are seen.
+        return INCH / ticks.ticks_an_inch if not ticks.is_cut and ticks.period >= LEAST_INCH_PERIOD else None
     if {2, 10} <= divisions <= {2, 10, 20}:
         return 0.5 if ticks.length >= 2 * LEAST_MILLIMETRE_TICK else None
     # Fives without tens are steps of two millimetres, unless the tens are out of sight.

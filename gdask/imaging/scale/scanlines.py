@@ -62,7 +62,9 @@ def repeats(lines: Scanlines) -> list[Repeat]:
     power = np.log(np.abs(spectrum) ** 2 + np.float32(NOISE**2 * count))
     prominence = power - cv2.blur(power, (25, 1))
     prominence[:, : LEAST_TICKS * size // count] = 0
-    peaks = np.where(prominence > LEAST_PROMINENCE, power, 0).argmax(axis=1)
+    # Thin marks have overtones about as strong as their own frequency, which the slope favours.
+    slope = np.log1p(np.arange(power.shape[1], dtype=np.float32))
+    peaks = np.where(prominence > LEAST_PROMINENCE, power - slope, -np.inf).argmax(axis=1)
     return [
         Repeat(lines.strip, lines.across[row], lines.step * size / peak, float(prominence[row, peak]))
         for row, peak in enumerate(peaks)

@@ -11,11 +11,13 @@ from gdask.imaging.rasters import as_bytes, as_grey, halve, reduce_to, shrunk, s
 from gdask.imaging.scale.strips import Strip
 
 # The longer side of each copy, and how many edges it gives. The coarser one blurs wide ticks to a band.
-COPIES = ((480, 18), (120, 4))
+COPIES = ((400, 11), (133, 5))
 # The cells of a half turn, and how many to either side of its gradient's an edge pixel votes for.
 ANGLES, SPREAD = 180, 3
 # In the copy's pixels: the shortest edge, and how far from its line an edge pixel may lie.
 LEAST_LENGTH, TOLERANCE = 20, 1.3
+# An edge this near to one that was found is the other side of a thin line, and is scanned with it.
+TWIN = 3.5
 # Shares of the longer side: the gap that an edge may have, as between blocks, and what is added at its ends.
 GAP, OVERHANG = 0.2, 0.04
 # What a vote inside a piece is worth. Not nothing, since a ruler is at times taken for part of a piece.
@@ -49,25 +51,25 @@ def _small_grey(pixels: np.ndarray, side: int) -> np.ndarray:
     return halve(as_grey(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)))
 
 
-def _edge_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places (n, 2) of edge pixels whose neighbours run the same way, and their normals' angle cells."""
+def _edge_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The edge pixels whose neighbours run the same way: places (n, 2), normals' angle cells, gradients."""
     dx, dy = cv2.spatialGradient(cv2.GaussianBlur(grey, (5, 5), 0.9))
     y, x = np.divmod(np.flatnonzero(cv2.Canny(dx, dy, FAINT, CLEAR, L2gradient=True) > 0), grey.shape[1])
     dx, dy = dx.astype(np.float32), dy.astype(np.float32)
     xx, yy, xy = (cv2.blur(product, (5, 5))[y, x] for product in (dx * dx, dy * dy, dx * dy))
     straight = np.hypot(xx - yy, 2 * xy) > 0.6 * (xx + yy)
     cells = np.round(np.arctan2(2 * xy, xx - yy) * ANGLES / (2 * np.pi)).astype(int) % ANGLES
-    return np.column_stack([x, y])[straight].astype(np.float32), cells[straight]
+    return np.column_stack([x, y])[straight].astype(np.float32), cells[straight], np.sqrt(xx + yy)[straight]
 
 
 def _segments(grey: np.ndarray, pieces: np.ndarray, count: int) -> list[np.ndarray]:
     """The two ends (2, 2) of each of the best segments. Each takes its pixels' votes out of the count."""
-    points, cells = _edge_pixels(grey)
+    points, cells, gradients = _edge_pixels(grey)
     size = np.array(grey.shape[::-1], np.float32)
     inner = cv2.resize(as_bytes(shrunk(pieces, square(5))), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
     x, y = points.T.astype(int)
     outwards = np.maximum(abs(2 * x / size[0] - 1), abs(2 * y / size[1] - 1))
-    weights = np.where(inner[y, x], IN_PIECE * outwards**2, 1)
+    weights = np.where(inner[y, x], IN_PIECE * outwards**2, 1) * np.minimum(gradients / (2 * CLEAR), 1)
 
     radius = int(np.hypot(*size) / 2) + 1
     x, y = (points - size / 2).T
@@ -89,10 +91,11 @@ def _segments(grey: np.ndarray, pieces: np.ndarray, count: int) -> list[np.ndarr
         near = np.flatnonzero(turned[cells] & unused)
         voters = (ballots[near] == best).any(axis=1)
         line = cv2.fitLine(points[near[voters]], cv2.DIST_L2, 0, 0.01, 0.01)[:, 0]
-        taken = near[voters | (np.abs((points[near] - line[2:]) @ (-line[1], line[0])) < TOLERANCE)]
+        distances = np.where(voters, 0, np.abs((points[near] - line[2:]) @ (-line[1], line[0])))
+        taken = near[distances < TWIN]
         unused[taken] = False
         np.subtract.at(votes, ballots[taken].ravel(), weights[taken].repeat(voted.shape[1]).astype(np.float32))
-        if (ends := _ends(points[taken], line[:2], float(size.max()))) is not None:
+        if (ends := _ends(points[near[distances < TOLERANCE]], line[:2], float(size.max()))) is not None:
             segments.append(ends)
     return segments
 

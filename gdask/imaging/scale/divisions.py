@@ -57,11 +57,14 @@ def ticks_an_inch(lengths: np.ndarray) -> int:
         shortest = np.full(min(every, len(lengths)), np.inf)
         np.minimum.at(shortest, phases, lengths)
         phase = int(shortest.argmax())
-        longest, rest = lengths[phase::every], lengths[phases != phase]
-        if len(longest) >= 2 and longest.min() > np.quantile(rest, 0.99) + LONGER:
-            halves = lengths[(phase + every // 2) % every :: every]
-            is_halved = halves.min() > np.median(lengths[(phase + 1) % 2 :: 2]) + LONGER
-            return every if is_halved and (len(longest) > 3 or np.ptp(longest) < 1.5 * LONGER) else 0
+        # The first and last marks may be the ruler's own ends.
+        longest, rest = lengths[phase::every], lengths[2:-2][phases[2:-2] != phase]
+        if len(longest) >= 2 and longest.min() > rest.max() + LONGER:
+            shortest_ticks = np.median(lengths[(phase + 1) % 2 :: 2])
+            # Sixteenths are sometimes marked in halves only, but nothing finer is.
+            marked = lengths[phase % (part := 4 if every == 32 else every // 2) :: part]
+            if np.quantile(marked, 0.1) > shortest_ticks + LONGER:
+                return every if len(longest) > 3 or np.ptp(longest) < 1.5 * LONGER else 0
     return 0
 
 

@@ -4,14 +4,18 @@ A ruler's marks stand along its edge. Even on a clear ruler they make one, since
 grey band. So only the few pixels beside such edges need be read at full resolution.
 """
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
 from gdask.imaging.rasters import as_bytes, as_grey, halve, reduce_to, shrunk, square
 from gdask.imaging.scale.strips import Strip
 
-# The longer side of each copy, and how many edges it gives. The coarser one blurs wide ticks to a band.
-COPIES = ((400, 11), (133, 5))
+# The longer side of the small copy.
+SIDE = 400
+# How many are taken: edges, rows of short marks, and edges of a coarser copy in which ticks are a band.
+EDGES, ROWS, BANDS = 9, 3, 3
 # The cells of a half turn, and how many to either side of its gradient's an edge pixel votes for.
 ANGLES, SPREAD = 180, 3
 # In the copy's pixels: the shortest edge, and how far from its line an edge pixel may lie.
@@ -24,19 +28,35 @@ GAP, OVERHANG = 0.2, 0.04
 IN_PIECE = 0.25
 # Canny's thresholds on LOG_GREY, where a step of a tenth has a gradient of about 20.
 FAINT, CLEAR = 10, 24
+# A vote grows with the gradient up to this, so that a ruler outvotes the lines of graph paper.
+STRONG = 80
+# Pixels that would count for less are left out, which spares most of the writing.
+LEAST_WEIGHT = 0.03
 # Edges count by their ratio, so that a ruler in the dark is seen. The offset quiets the noise of black.
 LOG_GREY = np.round(255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).astype(np.uint8)
 
 
+@dataclass(frozen=True)
+class EdgePixels:
+    """The voters of a Hough transform."""
+
+    points: np.ndarray  # float32 (n, 2) of x, y
+    cells: np.ndarray  # the angle of each one's normal, in ANGLES to a half turn
+    weights: np.ndarray
+    size: np.ndarray  # the picture's width and height
+
+
 def straight_edges(pixels: np.ndarray, pieces: np.ndarray) -> list[Strip]:
     """The longest straight edges, of which those outside the pieces and near the border count most."""
-    grey = cv2.LUT(_small_grey(pixels, COPIES[0][0]), LOG_GREY)
+    grey = cv2.LUT(_small_grey(pixels, SIDE), LOG_GREY)
+    coarse = reduce_to(grey, SIDE // 3)
+    fine = _edge_pixels(grey, pieces)
+    # Ticks that are wide enough to be seen hide the edge that they stand on, but lie in a row across it.
+    crossing = replace(fine, cells=(fine.cells + ANGLES // 2) % ANGLES)
     strips = []
-    for side, count in COPIES:
-        copy = reduce_to(grey, side)
-        scale = np.array(pixels.shape[1::-1]) / copy.shape[::-1]
-        for ends in _segments(copy, pieces, count):
-            start, end = (ends + 0.5) * scale - 0.5
+    for edge_pixels, count in ((fine, EDGES), (crossing, ROWS), (_edge_pixels(coarse, pieces), BANDS)):
+        for ends in _segments(edge_pixels, count):
+            start, end = (ends + 0.5) * pixels.shape[1::-1] / edge_pixels.size - 0.5
             length = float(np.hypot(*(end - start)))
             strips.append(Strip(start, (end - start) / length, length))
     return strips
@@ -51,26 +71,28 @@ def _small_grey(pixels: np.ndarray, side: int) -> np.ndarray:
     return halve(as_grey(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)))
 
 
-def _edge_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The edge pixels whose neighbours run the same way: places (n, 2), normals' angle cells, gradients."""
+def _edge_pixels(grey: np.ndarray, pieces: np.ndarray) -> EdgePixels:
+    """The edge pixels whose neighbours run the same way."""
     dx, dy = cv2.spatialGradient(cv2.GaussianBlur(grey, (5, 5), 0.9))
     y, x = np.divmod(np.flatnonzero(cv2.Canny(dx, dy, FAINT, CLEAR, L2gradient=True) > 0), grey.shape[1])
     dx, dy = dx.astype(np.float32), dy.astype(np.float32)
     xx, yy, xy = (cv2.blur(product, (5, 5))[y, x] for product in (dx * dx, dy * dy, dx * dy))
     straight = np.hypot(xx - yy, 2 * xy) > 0.6 * (xx + yy)
     cells = np.round(np.arctan2(2 * xy, xx - yy) * ANGLES / (2 * np.pi)).astype(int) % ANGLES
-    return np.column_stack([x, y])[straight].astype(np.float32), cells[straight], np.sqrt(xx + yy)[straight]
 
-
-def _segments(grey: np.ndarray, pieces: np.ndarray, count: int) -> list[np.ndarray]:
-    """The two ends (2, 2) of each of the best segments. Each takes its pixels' votes out of the count."""
-    points, cells, gradients = _edge_pixels(grey)
     size = np.array(grey.shape[::-1], np.float32)
     inner = cv2.resize(as_bytes(shrunk(pieces, square(5))), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    x, y = points.T.astype(int)
     outwards = np.maximum(abs(2 * x / size[0] - 1), abs(2 * y / size[1] - 1))
-    weights = np.where(inner[y, x], IN_PIECE * outwards**2, 1) * np.minimum(gradients / (2 * CLEAR), 1)
+    weights = np.where(inner[y, x], IN_PIECE * outwards**2, 1) * np.minimum(np.sqrt(xx + yy) / STRONG, 1)
+    voters = np.flatnonzero(straight & (weights > LEAST_WEIGHT))
+    return EdgePixels(
+        np.column_stack([x, y])[voters].astype(np.float32), cells[voters], weights[voters], size
+    )
 
+
+def _segments(edge_pixels: EdgePixels, count: int) -> list[np.ndarray]:
+    """The two ends (2, 2) of each of the best segments. Each takes its pixels' votes out of the count."""
+    points, cells, weights, size = vars(edge_pixels).values()
     radius = int(np.hypot(*size) / 2) + 1
     x, y = (points - size / 2).T
     angles = np.arange(ANGLES) * np.pi / ANGLES
@@ -94,7 +116,9 @@ def _segments(grey: np.ndarray, pieces: np.ndarray, count: int) -> list[np.ndarr
         distances = np.where(voters, 0, np.abs((points[near] - line[2:]) @ (-line[1], line[0])))
         taken = near[distances < TWIN]
         unused[taken] = False
-        np.subtract.at(votes, ballots[taken].ravel(), weights[taken].repeat(voted.shape[1]).astype(np.float32))
+        np.subtract.at(
+            votes, ballots[taken].ravel(), weights[taken].repeat(voted.shape[1]).astype(np.float32)
+        )
         if (ends := _ends(points[near[distances < TOLERANCE]], line[:2], float(size.max()))) is not None:
             segments.append(ends)
     return segments

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from gdask.imaging.scale.divisions import best_combs, heavier_lines, nested, ticks_an_inch
 from gdask.imaging.scale.scanlines import LEAST_TICKS, Repeat
-from gdask.imaging.scale.strips import longest_run
+from gdask.imaging.scale.strips import Strip, longest_run
 
 # The strip that is read reaches this many periods to either side, with this many rows to a period.
 REACH, ROWS = 14, 3
@@ -16,6 +16,8 @@ REACH, ROWS = 14, 3
 MOST_TICKS = 200
 # The marks' phase is averaged over this many periods, and may stray by this share of one.
 WINDOW, MOST_STRAY = 8, 0.2
+# Ticks are measured up to this many periods, with rows fine enough to see the gap before a numeral.
+LONGEST, FINE_ROWS = 8, 10
 # A tick is there if it has this share of the ticks' usual contrast.
 PRESENT = 0.4
 
@@ -48,7 +50,7 @@ def read_graduation(pixels: np.ndarray, repeat: Repeat) -> Graduation | None:
     dark, light = darkness[:, ::each].copy(), -darkness[:, each // 2 :: each]
     if (band := _band(cv2.blur(dark + light, (1, ROWS)))) is None:
         return None
-    if _is_crossed(grey):
+    if band.stop - band.start > REACH * ROWS / 2 and _is_crossed(grey):
         return Graduation(period, count, heavier_lines(np.median(dark, axis=0)), is_grid=True)
 
     # The places are those of the dark marks. On a dark ruler those are the spaces.
@@ -62,12 +64,15 @@ def read_graduation(pixels: np.ndarray, repeat: Repeat) -> Graduation | None:
     divisions, depth = nested(combs[rows], ROWS)
     if not divisions:
         return None
-    lengths = _lengths(marks[rows], marks[band])
-    if inch := ticks_an_inch(lengths):
-        depth = round(np.quantile(lengths, 0.99) * ROWS)
-    beyond = across[rows[min(depth + 2, len(rows) - 1)]]
+
+    outwards = period if rows[0] >= band.stop else -period
+    root = float(across[band].mean())
+    spaces = places + (period / 2 if marks is dark else 0)
+    length, lengths = _lengths(pixels, repeat.strip, spaces, root, outwards)
+    inch = ticks_an_inch(lengths)
+    beyond = root + outwards * (lengths[2:-2].max() + 0.4) if inch else across[rows[: depth + 3][-1]]
     is_cut = not all(repeat.strip.is_inside(pixels.shape, place, beyond) for place in places[[3, -4]])
-    return Graduation(period, count, divisions, False, (band.stop - band.start) / ROWS, inch, is_cut)
+    return Graduation(period, count, divisions, False, length, inch, is_cut)
 
 
 def _tick_places(pixels: np.ndarray, repeat: Repeat) -> np.ndarray | None:
@@ -124,13 +129,30 @@ def _band(contrast: np.ndarray) -> slice | None:
     if weakest[middle] <= PRESENT * abs(contrast[middle].mean()):
         return None
     absent = np.flatnonzero(weakest < PRESENT * weakest[middle])
-    return slice(absent[absent < middle].max(initial=-1) + 1, absent[absent > middle].min(initial=len(weakest)))
+    return slice(
+        absent[absent < middle].max(initial=-1) + 1, absent[absent > middle].min(initial=len(weakest))
+    )
 
 
-def _lengths(beyond: np.ndarray, band: np.ndarray) -> np.ndarray:
-    """How many periods each tick runs on unbroken beyond the band, so that its numeral is no part of it."""
-    inked = np.clip(beyond / max(float(np.median(band)), 1), 0, 1)
-    return (inked * np.logical_and.accumulate(inked > PRESENT)).sum(axis=0) / ROWS
+def _lengths(
+    pixels: np.ndarray, strip: Strip, spaces: np.ndarray, root: float, period: float
+) -> tuple[float, np.ndarray]:
+    """In periods: the length of the short ticks, and how far each tick runs on unbroken from `root`.
+
+    `spaces` lie between the ticks, which point across the strip in the direction of `period`'s sign.
+    """
+    along = np.interp(np.arange(2 * len(spaces) - 1) / 2, np.arange(len(spaces)), spaces)
+    middle = LONGEST * FINE_ROWS
+    grey = strip.sample(pixels, along, root + np.arange(-middle, middle) * period / FINE_ROWS)
+    contrast = (grey[:, :-2:2] + grey[:, 2::2]) / 2 - grey[:, 1::2]
+    contrast *= np.sign(contrast[middle].sum())
+    # On a ruler in inches every other tick is long, and the others tell.
+    short = np.minimum(contrast[:, ::2].mean(axis=1), contrast[:, 1::2].mean(axis=1))
+    least = PRESENT * short[middle]
+    length = sum(
+        np.logical_and.accumulate(half > least).sum() for half in (short[middle:], short[:middle][::-1])
+    )
+    return length / FINE_ROWS, np.logical_and.accumulate(contrast[middle:] > least).sum(axis=0) / FINE_ROWS
 
 
 def _is_crossed(grey: np.ndarray) -> bool:

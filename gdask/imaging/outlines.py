@@ -19,12 +19,14 @@ FINER = 3
 DARKENING = 0.1
 # In grey levels. Sides that differ by less than this have no edge between them that can be trusted.
 LEAST_CONTRAST = 16
+# A colour this far from the backdrop's is wholly the piece's, even if it is ink on a dark backdrop.
+FULL_CONTRAST = 55
 # Against the score of a clear edge, 1: the cost of a step sideways, and of lying at the end of the reach.
-BEND, STRAY = 0.3, 0.1
+BEND, STRAY = 0.3, 0.2
 # What any sharp change of colour adds to the score, beside a fall to the backdrop's.
 SHARPNESS = 0.5
-# How many points are sampled at a time.
-STRETCH = 2048
+# In pixels: how much of the outline is sampled at a time.
+STRETCH = 8192
 # In pixels: how far the simplified outline may lie from the traced one.
 TOLERANCE = 0.25
 # Stored places are whole numbers of these to a pixel, and a step between two fits in an int16.
@@ -72,11 +74,8 @@ def _moved(pixels: np.ndarray, polygon: np.ndarray, cell: float, step: float, re
 
     backdrop, piece = _sides(pixels, places, normals, cell, max(1, round(2 * cell / spacing)))
     colours = _sampled(pixels, places, normals, np.arange(-reach - 1, reach + 2) * step)
-    contrast = np.maximum(_distance(piece, backdrop), LEAST_CONTRAST)
-    cover = np.minimum(_distance(colours, backdrop) / contrast, 1)
     change = _length(colours[:, 2:] - colours[:, :-2])
-    sharpness = np.minimum(change / np.maximum(_length(piece - backdrop), LEAST_CONTRAST), 1)
-    scores = np.maximum(cover[:-2] - cover[2:], 0) + SHARPNESS * sharpness
+    scores = _edge_scores(colours, change, backdrop, piece)
     scores -= STRAY * np.linspace(-1, 1, len(scores), dtype=np.float32)[:, None] ** 2
     path = best_path(np.ascontiguousarray(scores.T), BEND)
 
@@ -90,6 +89,17 @@ def _moved(pixels: np.ndarray, polygon: np.ndarray, cell: float, step: float, re
             break
         points, tangents = points[onward], tangents[onward]
     return points
+
+
+def _edge_scores(colours: np.ndarray, change: np.ndarray, backdrop: np.ndarray, piece: np.ndarray) -> np.ndarray:
+    """How like the edge each sample is, (offsets, places). `change` is that of the colour across it."""
+    contrast = np.clip(_distance(piece, backdrop), LEAST_CONTRAST, FULL_CONTRAST)
+    cover = np.minimum(_distance(colours, backdrop) / contrast, 1)
+    sharpness = np.minimum(change / np.maximum(_length(piece - backdrop), LEAST_CONTRAST), 1)
+    # In a shadow the colour goes on changing to both sides.
+    around = np.vstack([change[2:0:-1], change, change[-2:-4:-1]])
+    abruptness = np.maximum(1 - np.minimum(around[4:], around[:-4]) / (change + 1), 0)
+    return abruptness * (np.maximum(cover[:-2] - cover[2:], 0) + SHARPNESS * sharpness)
 
 
 def _resampled(polygon: np.ndarray, spacing: float) -> np.ndarray:
@@ -109,8 +119,9 @@ def _sampled(pixels: np.ndarray, places: np.ndarray, normals: np.ndarray, offset
     channels, origins, directions = pixels.shape[2], places.astype(np.float32), normals.astype(np.float32)
     colours = np.empty((channels, len(offsets), len(places)), np.float32)
     # OpenCV remaps nothing longer than 32,767 pixels, so each stretch reads its own part of the photograph.
-    for start in range(0, len(places), STRETCH):
-        stretch = np.s_[start : start + STRETCH]
+    travelled = np.cumsum(np.abs(np.diff(origins, axis=0, prepend=origins[:1])) @ np.ones(2))
+    starts = np.flatnonzero(np.diff(travelled // STRETCH, prepend=-1))
+    for stretch in map(slice, starts, [*starts[1:], None]):
         x, y = (origins[stretch, i] + np.float32(offsets)[:, None] * directions[stretch, i] for i in (0, 1))
         left, top = max(0, int(x.min())), max(0, int(y.min()))
         part = pixels[top : int(y.max()) + 2, left : int(x.max()) + 2]

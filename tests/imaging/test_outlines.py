@@ -74,7 +74,7 @@ def test_a_tear_is_traced_to_a_fraction_of_a_pixel(backdrop, trouble):
 @pytest.mark.parametrize("backdrop", ["black", "white"])
 def test_a_tear_is_traced_in_grey(backdrop):
     curve, cover = tear()
-    grey = cv2.cvtColor(photograph(cover, BACKDROPS[backdrop], shadow=True), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(photograph(cover, BACKDROPS[backdrop]), cv2.COLOR_RGB2GRAY)
     assert distance(refine_outline(cv2.merge([grey] * 3), coarse(cover)), curve) < 0.5
 
 

@@ -10,6 +10,8 @@ DIVISIONS = (2, 4, 5, 8, 10, 16, 20, 3, 6, 7, 9, 11, 12)
 LEAST_CORRELATION, LEAST_T = 0.55, 6.5
 # In periods: ticks that differ by more than this are meant to.
 LONGER = 0.25
+# How many marks at either end of a row are in doubt.
+ENDS = 3
 
 
 def best_combs(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,19 +54,21 @@ def ticks_an_inch(lengths: np.ndarray) -> int:
 
     They must be of one length, since otherwise they might be half inches with one inch among them.
     """
+    # The outermost marks may be the ruler's own ends, so they count only if they fit.
+    numbers = np.arange(len(lengths))
+    inner = (numbers >= ENDS) & (numbers < len(lengths) - ENDS)
     for every in (32, 16, 8):
-        phases = np.arange(len(lengths)) % every
-        shortest = np.full(min(every, len(lengths)), np.inf)
-        np.minimum.at(shortest, phases, lengths)
-        phase = int(shortest.argmax())
-        # The first and last marks may be the ruler's own ends.
-        longest, rest = lengths[phase::every], lengths[2:-2][phases[2:-2] != phase]
-        if len(longest) >= 2 and longest.min() > rest.max() + LONGER:
-            shortest_ticks = np.median(lengths[(phase + 1) % 2 :: 2])
-            # Sixteenths are sometimes marked in halves only, but nothing finer is.
-            marked = lengths[phase % (part := 4 if every == 32 else every // 2) :: part]
-            if np.quantile(marked, 0.1) > shortest_ticks + LONGER:
-                return every if len(longest) > 3 or np.ptp(longest) < 1.5 * LONGER else 0
+        phases = numbers % every
+        shortest = np.full(every, np.inf)
+        np.minimum.at(shortest, phases[inner], lengths[inner])
+        phase = int(np.nan_to_num(shortest, posinf=0).argmax())
+        least = lengths[inner & (phases != phase)].max() + LONGER
+        longest = lengths[(phases == phase) & (lengths > least)]
+        # Sixteenths are sometimes marked in halves only, but nothing finer is.
+        parts = lengths[inner & ((numbers - phase) % (4 if every == 32 else every // 2) == 0)]
+        is_halved = parts.min() > np.median(lengths[(phase + 1) % 2 :: 2]) + LONGER
+        if shortest[phase] > least and len(longest) >= 2 and is_halved:
+            return every if len(longest) > 3 or np.ptp(longest) < 1.5 * LONGER else 0
     return 0
 
 

@@ -31,8 +31,16 @@ from gdask.imaging.settings import PrepareSettings
 LEAST_SCALE, MOST_WRONG = 0.95, 0.005
 RIGHT, WRONG = 0.03, 0.1
 IMAGES = 500_000
-# Pixels a millimetre of the photographs in real/ that show a ruler, by their number. Model-labelled.
-REAL_SCALES = {}
+# Pixels a millimetre of the photographs in real/ that show a ruler, by their number. Model-labelled, from
+# the distance between two numerals or the width of the colour bar's patches, which the ruler shows as 39 mm.
+REAL_SCALES = {
+    6: 1.17, 15: 2.86, 27: 8.05, 37: 2.68, 38: 5.33, 40: 4.94, 41: 2.22, 48: 4.11, 54: 3.72, 58: 3.16,
+    59: 3.11, 73: 5.05, 82: 2.3, 88: 2.76, 90: 2.83, 95: 3.37, 96: 5.15, 98: 1.43, 113: 1.76,
+    117: 1.94, 118: 1.35, 135: 4.26, 147: 2.09, 151: 1.43, 159: 2.73, 162: 2.27, 170: 2.5, 181: 5.39,
+    183: 2.27, 191: 3.44, 196: 6.07, 197: 3.83, 200: 4.17, 201: 4.7, 207: 3.8, 208: 1.91, 211: 3.7,
+    215: 2.24, 217: 2.42, 226: 2.24, 235: 2.24, 237: 2.24, 242: 3.85, 246: 1.79, 248: 3.32, 249: 1.79,
+    251: 3.83, 252: 3.01, 253: 3.57, 262: 3.88, 263: 3.52, 264: 3.39, 279: 8.47, 285: 2.22, 290: 2.98,
+} | dict.fromkeys((61, 89, 92, 99, 138, 165, 167, 193, 204, 288), 17.2)  # fmt: skip
 
 
 def timed(function, *arguments):
@@ -61,7 +69,9 @@ def claims_of(path):
 def figures(truth, scales):
     error = np.abs(scales / truth.pixels_per_mm - 1)
     shares = (error < RIGHT)[truth.ruler.notna()], error > WRONG, error.notna()
-    return dict(zip(("scale", "scale_wrong", "known"), (round(each.mean(), 4) for each in shares), strict=True))
+    return dict(
+        zip(("scale", "scale_wrong", "known"), (round(each.mean(), 4) for each in shares), strict=True)
+    )
 
 
 def pieces(data, every):
@@ -74,14 +84,19 @@ def pieces(data, every):
     claims = ScaleClaims(
         correction=unknown,
         iiif=unknown,
-        catalogue_mm=np.array([columns.read(row) or (np.nan, np.nan) for row in catalogue.to_dict("records")]),
+        catalogue_mm=np.array(
+            [columns.read(row) or (np.nan, np.nan) for row in catalogue.to_dict("records")]
+        ),
         source=pd.factorize(catalogue.library)[0],
         leaf=pd.factorize(catalogue.shelfmark)[0],
         **{name: np.array(found[name].tolist()) for name in ("measured", "measured_from", "dpi", "extent")},
     )
     scales, sources = decide_scales(claims)
     held_out = np.array([zlib.crc32(scribe.encode()) % 2 == 1 for scribe in truth.scribe])
-    print("  rulers, the half that settings were chosen on:", figures(truth[~held_out], found.measured[~held_out]))
+    print(
+        "  rulers, the half that settings were chosen on:",
+        figures(truth[~held_out], found.measured[~held_out]),
+    )
     print("  rulers, the other half:", figures(truth[held_out], found.measured[held_out]))
     print(f"  {found.ms[truth.ruler.notna()].mean():.0f} ms with a ruler")
     print("  decided:", decided := figures(truth, scales))
@@ -122,7 +137,9 @@ def outlines(data, every):
     for name in ("torn-latin", "torn-hebrew"):
         for row in pd.read_csv(data / name / "truth.csv")[:: 4 * every].itertuples():
             pixels, steps = traced(data / name / row.image)
-            mask = cv2.imread(str(data / name / "masks" / f"{Path(row.image).stem}.png"), cv2.IMREAD_GRAYSCALE)
+            mask = cv2.imread(
+                str(data / name / "masks" / f"{Path(row.image).stem}.png"), cv2.IMREAD_GRAYSCALE
+            )
             # The blur takes off the steps of the mask's pixels.
             edges = find_contours(cv2.GaussianBlur(np.pad(mask, 2), (3, 3), 0.6), 127.5)
             edge = KDTree(dense(max(edges, key=len)[:, ::-1] - 2, 0.2))

@@ -104,7 +104,7 @@ def read_size(cell: str, unit: float | None = None) -> Size | None:
         is_aside = sizes and len(re.findall(r"[(\[]", text[: pair.start()])) > len(
             re.findall(r"[)\]]", text[: pair.start()])
         )
-        if is_aside or _is_of_other(before) or re.match(rf"\s*\(?(?:px|pixels?|writ|text)", text[start:]):
+        if is_aside or _is_of_other(before) or re.match(r"\s*\(?(?:px|pixels?|writ|text)", text[start:]):
             continue
         following = _NEXT_UNIT.match(text, pair.end())
         last = _unit_in(pair[4] or (following[1] if following else "") or pair[2] or "") or unit

@@ -91,7 +91,9 @@ def _moved(pixels: np.ndarray, polygon: np.ndarray, cell: float, step: float, re
     return points
 
 
-def _edge_scores(colours: np.ndarray, change: np.ndarray, backdrop: np.ndarray, piece: np.ndarray) -> np.ndarray:
+def _edge_scores(
+    colours: np.ndarray, change: np.ndarray, backdrop: np.ndarray, piece: np.ndarray
+) -> np.ndarray:
     """How like the edge each sample is, (offsets, places). `change` is that of the colour across it."""
     contrast = np.clip(_distance(piece, backdrop), LEAST_CONTRAST, FULL_CONTRAST)
     cover = np.minimum(_distance(colours, backdrop) / contrast, 1)

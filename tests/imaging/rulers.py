@@ -71,6 +71,18 @@ def staves():
     return picture
 
 
+def numbered_verse():
+    """A narrow column of writing, with every fifth line numbered in the margin."""
+    picture = card(40, 110, (225, 210, 175))
+    rng = np.random.default_rng(0)
+    for line in range(1, 52):
+        words = "".join(rng.choice(list("mnuoae"), 8))
+        cv2.putText(picture, words, (10 * FINE, 2 * line * FINE), 0, 1.3, (50, 40, 30), 4)
+        if line % 5 == 0:
+            cv2.putText(picture, str(line), (round(6.5 * FINE), 2 * line * FINE), 0, 1.1, (50, 40, 30), 4)
+    return picture
+
+
 def cloth():
     y, x = np.indices((90 * FINE, 110 * FINE), np.float32) * np.float32(2 * np.pi / (0.9 * FINE))
     return cv2.merge([(120 + 25 * np.sin(x) + 25 * np.sin(y)).astype(np.uint8)] * 3)

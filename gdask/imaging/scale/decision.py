@@ -13,7 +13,6 @@ import pandas as pd
 from gdask.imaging.rasters import turn
 from gdask.imaging.scale.measurement import INCH
 
-
 SCALE_SOURCES = ("correction", "ruler", "graph paper", "iiif", "dpi", "catalogue", "other side", "")
 # As logs of ratios: two scales that agree, and two aspect ratios that do. Catalogues round and edges curl.
 AGREEMENT, SAME_SHAPE = 0.05, 0.08

@@ -49,6 +49,12 @@ def nested(combs: np.ndarray, rows_a_period: int) -> tuple[frozenset[int], int]:
     return frozenset(found), depth
 
 
+def are_longer(lengths: np.ndarray, every: int) -> bool:
+    """Whether every so-manyth tick runs on past the others, as lines of writing do not, even if numbered."""
+    longest = max(np.quantile(lengths[phase::every], 0.6) for phase in range(every))
+    return bool(longest > np.quantile(lengths, 0.4) + LONGER)
+
+
 def ticks_an_inch(lengths: np.ndarray) -> int:
     """Every how many ticks the longest come, if they are halved as inches are; otherwise 0.
 

@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from gdask.imaging.scale.blocks import block_lengths
-from gdask.imaging.scale.scanlines import Repeat, repeats, scan
-from gdask.imaging.scale.straight_edges import straight_edges
+from gdask.imaging.scale.scanlines import Repeat, repeats
+from gdask.imaging.scale.straight_edges import overview, straight_edges
 from gdask.imaging.scale.ticks import Graduation, read_graduation
 
 INCH = 25.4
@@ -23,7 +23,9 @@ MOST_TRIES, TRIES_A_PERIOD = 10, 3
 # Once a ruler is read, a line that is less prominent than its own by this much is no rival.
 RIVAL = 1.0
 # In periods. Tenths of an inch are grouped as millimetres are, but their ticks are stubbier than this.
-LEAST_MILLIMETRE_TICK, LONGEST_TICK = 1.25, 9
+LEAST_MILLIMETRE_TICK, LONGEST_TICK = 1.25, 7
+# With no second division to bear it out, fewer long ticks than this may be lines that overrun by chance.
+LEAST_LONE_MARKS = 6
 # Millimetres too fine for the pixels alias to a coarser period, under this, which can count to eight.
 LEAST_INCH_PERIOD = 3
 # A letter-sized sheet ruled in tenths of an inch has 110 squares. More than this must be millimetres.
@@ -46,12 +48,13 @@ def measure_scale(pixels: np.ndarray, pieces_mask: np.ndarray) -> Scale | None:
     """
     if min(pixels.shape[:2]) < LEAST_SIDE:
         return None
-    scans = [scan(pixels, strip) for strip in straight_edges(pixels, pieces_mask)]
-    graduations = _graduations(pixels, [repeat for lines in scans for repeat in repeats(lines)])
+    small = overview(pixels)
+    strips = straight_edges(small, pieces_mask, pixels.shape)
+    graduations = _graduations(pixels, [repeat for strip in strips for repeat in repeats(pixels, strip)])
     side = max(pixels.shape[:2])
     ticks = [each.period / unit for each in graduations if not each.is_grid and (unit := _tick_unit(each))]
     # Blocks do not tell their unit, so ticks come first. Alone, they are nearly always centimetres.
-    readings = ticks or [length / 10 for lines in scans for length in block_lengths(pixels, lines)]
+    readings = ticks or [length / 10 for strip in strips for length in block_lengths(pixels, small, strip)]
     if readings:
         scale = _agreed(readings)
         return Scale(scale, "ruler") if scale else None
@@ -89,6 +92,8 @@ def _tick_unit(ticks: Graduation) -> float | None:
     if ticks.ticks_an_inch:
         # The longest ticks are known to be so only if their ends are seen.
         return INCH / ticks.ticks_an_inch if not ticks.is_cut and ticks.period >= LEAST_INCH_PERIOD else None
+    if len(divisions) == 1 and ticks.count < LEAST_LONE_MARKS * max(divisions):
+        return None
     if {2, 10} <= divisions <= {2, 10, 20}:
         return 0.5 if ticks.length >= 2 * LEAST_MILLIMETRE_TICK else None
     # Fives without tens are steps of two millimetres, unless the tens are out of sight.

@@ -20,20 +20,6 @@ NOISE = 2.0
 
 
 @dataclass(frozen=True)
-class Scanlines:
-    """Lines of grey that run beside an edge, a row each."""
-
-    strip: Strip
-    along: np.ndarray
-    across: np.ndarray
-    grey: np.ndarray
-
-    @property
-    def step(self) -> float:
-        return float(self.along[1] - self.along[0])
-
-
-@dataclass(frozen=True)
 class Repeat:
     """A line on which something recurs every `period` pixels."""
 
@@ -43,22 +29,18 @@ class Repeat:
     prominence: float
 
 
-def scan(pixels: np.ndarray, strip: Strip) -> Scanlines:
-    """Sample the lines to either side of an edge."""
+def repeats(pixels: np.ndarray, strip: Strip) -> list[Repeat]:
+    """The strongest sharp peak in the spectrum of each line beside the edge that has one."""
     # Whole pixels along the nearer axis: interpolation would wipe out ticks that are two pixels apart.
     step = np.ceil(strip.length / MOST_SAMPLES) / np.abs(strip.direction).max()
     along, across = np.arange(0, strip.length, step), OFFSETS * max(pixels.shape[:2]) / 1000
-    return Scanlines(strip, along, across, strip.sample(pixels, along, across, cv2.INTER_NEAREST))
-
-
-def repeats(lines: Scanlines) -> list[Repeat]:
-    """The strongest sharp peak in the spectrum of each line that has one."""
-    count = len(lines.along)
+    count = len(along)
     if count < 2 * LEAST_TICKS + 4:
         return []
+    grey = strip.sample(pixels, along, across, cv2.INTER_NEAREST)
     size = fft.next_fast_len(count + count // 4, real=True)
     taper = np.minimum(np.hanning(count) * 4, 1).astype(np.float32)
-    spectrum = fft.rfft((lines.grey - lines.grey.mean(axis=1, keepdims=True)) * taper, size)
+    spectrum = fft.rfft((grey - grey.mean(axis=1, keepdims=True)) * taper, size)
     power = np.log(np.abs(spectrum) ** 2 + np.float32(NOISE**2 * count))
     prominence = power - cv2.blur(power, (25, 1))
     prominence[:, : LEAST_TICKS * size // count] = 0
@@ -66,7 +48,7 @@ def repeats(lines: Scanlines) -> list[Repeat]:
     slope = np.log1p(np.arange(power.shape[1], dtype=np.float32))
     peaks = np.where(prominence > LEAST_PROMINENCE, power - slope, -np.inf).argmax(axis=1)
     return [
-        Repeat(lines.strip, lines.across[row], lines.step * size / peak, float(prominence[row, peak]))
+        Repeat(strip, across[row], step * size / peak, float(prominence[row, peak]))
         for row, peak in enumerate(peaks)
         if peak
     ]

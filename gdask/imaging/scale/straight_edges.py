@@ -4,12 +4,13 @@ A ruler's marks stand along its edge. Even on a clear ruler they make one, since
 grey band. So only the few pixels beside such edges need be read at full resolution.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import as_bytes, as_grey, halve, reduce_to, shrunk, square
+from gdask.imaging.rasters import as_bytes, as_grey, reduce_to, shrunk, square
 from gdask.imaging.scale.strips import Strip
 
 # The longer side of the small copy.
@@ -26,6 +27,8 @@ TWIN = 3.5
 GAP, OVERHANG = 0.2, 0.04
 # What a vote inside a piece is worth. Not nothing, since a ruler is at times taken for part of a piece.
 IN_PIECE = 0.25
+# In the photograph's pixels. A longer edge, as of a scroll, is read in parts that OpenCV can remap.
+LONGEST = 8000
 # Canny's thresholds on LOG_GREY, where a step of a tenth has a gradient of about 20.
 FAINT, CLEAR = 10, 24
 # A vote grows with the gradient up to this, so that a ruler outvotes the lines of graph paper.
@@ -46,9 +49,19 @@ class EdgePixels:
     size: np.ndarray  # the picture's width and height
 
 
-def straight_edges(pixels: np.ndarray, pieces: np.ndarray) -> list[Strip]:
-    """The longest straight edges, of which those outside the pieces and near the border count most."""
-    grey = cv2.LUT(_small_grey(pixels, SIDE), LOG_GREY)
+def overview(pixels: np.ndarray) -> np.ndarray:
+    """A grey copy, at most twice SIDE long. Of a large photograph it reads only some of the pixels."""
+    scale = min(1, 2 * SIDE / max(pixels.shape[:2]))
+    size = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
+    return as_grey(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
+
+
+def straight_edges(small: np.ndarray, pieces: np.ndarray, shape: tuple[int, ...]) -> list[Strip]:
+    """The longest straight edges of an overview, in the pixels of its photograph of `shape`.
+
+    Those outside the pieces and near the border count most.
+    """
+    grey = cv2.LUT(reduce_to(small, SIDE), LOG_GREY)
     coarse = reduce_to(grey, SIDE // 3)
     fine = _edge_pixels(grey, pieces)
     # Ticks that are wide enough to be seen hide the edge that they stand on, but lie in a row across it.
@@ -56,19 +69,12 @@ def straight_edges(pixels: np.ndarray, pieces: np.ndarray) -> list[Strip]:
     strips = []
     for edge_pixels, count in ((fine, EDGES), (crossing, ROWS), (_edge_pixels(coarse, pieces), BANDS)):
         for ends in _segments(edge_pixels, count):
-            start, end = (ends + 0.5) * pixels.shape[1::-1] / edge_pixels.size - 0.5
+            start, end = (ends + 0.5) * shape[1::-1] / edge_pixels.size - 0.5
             length = float(np.hypot(*(end - start)))
-            strips.append(Strip(start, (end - start) / length, length))
+            parts = math.ceil(length / LONGEST)
+            starts = np.linspace(start, end, parts, endpoint=False)
+            strips += [Strip(each, (end - start) / length, length / parts) for each in starts]
     return strips
-
-
-def _small_grey(pixels: np.ndarray, side: int) -> np.ndarray:
-    """Of a large photograph only some pixels are read: to average them all would double the cost."""
-    scale = 2 * side / max(pixels.shape[:2])
-    if scale > 0.5 or scale * min(pixels.shape[:2]) < 2:
-        return reduce_to(as_grey(pixels), side)
-    size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
-    return halve(as_grey(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)))
 
 
 def _edge_pixels(grey: np.ndarray, pieces: np.ndarray) -> EdgePixels:

@@ -37,7 +37,12 @@ class Strip:
             for i in (0, 1)
         )
         part = pixels[low[1] : high[1], low[0] : high[0]]
-        return as_grey(cv2.remap(part, x, y, method, borderMode=cv2.BORDER_REPLICATE)).astype(np.float32)
+        found = cv2.remap(part, x, y, method, borderMode=cv2.BORDER_REPLICATE)
+        return (found if found.ndim == 2 else as_grey(found)).astype(np.float32)
+
+    def scaled(self, factor: float) -> "Strip":
+        """The same segment in a copy of the photograph that is `factor` times as large."""
+        return Strip((self.start + 0.5) * factor - 0.5, self.direction, self.length * factor)
 
     def is_inside(self, shape: tuple[int, ...], along: float, across: float) -> bool:
         x, y = self.point(along, across)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from gdask.imaging.scale.divisions import ENDS, best_combs, heavier_lines, nested, ticks_an_inch
+from gdask.imaging.scale.divisions import ENDS, are_longer, best_combs, heavier_lines, nested, ticks_an_inch
 from gdask.imaging.scale.scanlines import LEAST_TICKS, Repeat
 from gdask.imaging.scale.strips import Strip, longest_run
 
@@ -70,6 +70,8 @@ def read_graduation(pixels: np.ndarray, repeat: Repeat) -> Graduation | None:
     spaces = places + (period / 2 if marks is dark else 0)
     length, lengths = _lengths(pixels, repeat.strip, spaces, root, outwards)
     inch = ticks_an_inch(lengths)
+    if not inch and not are_longer(lengths, min(divisions)):
+        return None
     beyond = root + outwards * (lengths[ENDS:-ENDS].max() + 0.4) if inch else across[rows[: depth + 3][-1]]
     is_cut = not all(repeat.strip.is_inside(pixels.shape, place, beyond) for place in places[[ENDS, -ENDS]])
     return Graduation(period, count, divisions, False, length, inch, is_cut)

@@ -13,6 +13,7 @@ from tests.imaging.rulers import (
     cloth,
     colour_bar,
     graph_paper,
+    numbered_verse,
     photographed,
     ruler,
     staves,
@@ -45,6 +46,7 @@ NO_RULERS = {
     "colour bar": lambda: colour_bar([(0, 160, 215), (245, 220, 30), (210, 40, 45), 250, (45, 55, 150), 20]),
     "framed patches": lambda: colour_bar([240] * 6, gap=3),
     "staves": staves,
+    "numbered verse": numbered_verse,
     "cloth": cloth,
 }
 ALL = np.ones((300, 360), bool)
@@ -167,12 +169,12 @@ def test_each_kind_of_ruler_in_the_pieces_is_measured(shared):
 
 
 # Model-labelled, from the distance between two numerals.
-@pytest.mark.parametrize(("number", "scale"), [(41, 2.24), (262, 3.87), (73, 5.04), (138, 17.2)])
+@pytest.mark.parametrize(("number", "scale"), [(41, 2.24), (262, 3.87), (73, 5.04), (138, 17.2), (27, 8.05)])
 def test_real_rulers_are_measured(shared, number, scale):
     pixels = decode((shared / f"real/images/MS_{number}_r.jpg").read_bytes()).pixels
     assert is_ruler_at(measure_scale(pixels, ALL), scale, within=0.03)
 
 
-@pytest.mark.parametrize("number", [207, 249, 174, 245], ids=["notes", "aliased", "gutter", "frame"])
+@pytest.mark.parametrize("number", [207, 249, 3, 21], ids=["notes", "aliased", "column", "verse"])
 def test_real_look_alikes_give_nothing(shared, number):
     assert measure_scale(decode((shared / f"real/images/MS_{number}_r.jpg").read_bytes()).pixels, ALL) is None

@@ -70,7 +70,7 @@ def figures(truth, scales):
     error = np.abs(scales / truth.pixels_per_mm - 1)
     shares = (error < RIGHT)[truth.ruler.notna()], error > WRONG, error.notna()
     return dict(
-        zip(("scale", "scale_wrong", "known"), (round(each.mean(), 4) for each in shares), strict=True)
+        zip(("scale", "scale_wrong", "known"), (round(float(each.mean()), 4) for each in shares), strict=True)
     )
 
 

@@ -96,7 +96,7 @@ def read_size(cell: str, unit: float | None = None) -> Size | None:
     unit is in doubt, or if the cell gives several, as for the pieces under one shelfmark.
     """
     text = _plain(cell)
-    sizes = set()
+    sizes: set[Size | None] = set()
     start = 0
     for pair in _PAIR.finditer(text):
         before, start = text[start : pair.start()], pair.end()
@@ -161,7 +161,7 @@ def _in_millimetres(first: str, first_unit: float | None, second: str, unit: flo
 
 
 def _evident_unit(written: str, lengths: Size) -> float | None:
-    """The unit of a bare size. Inches come in fractions, and no one measures a leaf in tenths of a millimetre."""
+    """The unit of a bare size. Inches come in fractions, and millimetres in whole numbers."""
     if "/" in written:
         return 25.4
     units = [10.0] if any(length % 1 for length in lengths) else [1.0, 10.0]

@@ -121,10 +121,11 @@ def _sampled(pixels: np.ndarray, places: np.ndarray, normals: np.ndarray, offset
     channels, origins, directions = pixels.shape[2], places.astype(np.float32), normals.astype(np.float32)
     colours = np.empty((channels, len(offsets), len(places)), np.float32)
     # OpenCV remaps nothing longer than 32,767 pixels, so each stretch reads its own part of the photograph.
+    offsets = offsets.astype(np.float32)
     travelled = np.cumsum(np.abs(np.diff(origins, axis=0, prepend=origins[:1])) @ np.ones(2))
     starts = np.flatnonzero(np.diff(travelled // STRETCH, prepend=-1))
     for stretch in map(slice, starts, [*starts[1:], None]):
-        x, y = (origins[stretch, i] + np.float32(offsets)[:, None] * directions[stretch, i] for i in (0, 1))
+        x, y = (origins[stretch, i] + offsets[:, None] * directions[stretch, i] for i in (0, 1))
         left, top = max(0, int(x.min())), max(0, int(y.min()))
         part = pixels[top : int(y.max()) + 2, left : int(x.max()) + 2]
         found = cv2.remap(part, x - left, y - top, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,4 +1,4 @@
-"""The best smooth path through a table of scores, by the Viterbi algorithm. A numba kernel: import it late."""
+"""The best smooth path through a table of scores, by Viterbi's method. A numba kernel: import it late."""
 
 import numpy as np
 from numba import njit

@@ -52,11 +52,12 @@ def extent_of(outline: np.ndarray, angle: float | None) -> tuple[float, float]:
     return float(width), float(height)
 
 
-def decide_scales(claims: ScaleClaims, trust_dpi: bool = False) -> tuple[np.ndarray, np.ndarray]:
+def decide_scales(claims: ScaleClaims, trust_dpi: bool | np.ndarray = False) -> tuple[np.ndarray, np.ndarray]:
     """Each image's `pixels_per_mm` (NaN if unknown) and `scale_from`, the first of SCALE_SOURCES to hold.
 
     IIIF's and the catalogue's word is taken unless their source's rulers mostly contradict it. A dpi is
-    taken only where the source's images of that dpi bear it out, or with `trust_dpi`. Linear in the images.
+    taken only where the source's images of that dpi bear it out, or with `trust_dpi`, which is one flag or
+    a column of them. The time is linear in the images.
     """
     source, leaf = _numbered(claims.source), _numbered(claims.leaf)
     seen = _first(claims.correction, claims.measured)
@@ -65,11 +66,11 @@ def decide_scales(claims: ScaleClaims, trust_dpi: bool = False) -> tuple[np.ndar
 
     catalogue = _plausible(_catalogue_scale(claims.catalogue_mm, claims.extent))
     catalogue[_is_refuted(catalogue, _first(seen, iiif), source, leaf)] = np.nan
-    if not trust_dpi:
-        # A library that scans at a true 600 dpi may also hold photographs that say 72.
-        batch = _pairs(source, np.nan_to_num(dpi * INCH).round().astype(np.int64))
-        agreeing, checked = _tally(dpi, _first(seen, iiif, catalogue), batch, leaf)
-        dpi[(agreeing < LEAST_WITNESSES) | (agreeing < MOST * checked)] = np.nan
+    # A library that scans at a true 600 dpi may also hold photographs that say 72.
+    batch = _pairs(source, np.nan_to_num(dpi * INCH).round().astype(np.int64))
+    agreeing, checked = _tally(dpi, _first(seen, iiif, catalogue), batch, leaf)
+    is_borne_out = (agreeing >= LEAST_WITNESSES) & (agreeing >= MOST * checked)
+    dpi[~(is_borne_out | trust_dpi)] = np.nan
 
     stated = [claims.correction, claims.measured, iiif, dpi, catalogue]
     stated.append(_from_other_side(_first(*stated), claims.extent, leaf))
@@ -112,7 +113,7 @@ def _catalogue_scale(millimetres: np.ndarray, extent: np.ndarray) -> np.ndarray:
 def _tally(
     claimed: np.ndarray, known: np.ndarray, group: np.ndarray, leaf: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row: how many leaves of its group have a claim that agrees with what is known, and of how many."""
+    """For each row: how many leaves of its group claim what is known, and how many could be checked."""
     errors = np.abs(np.log(claimed / known))
     checked = ~np.isnan(errors)
     # Two sides are one witness: they share the catalogue's entry, and mostly the camera's height.

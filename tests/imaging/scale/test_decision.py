@@ -48,6 +48,10 @@ def test_a_default_dpi_is_not_believed_for_a_few_chance_agreements():
     assert decided(*rulers, {"dpi": 300})[-1] is None
 
 
+def test_a_dpi_can_be_trusted_for_some_images_only():
+    assert decided({"dpi": 254}, {"dpi": 254}, trust_dpi=np.array([True, False])) == [(10, "dpi"), None]
+
+
 def test_two_sides_of_a_leaf_are_one_witness():
     sides = [{"dpi": 254, "measured": 10, "leaf": leaf} for leaf in (0, 0, 1, 1)]
     assert decided(*sides, {"dpi": 254})[-1] is None

@@ -1,61 +1,49 @@
-"""Cut a block of writing out of the photograph, level and at the standard pitch."""
+"""Cuts a block of writing out of the photograph, level and at a given scale."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gdask.imaging.lines.blocks import Block
-from gdask.imaging.prepared import STANDARD_PITCH, Writing
-from gdask.imaging.pyramid import Level, level_for
+from gdask.imaging.pyramid import Level, resample
 from gdask.imaging.rasters import as_bytes, frame_around, sample, scaling, shift, shrunk, square, turn
 
-# Of a larger block the middle is kept: 64 lines say all that there is to say about a hand.
-MOST_SIDE = 64 * STANDARD_PITCH
-# The outline is uncertain by about this much, and a torn edge is dark.
-RIM = 0.075 * STANDARD_PITCH
-# Bare ground is left this wide about the outermost ink.
-MARGIN = STANDARD_PITCH // 4
+# The outline is uncertain by about this share of a pitch, and a torn edge is dark.
+RIM = 0.075
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A piece's mask, and the 3 × 3 map from the photograph to it."""
+
+    mask: np.ndarray
+    from_photograph: np.ndarray
+
+    def seen_in(self, to_photograph: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The mask in a picture of `shape` that a map places in the photograph."""
+        # The margin keeps interpolation from fading the mask where the piece runs off the photograph.
+        soft = np.pad(as_bytes(self.mask) * np.uint8(255), 1, mode="edge")
+        return sample(soft, shift(1, 1) @ self.from_photograph @ to_photograph, shape) > 127
 
 
 @dataclass(frozen=True)
 class Cutting:
-    """A block of the photograph in grey, level and at the standard pitch."""
+    """A block of the photograph in grey, level."""
 
     grey: np.ndarray
-    mask: np.ndarray  # where it is safely inside the block
+    mask: np.ndarray  # where it is safely inside the piece
+    written: np.ndarray  # the part of that which the block covers
     to_photograph: np.ndarray  # 3 × 3
 
 
-def cut_out(levels: list[Level], block: Block) -> Cutting:
-    """Resample a block from the pyramid so that its lines are level and at the standard pitch."""
-    zoom = block.lines.pitch / STANDARD_PITCH
-    level = level_for(levels, zoom * 1.1)
-    turned = level.photograph_to_piece @ turn(block.lines.angle) @ scaling(zoom, zoom)
-    region = np.pad(block.region, 1)
-    to_region, (height, width) = frame_around(region, turned)
-    shape = min(height, MOST_SIDE), min(width, MOST_SIDE)
+def cut_out(levels: list[Level], block: Block, piece: Piece, zoom: float, most_side: int) -> Cutting:
+    """Resample a block at `zoom` of the photograph's pixels to one. Of a large block the middle is kept."""
+    turned = np.linalg.inv(block.to_photograph) @ turn(block.angle) @ scaling(zoom, zoom)
+    to_region, (height, width) = frame_around(block.region, turned)
+    shape = min(height, most_side), min(width, most_side)
     to_region = to_region @ shift((width - shape[1]) // 2, (height - shape[0]) // 2)
-    to_photograph = np.linalg.inv(level.photograph_to_piece) @ to_region
-    grey = sample(level.grey, np.linalg.inv(level.to_photograph) @ to_photograph, shape)
-    mask = sample(as_bytes(region) * np.uint8(255), to_region, shape) > 127
-    return Cutting(grey, shrunk(mask, square(2 * RIM)), to_photograph)
-
-
-def as_writing(ink: np.ndarray, cutting: Cutting, block: Block) -> Writing | None:
-    """The cutting's ink cropped to the writing; None if there is none."""
-    strong = as_bytes(ink > 127)
-    x, y, width, height = cv2.boundingRect(strong)
-    if not width:
-        return None
-    left, top = max(x - MARGIN, 0), max(y - MARGIN, 0)
-    rows = cv2.reduce(strong, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32F)
-    rows = cv2.blur(rows, (1, STANDARD_PITCH), borderType=cv2.BORDER_CONSTANT)
-    return Writing(
-        ink=ink[top : y + height + MARGIN, left : x + width + MARGIN].copy(),
-        to_photograph=(cutting.to_photograph @ shift(left, top))[:2],
-        angle=float(block.lines.angle),
-        line_pitch=float(block.lines.pitch),
-        # Rows count if they hold a fair part of the fullest's ink, so gaps between paragraphs do not.
-        lines=float(np.sum(rows > 0.15 * rows.max()) / STANDARD_PITCH),
-    )
+    to_photograph = block.to_photograph @ to_region
+    grey = resample(levels, to_photograph, shape)
+    mask = shrunk(piece.seen_in(to_photograph, shape), square(2 * RIM * min(block.pitch / zoom, 40)))
+    written = sample(as_bytes(block.region) * np.uint8(255), to_region, shape) > 127
+    return Cutting(grey, mask, written & mask, to_photograph)

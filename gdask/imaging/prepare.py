@@ -1,4 +1,7 @@
-"""Turn a photograph into the outlines of its pieces and their ink, level and at the standard pitch."""
+"""Turns a photograph into the outlines of its pieces and their ink, level and at the standard size.
+
+The writing is found first. What it lies on is then manuscript, however like the backdrop that looks.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -6,18 +9,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gdask.imaging.ink import is_negative
-from gdask.imaging.lines.detection import alike_in_pitch
-from gdask.imaging.prepared import Prepared
-from gdask.imaging.rasters import as_bytes, as_grey
+from gdask.imaging.caution import caution_for
+from gdask.imaging.deskew import Piece
+from gdask.imaging.detector.search import WritingMap, map_writing
+from gdask.imaging.prepared import Correction, Prepared
+from gdask.imaging.pyramid import pyramid
+from gdask.imaging.rasters import as_bytes, as_grey, components, reduce_to, scaling, shift, shrunk, square
+from gdask.imaging.reading import read_pieces
 from gdask.imaging.segment.backdrop import find_foreground
 from gdask.imaging.segment.clutter import find_pieces
 from gdask.imaging.segment.colours import by_colour_svm, by_saturation
+from gdask.imaging.segment.growth import with_writing
 from gdask.imaging.segment.known_ruler import find_rulers
-from gdask.imaging.segment.scene import Scene
+from gdask.imaging.segment.scene import SIDE, Scene
 from gdask.imaging.settings import PrepareSettings
-from gdask.imaging.writings import find_writings
 
+UNCORRECTED = Correction()
 LEAST_SIDE = 16
 SEGMENTATIONS: dict[str, Callable[[Scene, Mapping[str, np.ndarray]], np.ndarray]] = {
     "auto": lambda scene, _: find_foreground(scene),
@@ -33,6 +40,7 @@ class Steps:
     foreground: np.ndarray  # everything that is not backdrop
     mask: np.ndarray  # the pieces
     prepared: Prepared
+    writing_map: WritingMap | None = None  # none if the photograph is too small to search
 
     @property
     def removed(self) -> np.ndarray:
@@ -41,46 +49,69 @@ class Steps:
 
 
 def prepare(
-    pixels: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray] | None = None
+    pixels: np.ndarray,
+    settings: PrepareSettings,
+    aids: Mapping[str, np.ndarray] | None = None,
+    correction: Correction = UNCORRECTED,
 ) -> Prepared:
     """Prepare a uint8 photograph, (h, w, 3) RGB or (h, w, 4) RGBA with transparency for its outline."""
-    return trace(pixels, settings, aids).prepared
+    return trace(pixels, settings, aids, correction).prepared
 
 
 def trace(
-    pixels: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray] | None = None
+    pixels: np.ndarray,
+    settings: PrepareSettings,
+    aids: Mapping[str, np.ndarray] | None = None,
+    correction: Correction = UNCORRECTED,
 ) -> Steps:
     """Prepare a photograph, and keep what each step made."""
-    scene, grey = Scene.of(pixels), as_grey(pixels)
-    steps = _steps(scene, grey, settings, aids or {})
-    if not scene.is_colourless or _has_dark_writing(grey, steps):
-        return steps
-    positive = pixels.copy()
-    positive[..., :3] ^= 255
-    grey = as_grey(positive)
-    inverted = _steps(Scene.of(positive), grey, settings, aids or {})
-    return inverted if _has_dark_writing(grey, inverted) else steps
-
-
-def _has_dark_writing(grey: np.ndarray, steps: Steps) -> bool:
-    return any(not is_negative(grey, writing) for writing in steps.prepared.writings[:1])
-
-
-def _steps(
-    scene: Scene, grey: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray]
-) -> Steps:
-    nothing = np.zeros(scene.pixels.shape[:2], bool)
-    if min(nothing.shape) < LEAST_SIDE:
+    grey = as_grey(pixels)
+    rows, columns = _searched(grey.shape, correction)
+    if min(grey[rows, columns].shape) < LEAST_SIDE:
+        nothing = np.zeros(reduce_to(grey, SIDE).shape, bool)
         return Steps(nothing, nothing, Prepared((), (), "too small or too narrow to hold writing"))
+    levels = pyramid(grey[rows, columns], shift(columns.start, rows.start))
+    found = map_writing(levels)
+    if found.is_negative:
+        pixels = pixels.copy()
+        pixels[..., :3] ^= 255
+        grey = as_grey(pixels)
+        levels = pyramid(grey[rows, columns], levels[0].to_photograph)
+        found = map_writing(levels)
+    foreground, masks = _segment(Scene.of(pixels, found), grey, settings, aids or {})
+    if not masks and correction.insists:
+        masks = [np.ones_like(foreground)]
+    to_masks = scaling(foreground.shape[1] / grey.shape[1], foreground.shape[0] / grey.shape[0])
+    pieces = [Piece(shrunk(mask, square(3)), to_masks) for mask in masks]
+    findings = read_pieces(levels, found, pieces, settings, correction)
+    caution, doubt = caution_for(findings, found, correction)
+    prepared = Prepared(
+        outlines=tuple(_outline(mask, grey.shape) for mask in masks),
+        writings=tuple(finding.writing for finding in findings),
+        reason="" if findings else "no lines of writing" if masks else "no manuscript in the photograph",
+        caution=caution,
+        doubt=doubt,
+    )
+    mask = np.any([np.zeros_like(foreground), *masks], axis=0)
+    return Steps(foreground | mask, mask, prepared, found)
+
+
+def _searched(shape: tuple[int, ...], correction: Correction) -> tuple[slice, slice]:
+    """The rows and columns in which writing counts."""
+    x, y, width, height = correction.region or (0, 0, shape[1], shape[0])
+    left, top, right, bottom = (max(round(edge), 0) for edge in (x, y, x + width, y + height))
+    return slice(top, bottom), slice(left, right)
+
+
+def _segment(
+    scene: Scene, grey: np.ndarray, settings: PrepareSettings, aids: Mapping[str, np.ndarray]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The mask of all that is not backdrop, and those of the pieces, largest first."""
+    if min(scene.opaque.shape) < LEAST_SIDE:  # A long strip has no room for a backdrop.
+        return scene.opaque, components(scene.opaque, least_area=1, most=1)
     foreground = SEGMENTATIONS[settings.segmentation](scene, aids) & scene.opaque
-    rulers = find_rulers(grey, scene, foreground, aids) if settings.ruler else nothing
-    pieces = find_pieces(scene, foreground & ~rulers)
-    found = [writing for piece in pieces for writing in find_writings(grey, piece, settings)]
-    # What is left of a ruler can pass for a piece, and its ticks for tiny lines.
-    writings = tuple(writing for writing in found if alike_in_pitch(writing.line_pitch, found[0].line_pitch))
-    outlines = tuple(_outline(piece, grey.shape) for piece in pieces)
-    reason = "" if writings else "no lines of writing" if pieces else "no manuscript in the photograph"
-    return Steps(foreground, np.any([nothing, *pieces], axis=0), Prepared(outlines, writings, reason))
+    kept = foreground & ~find_rulers(grey, scene, foreground, aids) if settings.ruler else foreground
+    return foreground, with_writing(scene, find_pieces(scene, kept))
 
 
 def _outline(piece: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,83 +1,81 @@
-"""Extracts the writings of one piece: finds its lines, cuts out each block, and keeps those with letters."""
+"""Turns a block into a writing: its ink, level and at the standard size."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from gdask.imaging.deskew import Cutting, as_writing, cut_out
-from gdask.imaging.ink import Contrast, haze, soft_ink, stroke_edges, thresholded_ink
-from gdask.imaging.lines.blocks import Block, find_blocks
-from gdask.imaging.lines.detection import Lines, find_lines
+from gdask.imaging.deskew import Cutting, Piece, cut_out
+from gdask.imaging.ink import soft_ink, thresholded_ink
+from gdask.imaging.lines.blocks import Block
 from gdask.imaging.lines.projection_profile import best_angle
-from gdask.imaging.prepared import Writing
-from gdask.imaging.pyramid import Level, pyramid
-from gdask.imaging.rasters import shrunk, square
+from gdask.imaging.prepared import STANDARD_PITCH, Writing
+from gdask.imaging.pyramid import Level
+from gdask.imaging.rasters import as_bytes, shift
 from gdask.imaging.settings import PrepareSettings
 
-LEAST_COHERENCE = 0.12
-# Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.
-LEAST_CONTRAST = 0.1
-# Rough parchment is hazy, and so is faded writing. Only clear lines tell them apart: this coherent,
-# and more so on a small area, since coherence by chance falls as its root.
-CLEAR_COHERENCE, CLEAR_OF_CHANCE = 0.45, 5.5
-# The darkest specks of noise alone reach two or three times its usual depth.
-LEAST_OF_GRAIN = 3.5
-# In pitches of edge across the lines: about six letters. A stain has less.
-LEAST_STROKES = 6.0
-# Edges across the lines to edges along them. Script has 0.4 to 1.6, and a gutter or a crease less.
-# A second block must be surer, since losing a marginal note costs little.
-LEAST_UPRIGHT, LEAST_UPRIGHT_BESIDE = 0.25, 0.7
-# A diagonal meets every edge of graph paper or a ruler's ticks, and 0.6 to 0.8 of those of any script.
-MOST_SQUARE = 0.84
+# Of a larger block the middle is kept: 64 lines say all that there is to say about a hand.
+MOST_SIDE = 64 * STANDARD_PITCH
+# Bare ground is left this wide about the outermost ink.
+MARGIN = STANDARD_PITCH // 4
+# Lines of ordinary spacing lie this many letter heights apart.
+SPACING = 2.7
+HEIGHT_WEIGHT = 0.5
 
 
-def _by_spectrum(levels: list[Level], block: Block) -> Block:
-    return block
+def standard_zoom(block: Block) -> float:
+    """The photograph's pixels to one of the block's ink."""
+    return block.pitch * (SPACING * block.letter_height / block.pitch) ** HEIGHT_WEIGHT / STANDARD_PITCH
 
 
-def _by_peaks_and_valleys(levels: list[Level], block: Block) -> Block:
-    cutting = cut_out(levels, block)
-    angle = best_angle(thresholded_ink(cutting.grey, cutting.mask), cutting.mask, block.lines.angle)
-    return replace(block, lines=replace(block.lines, angle=angle))
+def _cut(levels: list[Level], block: Block, piece: Piece) -> Cutting:
+    return cut_out(levels, block, piece, standard_zoom(block), MOST_SIDE)
 
 
-ALIGNMENTS = {"spectrum": _by_spectrum, "peak-and-valley": _by_peaks_and_valleys}
-# Each is given the cutting and its soft ink, by which the block was judged to be written on.
+def _by_peaks_and_valleys(levels: list[Level], block: Block, piece: Piece) -> Block:
+    cutting = _cut(levels, block, piece)
+    ink = thresholded_ink(cutting.grey, cutting.written)
+    return replace(block, angle=best_angle(ink, cutting.mask, block.angle)) if ink.any() else block
+
+
+ALIGNMENTS: dict[str, Callable[[list[Level], Block, Piece], Block]] = {
+    "spectrum": lambda _levels, block, _piece: block,
+    "peak-and-valley": _by_peaks_and_valleys,
+}
+# Each is given the cutting and its soft ink.
 BINARIZATIONS: dict[str, Callable[[Cutting, np.ndarray], np.ndarray]] = {
     "soft": lambda _, soft: soft,
-    "wolf2009": lambda cutting, _: thresholded_ink(cutting.grey, cutting.mask),
+    "wolf2009": lambda cutting, _: thresholded_ink(cutting.grey, cutting.written),
 }
 
 
-def _is_script(ink: np.ndarray, contrast: Contrast, lines: Lines, least_upright: float) -> bool:
-    """Whether the marks are letters, not the grain, stains and creases of a blank side."""
-    across, along, diagonal = stroke_edges(ink)
-    clearly_lined = lines.coherence >= max(CLEAR_COHERENCE, CLEAR_OF_CHANCE / np.sqrt(lines.cells))
-    rough = 0 if clearly_lined else max(LEAST_CONTRAST * haze(ink), LEAST_OF_GRAIN * contrast.grain)
-    return (
-        contrast.strokes >= max(LEAST_CONTRAST, rough)
-        and across >= max(LEAST_STROKES, least_upright * along)
-        and diagonal <= MOST_SQUARE * (across + along)
+def extract(
+    levels: list[Level], block: Block, piece: Piece, index: int, settings: PrepareSettings
+) -> tuple[Writing, float] | None:
+    """The writing of a block on the piece with this index, and its ink's contrast; None if it has no ink."""
+    block = replace(block, angle=90 - (90 - block.angle) % 180 if not -90 < block.angle <= 90 else block.angle)
+    cutting = _cut(levels, block, piece)
+    if not cutting.written.any():
+        return None
+    soft, contrast = soft_ink(cutting.grey, cutting.mask, cutting.written)
+    ink = BINARIZATIONS[settings.binarization](cutting, soft)
+    strong = as_bytes(ink > 127)
+    x, y, width, height = cv2.boundingRect(strong)
+    if not width:
+        return None
+    left, top = max(x - MARGIN, 0), max(y - MARGIN, 0)
+    pitch = block.pitch / standard_zoom(block)
+    rows = cv2.reduce(strong, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32F)
+    rows = cv2.blur(rows, (1, round(pitch)), borderType=cv2.BORDER_CONSTANT)
+    writing = Writing(
+        ink=ink[top : y + height + MARGIN, left : x + width + MARGIN].copy(),
+        to_photograph=(cutting.to_photograph @ shift(left, top))[:2],
+        angle=float(block.angle),
+        line_pitch=float(block.pitch),
+        # Rows count if they hold a fair part of the fullest's ink, so gaps between paragraphs do not.
+        lines=float(np.sum(rows > 0.15 * rows.max()) / pitch),
+        piece=index,
+        letter_height=block.letter_height,
     )
-
-
-def find_writings(grey: np.ndarray, piece: np.ndarray, settings: PrepareSettings) -> Iterator[Writing]:
-    """The piece's main writing, then any that runs in other directions."""
-    inner = shrunk(piece, square(3))
-    levels = pyramid(grey, inner) if inner.any() else []
-    lines = find_lines(levels)
-    if lines is None or lines.coherence < LEAST_COHERENCE:
-        return
-    for index, block in enumerate(find_blocks(grey, inner, levels, lines)):
-        cutting = cut_out(levels, block)
-        ink, contrast = soft_ink(cutting.grey, cutting.mask)
-        upright = LEAST_UPRIGHT_BESIDE if index else LEAST_UPRIGHT
-        if not _is_script(ink, contrast, block.lines, upright):
-            continue
-        aligned = ALIGNMENTS[settings.alignment](levels, block)
-        if aligned is not block:
-            cutting = cut_out(levels, aligned)
-            ink, _ = soft_ink(cutting.grey, cutting.mask)
-        if writing := as_writing(BINARIZATIONS[settings.binarization](cutting, ink), cutting, aligned):
-            yield writing
+    return writing, contrast

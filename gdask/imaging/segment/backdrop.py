@@ -27,11 +27,8 @@ from gdask.imaging.rasters import (
 )
 from gdask.imaging.segment.scene import (
     STROKE_WIDTH,
-    WHITE,
-    WIDEST_RULER,
     Scene,
     contrast,
-    is_white,
     length,
     typical,
 )
@@ -46,8 +43,8 @@ SAME_COLOUR = 5.0
 RESIDUALS, LEAST_TOLERANCE, MOST_TOLERANCE = 3.5, 2.5, 8.0
 # Shadows and sleeves are let go up to this share of the difference between backdrop and parchment.
 SHADOW_SHARE, MOST_SHADOW = 0.45, 14.0
-# Labels and rulers carry some lettering too, but on less of the photograph than this.
-LEAST_WRITTEN_SHARE = 0.06
+# What bears this share of the writing is parchment.
+WRITTEN_SHARE = 0.35
 # A backdrop ends at an edge along at least this share of its boundary.
 LEAST_SHARP_SHARE = 0.6
 LEAST_FOREGROUND_SHARE = 0.0015
@@ -55,8 +52,6 @@ LEAST_FOREGROUND_SHARE = 0.0015
 FRAMED = 0.96
 # The broadest stroke: that of a close-up of four or five lines.
 BROAD_STROKE = 25
-# If this share of a block of text lies on what looks like backdrop, that is parchment.
-MISTAKEN_SHARE = 0.03
 # More narrow gaps than this in a leaf on a dark backdrop are letters.
 MOST_HOLES = 12
 # Graph paper shows at least this many squares, on this share of the photograph.
@@ -91,11 +86,7 @@ def _without_backdrops(scene: Scene) -> np.ndarray:
     for candidate in _candidates(scene):
         beneath = length(scene.ground - candidate.colour)
         bare = ~filled(opened(beneath > 1.2 * candidate.tolerance, square(3)))
-        lettering = scene.lettering & foreground
-        if is_white(candidate.colour[::8, ::8].mean(axis=(0, 1)), WHITE) and not scene.is_colourless:
-            # A white ruler is part of a white sheet, but its lettering is too narrow for a text.
-            lettering &= opened(closed(lettering, square(15)), square(WIDEST_RULER))
-        if _is_written_on(bare, lettering):
+        if np.sum(bare & scene.lettering & foreground) > WRITTEN_SHARE * scene.lettering.sum():
             continue
         rest = _off_backdrop(scene, candidate, beneath, foreground)
         solid = opened(rest & foreground, square(STROKE_WIDTH))
@@ -106,7 +97,7 @@ def _without_backdrops(scene: Scene) -> np.ndarray:
         whole = filled(components(opened(rest & foreground, square(3)), least_area=1, most=1)[0])
         boundary = whole & ~shrunk(whole, square(3)) & shrunk(foreground, square(5))
         if boundary.any() and np.mean(edges[boundary] > candidate.tolerance) >= LEAST_SHARP_SHARE:
-            foreground &= _with_writing(scene, rest, beneath < 2 * candidate.tolerance)
+            foreground &= rest
     return foreground
 
 
@@ -124,13 +115,6 @@ def _graph_paper(scene: Scene) -> np.ndarray:
     paper = ~opened(filled(~closed(paper, square(5))), disc(side + 5))
     border = np.concatenate([paper[0], paper[-1], paper[:, 0], paper[:, -1]])
     return paper if border.mean() > 0.5 and paper.mean() > LEAST_GRAPH_SHARE else nothing
-
-
-def _with_writing(scene: Scene, rest: np.ndarray, like_backdrop: np.ndarray) -> np.ndarray:
-    """In a grey photograph, parchment can have the backdrop's very tone. Its lettering gives it away."""
-    text = shrunk(opened(closed(scene.lettering, square(21)), square(41)), square(7))
-    lost = shrunk(text, square(15)) & like_backdrop & ~rest & shrunk(scene.lettering, square(7))
-    return rest | text if scene.is_colourless and lost.sum() > MISTAKEN_SHARE * text.sum() else rest
 
 
 def _candidates(scene: Scene) -> Iterator[_Candidate]:
@@ -178,11 +162,6 @@ def _follow(surface: np.ndarray, seeds: np.ndarray) -> _Candidate:
 def _quadratic(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     x, y = 2 * x - 1, 2 * y - 1
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
-
-
-def _is_written_on(region: np.ndarray, lettering: np.ndarray) -> bool:
-    on_it = np.mean(region & lettering)
-    return bool(on_it > max(LEAST_WRITTEN_SHARE, 0.35 * lettering.mean()))
 
 
 def _off_backdrop(scene: Scene, candidate: _Candidate, beneath: np.ndarray, among: np.ndarray) -> np.ndarray:

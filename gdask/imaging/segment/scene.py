@@ -6,7 +6,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from gdask.imaging.rasters import on_white, reduce_to, square
+from gdask.imaging.detector.search import WritingMap
+from gdask.imaging.rasters import on_white, reduce_to, sample, scaling, square
 
 # Outlines are found at this size: a third of a percent of the photograph is precision enough.
 SIDE = 360
@@ -16,8 +17,8 @@ STROKE_WIDTH = 7
 LIGHTNESS_WEIGHT = 0.5
 # A label or a ruler is paler than this, and a ruler narrower than this.
 WHITE, WIDEST_RULER = 80 * LIGHTNESS_WEIGHT, SIDE / 6
-# A slanted edge of this relative contrast is a pen's. Rulers and graph paper have only upright ones.
-PEN_CONTRAST = 0.05
+# Writing decides what is manuscript only where it is this probable.
+SURE_WRITING = 0.75
 # A line of graph paper runs on for this long, at this relative contrast at least.
 RULE_LENGTH, RULE_CONTRAST = 21, 0.02
 
@@ -32,28 +33,24 @@ class Scene:
     pixels: np.ndarray  # uint8 RGB
     surface: np.ndarray  # without noise and hairlines, such as those of graph paper
     ground: np.ndarray  # without strokes either
-    lettering: np.ndarray  # where thin, dark, slanted strokes are dense
+    lettering: np.ndarray  # where the detector found writing
     rules: np.ndarray  # long, thin, upright or level lines
     opaque: np.ndarray
 
     @classmethod
-    def of(cls, pixels: np.ndarray) -> Self:
-        """The scene of uint8 RGB or RGBA pixels."""
+    def of(cls, pixels: np.ndarray, writing: WritingMap | None = None) -> Self:
+        """The scene of uint8 RGB or RGBA pixels, with the writing that was found in them."""
         small = reduce_to(pixels, SIDE)
         opaque = small[..., 3] > 127 if small.shape[2] == 4 else np.ones(small.shape[:2], bool)
         small = on_white(small)
         surface = cv2.medianBlur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(3)), 3)
         ground = cv2.morphologyEx(surface, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-        strokes, rules = _marks(small)
-        return cls(small, _lab(surface), _lab(ground), _lettering(strokes), rules > RULE_CONTRAST, opaque)
-
-    @property
-    def is_colourless(self) -> bool:
-        """Grey, or grey with one even tint, as film is scanned."""
-        tints = self.surface[::4, ::4, 1:].reshape(-1, 2)
-        # A scrap on a white sheet hardly moves the spread.
-        coloured = np.abs(tints - tints.mean(axis=0)).max(axis=1) > 10
-        return bool(tints.std(axis=0).max() < 1.5 and coloured.mean() < 0.002)
+        lettering = np.zeros_like(opaque)
+        if writing:
+            to_photograph = scaling(pixels.shape[1] / small.shape[1], pixels.shape[0] / small.shape[0])
+            to_map = np.linalg.inv(writing.to_photograph) @ to_photograph
+            lettering = (sample(writing.probability, to_map, opaque.shape) > SURE_WRITING) & opaque
+        return cls(small, _lab(surface), _lab(ground), lettering, _rules(small), opaque)
 
     def cropped(self, box: tuple[slice, slice]) -> Self:
         """The part of the scene within a box."""
@@ -82,22 +79,14 @@ def typical(colours: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return np.median(colours.reshape(-1, 3)[places[:: 1 + len(places) // 400]], axis=0)
 
 
-def _marks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The relative contrast of thin dark marks: first of strokes, then of long level or upright lines."""
+def _rules(rgb: np.ndarray) -> np.ndarray:
+    """The mask of long, thin, dark lines that are level or upright."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
-    dark = ground - grey
     row = np.ones((1, RULE_LENGTH), np.uint8)
-    rules = cv2.max(*(cv2.morphologyEx(dark, cv2.MORPH_OPEN, line) for line in (row, row.T)))
+    rules = cv2.max(*(cv2.morphologyEx(ground - grey, cv2.MORPH_OPEN, line) for line in (row, row.T)))
     # The floor keeps the noise of a black backdrop from counting as contrast.
-    light = np.maximum(ground, 70).astype(np.float32) + 30
-    return (dark - rules) / light, rules / light
-
-
-def _lettering(ink: np.ndarray) -> np.ndarray:
-    across, down = np.abs(cv2.Sobel(ink, -1, 1, 0)), np.abs(cv2.Sobel(ink, -1, 0, 1))
-    slanted = np.minimum(across, down) > 4 * PEN_CONTRAST
-    return cv2.blur(slanted.astype(np.float32), (11, 11)) > 0.12
+    return rules > RULE_CONTRAST * (np.maximum(ground, 70).astype(np.float32) + 30)
 
 
 def _lab(rgb: np.ndarray) -> np.ndarray:

@@ -1,0 +1,3 @@
+"""x"""
+def caution_for(findings, found, correction):
+    return "", 0.0

@@ -1,0 +1,1 @@
+"""Trains the writing detector that gdask/imaging/detector ships. See train.py."""

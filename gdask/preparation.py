@@ -1,11 +1,17 @@
 """Prepares one photograph with a run's settings: for the prepare stage, a photo query or `gdask inspect`."""
 
+from dataclasses import replace
+
 from gdask.arrays import Arrays
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import InputError, UnreadableImageError
 from gdask.images.decode import Photograph
-from gdask.imaging.prepare import prepare
+from gdask.imaging.appearance import piece_colours
+from gdask.imaging.outlines import refine_outline
+from gdask.imaging.prepare import UNCORRECTED, trace
+from gdask.imaging.prepared import Correction
 from gdask.imaging.preview import preview
+from gdask.imaging.scale.measurement import measure_scale
 from gdask.imaging.segment.examples import learn_aids
 from gdask.imaging.settings import PrepareSettings
 from gdask.io.access import Access
@@ -28,16 +34,37 @@ def aids_for(settings: PrepareSettings) -> Arrays:
     return learn_aids(settings, examples, read_named(settings.ruler).pixels if settings.ruler else None)
 
 
-def prepare_photograph(photograph: Photograph, settings: PrepareSettings, aids: Arrays) -> PreparedImage:
-    """A photograph's pieces, writing and preview. Raises only UnreadableImageError."""
+def prepare_photograph(
+    photograph: Photograph, settings: PrepareSettings, aids: Arrays, correction: Correction = UNCORRECTED
+) -> PreparedImage:
+    """A photograph's pieces, writing, scale and preview. Raises only UnreadableImageError.
+
+    The correction's lengths are in the pixels of the original, which may have been reduced in decoding.
+    """
+    pixels, reduction = photograph.pixels, photograph.reduction
     try:
-        prepared = prepare(photograph.pixels, settings, aids)
-        jpeg, box = preview(photograph.pixels, prepared)
+        steps = trace(pixels, settings, aids, _reduced(correction, reduction))
+        outlines = tuple(refine_outline(pixels, outline) for outline in steps.prepared.outlines)
+        prepared = replace(steps.prepared, outlines=outlines)
+        jpeg, box = preview(pixels, prepared)
+        colours, scale = piece_colours(pixels, prepared), measure_scale(pixels, steps.mask)
     except MemoryError as error:
         raise UnreadableImageError("not enough memory to prepare it", transient=True) from error
     except Exception as error:  # One strange picture must not stop a run.
         raise UnreadableImageError(f"cannot be prepared: {first_line(error)}") from error
-    picture = Preview(jpeg, box, photograph.pixels.shape[1::-1], photograph.reduction)
-    return PreparedImage(
-        "ok" if prepared.writings else "blank", prepared.reason, photograph.digest, prepared, picture
+    status, picture = (
+        "ok" if prepared.writings else "blank",
+        Preview(jpeg, box, pixels.shape[1::-1], reduction),
     )
+    return PreparedImage(
+        status, prepared.reason, photograph.digest, prepared, picture, colours, scale, photograph.dpi
+    )
+
+
+def _reduced(correction: Correction, reduction: float) -> Correction:
+    if correction.line_pitch:
+        correction = replace(correction, line_pitch=correction.line_pitch / reduction)
+    if correction.region:
+        x, y, width, height = (length / reduction for length in correction.region)
+        correction = replace(correction, region=(x, y, width, height))
+    return correction

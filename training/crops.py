@@ -30,14 +30,22 @@ def crop(sheet: Sheet, rng: np.random.Generator) -> dict[str, np.ndarray]:
     if is_strip:
         angle = rng.choice([0, 180]) - own_angle + rng.normal(0, 1)
     else:
-        angle = rng.uniform(0, 360) if rng.random() < 0.45 else 90 * rng.choice([0, 0, 0, 1, 2, 3]) + rng.normal(0, 3)
+        angle = (
+            rng.uniform(0, 360)
+            if rng.random() < 0.45
+            else 90 * rng.choice([0, 0, 0, 1, 2, 3]) + rng.normal(0, 3)
+        )
     mirror, stretch = rng.choice([1, 1, 1, -1]), log_uniform(rng, 0.82, 1.22)
     along = turn(own_angle) @ np.diag([mirror * stretch, 1, 1]) @ turn(-own_angle)
-    to_sheet = shift(*centre) @ along @ turn(-angle) @ scaling(1 / zoom, 1 / zoom) @ shift(-SIDE / 2, -SIDE / 2)
+    to_sheet = (
+        shift(*centre) @ along @ turn(-angle) @ scaling(1 / zoom, 1 / zoom) @ shift(-SIDE / 2, -SIDE / 2)
+    )
     grey = _exposed(_resampled(sheet.grey, to_sheet, zoom), rng)
     planes = features(255 - grey if is_pale else grey)
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    owner = cv2.warpAffine(sheet.owner, (to_sheet @ scaling(2, 2))[:2], (SAMPLES,) * 2, flags=flags, borderValue=OUTSIDE)
+    owner = cv2.warpAffine(
+        sheet.owner, (to_sheet @ scaling(2, 2))[:2], (SAMPLES,) * 2, flags=flags, borderValue=OUTSIDE
+    )
     shown = owner != OUTSIDE
     if is_strip:
         half = max(2, round(height * zoom * rng.uniform(0.5, 2.2)))
@@ -62,7 +70,10 @@ def _place(sheet: Sheet, rng: np.random.Generator) -> tuple[np.ndarray, tuple[fl
 def _resampled(grey: np.ndarray, to_grey: np.ndarray, zoom: float) -> np.ndarray:
     """Cut out larger and halved, as the levels of a photograph's pyramid are, so that nothing aliases."""
     corners = to_grey[:2] @ np.array([[0, 0, SIDE, SIDE], [0, SIDE, 0, SIDE], [1, 1, 1, 1]])
-    (left, top), (right, bottom) = np.maximum(corners.min(axis=1), 0).astype(int), corners.max(axis=1).astype(int)
+    (left, top), (right, bottom) = (
+        np.maximum(corners.min(axis=1), 0).astype(int),
+        corners.max(axis=1).astype(int),
+    )
     grey, to_grey = grey[top : bottom + 2, left : right + 2], shift(-left, -top) @ to_grey
     while zoom < 0.4 and min(grey.shape) > 3:
         grey, to_grey, zoom = halve(grey), scaling(0.5, 0.5) @ to_grey, 2 * zoom
@@ -78,7 +89,9 @@ def _exposed(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         tones = np.clip(blurred if rng.random() < 0.5 else 2 * tones - blurred, 0, 1)
     tones = tones ** log_uniform(rng, 0.55, 1.7)
     if rng.random() < 0.1:  # microfilm burns the ground out
-        tones = np.minimum(tones / max(float(np.median(tones[::4, ::4])), 0.3) * rng.uniform(0.95, 1.1), 1) ** 1.5
+        tones = (
+            np.minimum(tones / max(float(np.median(tones[::4, ::4])), 0.3) * rng.uniform(0.95, 1.1), 1) ** 1.5
+        )
     tones = tones * 255 * (log_uniform(rng, 0.3, 1) if rng.random() < 0.3 else 1)
     tones += log_uniform(rng, 0.2, 2.5) * rng.standard_normal(grey.shape, np.float32)
     return np.clip(tones, 0, 255).astype(np.uint8)
@@ -102,10 +115,15 @@ def _targets(owner: np.ndarray, blocks: np.ndarray, is_pale: bool) -> dict[str, 
     share = mapped(measured)
     return {
         "writing": mapped(readable & (not is_pale), 2 * CELLS),
-        "writing_known": mapped((known & (readable | ~nearly | is_pale)) * np.where(owners == DECOY, DECOY_WEIGHT, 1), 2 * CELLS),
+        "writing_known": mapped(
+            (known & (readable | ~nearly | is_pale)) * np.where(owners == DECOY, DECOY_WEIGHT, 1), 2 * CELLS
+        ),
         "hints": np.stack([mapped(smaller & (not is_pale)), mapped(readable & is_pale)]),
         "hints_known": np.stack(
-            [mapped(known & (smaller | ~between(0, 1.2 * SMALLEST)) & (not is_pale)), mapped(known & (readable | ~nearly))]
+            [
+                mapped(known & (smaller | ~between(0, 1.2 * SMALLEST)) & (not is_pale)),
+                mapped(known & (readable | ~nearly)),
+            ]
         ),
         "measures": np.stack([mapped(value * measured) for value in values]) / np.maximum(share, 1e-3),
         "measures_known": share,

@@ -18,7 +18,9 @@ def draw_page(hands: Sequence[Hand], rng: np.random.Generator) -> Sheet:
     sheet = Sheet(np.zeros((SIDE, SIDE), np.uint8), np.zeros((SIDE, SIDE), np.uint8))
     ink = np.zeros((SIDE, SIDE), np.float32)
     hand, height = hands[rng.integers(len(hands))], rng.uniform(8, 15)
-    cuts = np.array([[0, 1], [0, 1], [0, rng.uniform(0.3, 0.7), 1], [0, 0.28, 0.7, 1]][rng.integers(4)]) * SIDE
+    cuts = (
+        np.array([[0, 1], [0, 1], [0, rng.uniform(0.3, 0.7), 1], [0, 0.28, 0.7, 1]][rng.integers(4)]) * SIDE
+    )
     for left, right in zip(cuts[:-1].astype(int), cuts[1:].astype(int), strict=True):
         top, bottom = (rng.exponential(25, 2).clip(0, 150) * (1, -1) + (0, SIDE)).astype(int)
         box = np.s_[top:bottom, left + int(rng.uniform(5, 45)) : right]
@@ -32,14 +34,20 @@ def draw_page(hands: Sequence[Hand], rng: np.random.Generator) -> Sheet:
     for _ in range(rng.poisson(0.6)):
         (top, left), (tall, wide) = rng.integers(0, SIDE - 80, 2), rng.integers(50, 260, 2)
         box = np.s_[top : top + tall, left : left + wide]
-        ink[box], sheet.owner[box] = (_ornament(ink[box].shape, rng), DECOY) if rng.random() < 0.75 else (0, NOTHING)
+        ink[box], sheet.owner[box] = (
+            (_ornament(ink[box].shape, rng), DECOY) if rng.random() < 0.75 else (0, NOTHING)
+        )
     if rng.random() < 0.25:
         ink = np.maximum(ink, ornament.rules(ink.shape, rng) * rng.uniform(0.05, 0.45))
     strength = log_uniform(rng, 0.2, 0.95) if rng.random() < 0.45 else rng.uniform(0.55, 0.9)
-    flaking = rng.uniform(0, 0.25) * clouds(ink.shape, 3, rng) + rng.uniform(0, 0.2) * clouds(ink.shape, 90, rng)
+    flaking = rng.uniform(0, 0.25) * clouds(ink.shape, 3, rng) + rng.uniform(0, 0.2) * clouds(
+        ink.shape, 90, rng
+    )
     tone = _ground(rng, strength) * (1 - strength * ink * np.clip(1 + flaking, 0.1, 1))
     if rng.random() < 0.35:
-        behind = cv2.GaussianBlur(np.roll(behind, rng.integers(40), 0), (0, 0), height * rng.uniform(0.07, 0.2))
+        behind = cv2.GaussianBlur(
+            np.roll(behind, rng.integers(40), 0), (0, 0), height * rng.uniform(0.07, 0.2)
+        )
         tone *= 1 - strength * rng.uniform(0.05, 0.25) * behind
     sheet.grey = np.clip(tone, 0, 255).astype(np.uint8)
     return sheet

@@ -37,7 +37,11 @@ SCRIPTS: dict[str, tuple[float, str | range, str]] = {
     "Tamil": (0.3, range(0xB95, 0xBBA), "NotoSerifTamil*"),
     "Khmer": (0.3, range(0x1780, 0x17A3), "NotoSerifKhmer*"),
 }
-POINTS = {"Hebrew": "\u05b4\u05b7\u05b8\u05b6\u05b0", "Arabic": "\u064e\u0650\u064f\u0652", "Devanagari": "ािीुेो"}
+POINTS = {
+    "Hebrew": "\u05b4\u05b7\u05b8\u05b6\u05b0",
+    "Arabic": "\u064e\u0650\u064f\u0652",
+    "Devanagari": "ािीुेो",
+}
 INVENTED_SHARE = 0.08
 LINES, LENGTH, ROW, FONT_SIZE = 6, 1100, 128, 40
 

@@ -29,7 +29,12 @@ def staff(length: int, height: int, rng: np.random.Generator, style: int) -> np.
         centre = np.array([x, height * (0.08 + 0.14 * step)])
         lozenge = rng.random() < slanted**3
         corners = [(-1, 0), (0, 1.3), (1, 0), (0, -1.3)] if lozenge else [(-1, -1), (1, -1), (1, 1), (-1, 1)]
-        cv2.fillPoly(ink, [(centre + (corners + rng.normal(0, 0.15, (4, 2))) * squash * note).astype(np.int32)], 255, cv2.LINE_AA)
+        cv2.fillPoly(
+            ink,
+            [(centre + (corners + rng.normal(0, 0.15, (4, 2))) * squash * note).astype(np.int32)],
+            255,
+            cv2.LINE_AA,
+        )
         if rng.random() < stemmed:
             top = (centre + (note, 0)).astype(int)
             cv2.line(ink, top, top + (0, int(height * rng.uniform(-0.2, 0.45))), 255, pen)
@@ -65,11 +70,15 @@ def diaper(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     side = int(log_uniform(rng, 6, 40))
     tile = np.zeros((side, side), np.uint8)
     if rng.random() < 0.5:
-        cv2.circle(tile, (side // 2,) * 2, int(side * rng.uniform(0.1, 0.45)), 255, int(rng.choice([-1, 1, 2])))
+        cv2.circle(
+            tile, (side // 2,) * 2, int(side * rng.uniform(0.1, 0.45)), 255, int(rng.choice([-1, 1, 2]))
+        )
     else:
         cv2.polylines(tile, [rng.integers(0, side, (4, 2), np.int32)], True, 255, 1 + side // 14)
         tile = np.maximum(tile, tile[::-1, ::-1].T)
-    ink = np.tile(tile, (shape[0] // side + 1, shape[1] // side + 1))[: shape[0], : shape[1]] / np.float32(255)
+    ink = np.tile(tile, (shape[0] // side + 1, shape[1] // side + 1))[: shape[0], : shape[1]] / np.float32(
+        255
+    )
     return ink if rng.random() < 0.6 else 0.9 - 0.8 * ink
 
 
@@ -113,7 +122,9 @@ def wear(shape: Shape, rng: np.random.Generator) -> np.ndarray:
         crack = curve(rng, rng.random(2) * shape[::-1], log_uniform(rng, 30, 600), rng.uniform(0.03, 0.6))
         cv2.polylines(ink, [crack], False, rng.uniform(30, 220), int(rng.integers(1, 4)), cv2.LINE_AA)
     specks = clouds(shape, log_uniform(rng, 3, 25), rng, 2) + 0.6 * clouds(shape, 150, rng)
-    return np.maximum(ink / np.float32(255), np.clip(specks - rng.uniform(1.2, 4), 0, 1) * rng.uniform(0.2, 1))
+    return np.maximum(
+        ink / np.float32(255), np.clip(specks - rng.uniform(1.2, 4), 0, 1) * rng.uniform(0.2, 1)
+    )
 
 
 ORNAMENTS = (picture, picture, picture, vines, vines, diaper, diagram, rules)

@@ -14,8 +14,12 @@ from training.hands import fonts
 from training.sheet import DECOY, FIRST_BLOCK, Sheet, log_uniform
 
 SIDE = 512
-PRINT = "DejaVuSans.ttf DejaVuSans-Bold.ttf DejaVuSansMono.ttf NotoSans-Regular* NotoSans-Bold.* DejaVuSerif.ttf"
-CAPTION = "Library University Source Copyright National Collection Manuscript fol. recto MS Box Plate cm inches"
+PRINT = (
+    "DejaVuSans.ttf DejaVuSans-Bold.ttf DejaVuSansMono.ttf NotoSans-Regular* NotoSans-Bold.* DejaVuSerif.ttf"
+)
+CAPTION = (
+    "Library University Source Copyright National Collection Manuscript fol. recto MS Box Plate cm inches"
+)
 
 
 def draw_scene(page: Sheet, rng: np.random.Generator) -> Sheet:
@@ -49,7 +53,9 @@ def _scrap(radius: float, rng: np.random.Generator) -> np.ndarray:
     """A ragged mask about the middle, perhaps eaten through."""
     y, x = (np.indices((SIDE, SIDE), np.float32) - SIDE / 2) / radius
     stretch = log_uniform(rng, 0.55, 1.8)
-    edge = np.hypot(x * stretch, y / stretch) + rng.uniform(0.05, 0.25) * clouds(x.shape, radius * 0.7, rng, 4)
+    edge = np.hypot(x * stretch, y / stretch) + rng.uniform(0.05, 0.25) * clouds(
+        x.shape, radius * 0.7, rng, 4
+    )
     return (edge < 1) & (clouds(x.shape, log_uniform(rng, 15, 70), rng, 3) < rng.uniform(1, 4))
 
 
@@ -58,7 +64,9 @@ def _backdrop(rng: np.random.Generator) -> np.ndarray:
     tone = np.full(shape, rng.choice([rng.uniform(3, 60), rng.uniform(60, 250)]), np.float32)
     tone *= 1 + 0.04 * clouds(shape, 300, rng) + log_uniform(rng, 0.003, 0.08) * clouds(shape, 2, rng)
     if rng.random() < 0.3:
-        tone *= 1 - rng.uniform(0.05, 0.4) * (ornament.rules if rng.random() < 0.7 else ornament.diaper)(shape, rng)
+        tone *= 1 - rng.uniform(0.05, 0.4) * (ornament.rules if rng.random() < 0.7 else ornament.diaper)(
+            shape, rng
+        )
     return tone
 
 
@@ -68,11 +76,17 @@ def _back_with_tissue(tone: np.ndarray, mask: np.ndarray, rng: np.random.Generat
     for _ in range(rng.integers(1, 4)):
         end = SIDE / 2 + turn(rng.choice([0, 90, 180, 270]) + rng.normal(0, 6))[:2, 0] * rng.uniform(150, 350)
         offset = rng.normal(0, 30, 2)
-        cv2.line(cover, (SIDE / 2 + offset).astype(int), (end + offset).astype(int), 1, int(rng.uniform(15, 110)))
+        cv2.line(
+            cover, (SIDE / 2 + offset).astype(int), (end + offset).astype(int), 1, int(rng.uniform(15, 110))
+        )
     fibres, length = np.zeros(tone.shape, np.uint8), log_uniform(rng, 12, 70)
     starts, headings = rng.random((3, int(25_000 / length), 1, 2)) * SIDE, rng.normal(0, length, (1, 1, 1, 2))
     for brightness, some in zip((70, 140, 255), starts, strict=True):
-        steps = rng.normal(0, length / 2, some.shape) + headings[0] / 4 + rng.normal(0, length / 8, (len(some), 3, 2))
+        steps = (
+            rng.normal(0, length / 2, some.shape)
+            + headings[0] / 4
+            + rng.normal(0, length / 8, (len(some), 3, 2))
+        )
         cv2.polylines(fibres, list((some + steps.cumsum(axis=1)).astype(np.int32)), False, brightness)
     texture = cv2.GaussianBlur(fibres / np.float32(255), (0, 0), rng.uniform(0.5, 1.5))
     texture += 0.08 * clouds(tone.shape, 12, rng, 3)
@@ -103,7 +117,9 @@ def _label(rng: np.random.Generator) -> np.ndarray:
         letters = string.ascii_uppercase if rng.random() < 0.4 else string.digits
         return "".join(rng.choice(list(letters), rng.integers(1, 5))) + rng.choice(["", "", ".", "-"])
 
-    text = "\n".join(" ".join(word() for _ in range(rng.integers(2, 6))) for _ in range(rng.choice([1, 1, 1, 2])))
+    text = "\n".join(
+        " ".join(word() for _ in range(rng.integers(2, 6))) for _ in range(rng.choice([1, 1, 1, 2]))
+    )
     _, _, right, bottom = ImageDraw.Draw(Image.new("L", (1, 1))).textbbox((0, 0), text, font)
     margin = int(size * rng.uniform(0.3, 1.5))
     card = Image.new("L", (int(right) + 2 * margin, int(bottom) + 2 * margin))
@@ -130,7 +146,11 @@ def _target(rng: np.random.Generator) -> np.ndarray:
         x, y, step = 4.0, 1.3 * size * row + 2, size * rng.uniform(1.2, 3.5)
         for count in range(SIDE // 3):
             if kind == "ticks":
-                draw.line([(count * step / 5, y), (count * step / 5, y + size / (1 + bool(count % 5)))], 255, 1 + size // 14)
+                draw.line(
+                    [(count * step / 5, y), (count * step / 5, y + size / (1 + bool(count % 5)))],
+                    255,
+                    1 + size // 14,
+                )
             elif kind == "patches":
                 draw.rectangle([count * step, y, (count + 0.9) * step, y + size], int(rng.integers(256)))
             elif x < SIDE:

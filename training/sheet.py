@@ -33,7 +33,9 @@ def letter_height(ink: np.ndarray, pitch: float) -> float:
     along the line count, or a headline or a joined baseline would pass for the whole letter.
     """
     edges = np.abs(cv2.Sobel(ink.astype(np.float32), -1, 1, 0))
-    strips = cv2.resize(edges, (max(1, round(ink.shape[1] / 3 / pitch)), len(ink)), interpolation=cv2.INTER_AREA)
+    strips = cv2.resize(
+        edges, (max(1, round(ink.shape[1] / 3 / pitch)), len(ink)), interpolation=cv2.INTER_AREA
+    )
     lags = np.arange(min(round(0.7 * pitch), len(ink) - 1))
     likeness = np.array([np.vdot(strips[lag:], strips[: len(strips) - lag]) for lag in lags])
     falling = np.minimum.accumulate(likeness)

@@ -53,7 +53,9 @@ def gather_sheets(data: Path, work: Path) -> dict[str, list[Sheet]]:
     }
     torn = 4 * sheets["pages"] + sheets["drawn"] + sheets["blank"]
     return sheets | {
-        "scenes": kept("scenes", lambda rng: (draw_scene(torn[n], rng) for n in rng.integers(len(torn), size=SCENES)))
+        "scenes": kept(
+            "scenes", lambda rng: (draw_scene(torn[n], rng) for n in rng.integers(len(torn), size=SCENES))
+        )
     }
 
 
@@ -90,7 +92,9 @@ def export(network: Detector, data: Path, folder: Path) -> None:
         dynamo=False,
     )
     credits = photographs.usable(data)[["source", "repo", "licence", "credit"]].drop_duplicates("source")
-    credits.sort_values("source").rename(columns={"source": "manuscript"}).to_csv(folder / "credits.csv", index=False)
+    credits.sort_values("source").rename(columns={"source": "manuscript"}).to_csv(
+        folder / "credits.csv", index=False
+    )
 
 
 def main() -> None:

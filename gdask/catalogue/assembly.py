@@ -29,12 +29,15 @@ def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
     images = images.drop_duplicates(["url", "shelfmark", "leaf", "side"])
     notes += _number_sources(images)
     notes += _similar_shelfmarks(images)
-    images = images.drop(columns="source")
     images["image"] = _unique(images["image"])
     images["leaf"] = _leaves(images, separate_sides)
 
-    order = np.lexsort([_ranks(images[column]) for column in ("side", "leaf", "shelfmark")])
-    return Catalogue.of(images.iloc[order], metadata, access, notes)
+    return Catalogue.of(images.iloc[natural_order(images)], metadata, access, notes)
+
+
+def natural_order(images: pd.DataFrame) -> np.ndarray:
+    """The positions that sort images by shelfmark, leaf and side, so that those of a leaf are adjacent."""
+    return np.lexsort([_ranks(images[column]) for column in ("side", "leaf", "shelfmark")])
 
 
 def _concatenate(parts: Sequence[Catalogue]) -> tuple[pd.DataFrame, pd.DataFrame, list[Access]]:

@@ -12,6 +12,16 @@ DTYPES: dict[object, Any] = {str: "str", int: np.int32, float: np.float64}
 NAMING_COLUMNS = ("image", "shelfmark", "leaf", "side", "library")
 # What the exported images table gives beside the names and the user's own columns.
 RESULT_COLUMNS = ("status", "reason", "pieces", "angle", "line_pitch", "lines")
+# And these, which a catalogue may have too: its own gives way in that table alone.
+FURTHER_COLUMNS = (
+    "script",
+    "pixels_per_mm",
+    "scale_from",
+    "width_mm",
+    "height_mm",
+    "line_pitch_mm",
+    "caution",
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,9 @@ class CatalogueEntry:
     library: str = ""
     url: str = ""
     stamp: str = ""  # the file's size and time or ETag, where a listing gives them
+    source: int = 0  # its place in a list of sources
     access: int = 0  # an index into the catalogue's `access`
+    canvas_mm: float = nan  # the longer side of its IIIF canvas, where the manifest says
     status: str = ""  # "skipped" or "failed"; empty for an image that is to be read
     reason: str = ""
 
@@ -35,14 +47,36 @@ class ImageRecord(CatalogueEntry):
     """One image of a finished run, whose status is "ok", "blank", "skipped" or "failed"."""
 
     digest: str = ""  # of its pixels; empty if it was not read
+    # Lengths that name no unit are in the original photograph's pixels.
+    width: int = 0
+    height: int = 0
+    dpi: float = nan  # as the file states it
     pieces: int = 0
-    angle: float = nan
+    angle: float = nan  # of the main writing, as are the next two
     line_pitch: float = nan
+    script: str = ""
     lines: float = 0
-    turned: str = ""  # a 1 for each of its writings that is stored upside down, and a 0 for the others
+    piece_width: float = nan  # of the largest piece, along its lines
+    piece_height: float = nan
+    pixels_per_mm: float = nan
+    scale_from: str = ""
+    width_mm: float = nan  # of the largest piece
+    height_mm: float = nan
+    line_pitch_mm: float = nan
+    caution: str = ""  # why its preparation is in doubt
+    doubt: float = 0  # from 0 to 1, to sort the worst first
     segment: int = -1  # an index into the run's `prepare` segments
     row: int = -1  # within that segment
-    leaf_number: int = -1  # −1 for a leaf without writing
+    leaf_number: int = -1  # of the leaf that keeps the catalogue's name; −1 for a leaf without writing
+    turned: str = ""  # a 1 for each of its writings that is stored upside down, and a 0 for the others
+    hands: str = (
+        ""  # if its leaf was split: for each writing, how far its leaf's number is past `leaf_number`
+    )
+
+    @property
+    def leaf_numbers(self) -> list[int]:
+        """The number of each writing's leaf."""
+        return [self.leaf_number + int(hand) for hand in self.hands.split() or "0" * len(self.turned)]
 
 
 def images_table(

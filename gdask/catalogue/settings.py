@@ -53,6 +53,8 @@ class CollectionSettings(Section):
     anonymous: bool = False
     # False where a library allows only links to its pictures.
     show_pictures: bool = True
+    # Believe the resolution that the files state, though no ruler or catalogued size bears it out.
+    trust_dpi: bool = False
     # Look for further pages in TIFFs that are not on a disk, at the price of a request each.
     count_remote_pages: bool = False
     requests_per_host: int = Field(default=2, ge=1)

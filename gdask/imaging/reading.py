@@ -37,7 +37,11 @@ class Finding:
 
 
 def read_pieces(
-    levels: list[Level], found: WritingMap, pieces: list[Piece], settings: PrepareSettings, correction: Correction
+    levels: list[Level],
+    found: WritingMap,
+    pieces: list[Piece],
+    settings: PrepareSettings,
+    correction: Correction,
 ) -> list[Finding]:
     """The writings on all the pieces, main first."""
     places = [piece.seen_in(found.to_photograph, found.probability.shape) for piece in pieces]
@@ -58,7 +62,11 @@ def read_pieces(
         block = block if findings else _corrected(block, correction)
         if extracted := extract(levels, block, pieces[index], index, settings):
             findings.append(Finding(extracted[0], lines, extracted[1]))
-    return [each for rank, each in enumerate(findings) if (correction.insists and not rank) or _is_ink(each, findings)]
+    return [
+        each
+        for rank, each in enumerate(findings)
+        if (correction.insists and not rank) or _is_ink(each, findings)
+    ]
 
 
 def _levelled(levels: list[Level], found: WritingMap, block: Block, piece: Piece) -> list[Refined]:

@@ -54,7 +54,9 @@ def extract(
     levels: list[Level], block: Block, piece: Piece, index: int, settings: PrepareSettings
 ) -> tuple[Writing, float] | None:
     """The writing of a block on the piece with this index, and its ink's contrast; None if it has no ink."""
-    block = replace(block, angle=90 - (90 - block.angle) % 180 if not -90 < block.angle <= 90 else block.angle)
+    block = replace(
+        block, angle=90 - (90 - block.angle) % 180 if not -90 < block.angle <= 90 else block.angle
+    )
     cutting = _cut(levels, block, piece)
     if not cutting.written.any():
         return None

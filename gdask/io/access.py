@@ -13,3 +13,4 @@ class Access(Section):
     anonymous: bool = False
     http_only: bool = False
     show_pictures: bool = True
+    trust_dpi: bool = False

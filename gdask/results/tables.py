@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gdask.catalogue.images_table import RESULT_COLUMNS
+from gdask.catalogue.images_table import FURTHER_COLUMNS, RESULT_COLUMNS
 from gdask.errors import InputError
 from gdask.fingerprints import fingerprint
 from gdask.matching.ranking import NONE
@@ -39,7 +39,7 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
     name = name.strip().lower()
     if name not in TABLES:
         raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
-    if top is not None and (top < 1 or name in ("images", "joins")):
+    if top is not None and (top < 1 or name in ("images", "pieces", "joins")):
         raise InputError("--top takes a number from 1, and applies to matches, groups and discoveries.")
     if across is not None and (across not in ACROSS or name != "discoveries"):
         raise InputError(f"--across takes {' or '.join(ACROSS)}, and applies to discoveries.")
@@ -48,9 +48,18 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
 
 def images(reader: RunReader) -> pd.DataFrame:
     """The `images` table."""
-    names = ("image", "shelfmark", "leaf", "side", *RESULT_COLUMNS)
-    catalogued = {name: reader.manifest.catalogue_column(name) for name in reader.catalogue_columns}
+    names = ("image", "shelfmark", "leaf", "side", *RESULT_COLUMNS, *FURTHER_COLUMNS)
+    catalogued = {
+        f"catalogue {name}" if name in names else name: reader.manifest.catalogue_column(name)
+        for name in reader.catalogue_columns
+    }
     return pd.concat([reader.manifest.columns(*names)[list(names)], pd.DataFrame(catalogued)], axis=1)
+
+
+def _pieces(reader: RunReader) -> TableStream:
+    from gdask.results.pieces import piece_batches  # It brings OpenCV, which the other tables do not need.
+
+    return TableStream(lambda: int(reader.manifest.column("pieces").sum()), lambda: piece_batches(reader))
 
 
 def _batches_of_queries(reader: RunReader) -> Iterator[range]:
@@ -146,6 +155,7 @@ def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.Da
 
 TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = {
     "images": lambda reader, top, across: TableStream.of(images(reader)),
+    "pieces": lambda reader, top, across: _pieces(reader),
     "matches": lambda reader, top, across: _matches(reader, top),
     "groups": lambda reader, top, across: _groups(reader, top),
     "joins": lambda reader, top, across: TableStream.of(joins(reader)),

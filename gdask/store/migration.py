@@ -20,6 +20,12 @@ def format_1_arrays(columns: Sequence[str]) -> tuple[dict[str, str], dict[str, s
     return {field: arrays[name] for name, field in _FORMAT_1_FIELDS.items()}, own
 
 
+def format_1_outlines(points: np.ndarray, row: int) -> list[np.ndarray]:
+    """An image's outlines, from format 1's array with a row of (image, piece, x, y) for each point."""
+    points = points[points[:, 0] == row]
+    return [points[points[:, 1] == piece, 2:] for piece in np.unique(points[:, 1])]
+
+
 def format_1_log_odds(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:
     """The log-odds of scores. Format 1 stored none, but one slope and intercept for the whole run."""
     slope, intercept = np.array(calibration, np.float32)

@@ -1,19 +1,43 @@
 """Packs prepared images into a segment's arrays, and reads them back one at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
 
 from gdask.arrays import Arrays, offsets
+from gdask.imaging.outlines import decode_outline, encode_outline
 from gdask.imaging.prepared import Prepared, Writing
+from gdask.imaging.scale.decision import extent_of
+from gdask.imaging.scale.measurement import Scale
 from gdask.store.location import Location
+from gdask.store.migration import format_1_outlines
 from gdask.store.segments import Segment
-from gdask.store.steps import IMAGE_FIELDS, OUTLINE_FIELDS, WRITING_FIELDS
 
 NOTHING = Prepared((), ())
+NO_INK = np.zeros((0, 0), np.uint8)
+# The columns of the arrays. Format 1 has no `pieces`, and lacks a writing's last two.
+IMAGE_FIELDS = ("width", "height", "reduction", "preview_bytes", "left", "top", "right", "bottom")
+PIECE_FIELDS = (
+    "image",
+    "points",
+    *(f"{of}_{channel}" for of in ("surface", "ink", "backdrop") for channel in "rgb"),
+)
+_AFFINE = ("xx", "xy", "x", "yx", "yy", "y")
+WRITING_FIELDS = (
+    "image",
+    "height",
+    "width",
+    "angle",
+    "line_pitch",
+    "lines",
+    *_AFFINE,
+    "piece",
+    "letter_height",
+)
 
 
 @dataclass(frozen=True)
@@ -35,46 +59,70 @@ class PreparedImage:
     digest: str = ""
     prepared: Prepared = NOTHING
     picture: Preview = Preview()
+    colours: np.ndarray = field(default_factory=lambda: np.zeros((0, 3, 3)))  # as `piece_colours` gives them
+    scale: Scale | None = None  # measured in the pixels as decoded
+    dpi: float | None = None
 
 
-def summary(outcomes: Sequence[PreparedImage]) -> dict[str, list[Any]]:
+def summary(images: Sequence[PreparedImage]) -> dict[str, list[Any]]:
     """The images' fields of ImageRecord. They go into the marker, which the driver reads anyway."""
-    rows = []
-    for outcome in outcomes:
-        writings = outcome.prepared.writings
-        rows.append(
-            {
-                "status": outcome.status,
-                "reason": outcome.reason,
-                "digest": outcome.digest,
-                "pieces": len(outcome.prepared.outlines),
-                "angle": round(writings[0].angle, 2) if writings else None,
-                "line_pitch": round(writings[0].line_pitch * outcome.picture.reduction, 2)
-                if writings
-                else None,
-                "lines": round(sum(writing.lines for writing in writings), 1),
-            }
-        )
+    rows = list(map(_fields, images))
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def pack(outcomes: Sequence[PreparedImage]) -> Arrays:
+def _fields(image: PreparedImage) -> dict[str, Any]:
+    prepared, reduction = image.prepared, image.picture.reduction
+    main = prepared.writings[0] if prepared.writings else None
+    angle = next((writing.angle for writing in prepared.writings if writing.piece == 0), None)
+    extent = extent_of(prepared.outlines[0], angle) if prepared.outlines else None
+    return {
+        "status": image.status,
+        "reason": image.reason,
+        "digest": image.digest,
+        "width": round(image.picture.size[0] * reduction),
+        "height": round(image.picture.size[1] * reduction),
+        "dpi": image.dpi,
+        "pieces": len(prepared.outlines),
+        "angle": main and round(main.angle, 2),
+        "line_pitch": main and round(main.line_pitch * reduction, 2),
+        "lines": round(sum(writing.lines for writing in prepared.writings), 1),
+        "piece_width": extent and round(extent[0] * reduction, 1),
+        "piece_height": extent and round(extent[1] * reduction, 1),
+        "pixels_per_mm": image.scale and round(float(image.scale.pixels_per_mm) * reduction, 4),
+        "scale_from": image.scale.source if image.scale else "",
+        "caution": prepared.caution,
+        "doubt": round(float(prepared.doubt), 3),
+    }
+
+
+def pack(images: Sequence[PreparedImage]) -> Arrays:
     """The arrays of a `prepare` segment."""
-    pictures = [outcome.picture for outcome in outcomes]
-    writings = [(row, each) for row, outcome in enumerate(outcomes) for each in outcome.prepared.writings]
+    pictures = [image.picture for image in images]
+    writings = [(row, each) for row, image in enumerate(images) for each in image.prepared.writings]
     measurements = [
-        (row, *each.ink.shape, each.angle, each.line_pitch, each.lines, *each.to_photograph.ravel())
+        (
+            row,
+            *each.ink.shape,
+            each.angle,
+            each.line_pitch,
+            each.lines,
+            *each.to_photograph.ravel(),
+            each.piece,
+            each.letter_height,
+        )
         for row, each in writings
     ]
-    points = [
-        (row, piece, x, y)
-        for row, outcome in enumerate(outcomes)
-        for piece, outline in enumerate(outcome.prepared.outlines)
-        for x, y in outline.tolist()
+    pieces = [
+        (row, encode_outline(outline), colours.ravel())
+        for row, image in enumerate(images)
+        for outline, colours in zip(image.prepared.outlines, image.colours, strict=True)
     ]
     return {
         "images": np.array([(*each.size, each.reduction, len(each.preview), *each.box) for each in pictures]),
-        "outlines": np.reshape(points, (-1, len(OUTLINE_FIELDS))),
+        "pieces": np.reshape(
+            [(row, len(steps), *colours) for row, steps, colours in pieces], (-1, len(PIECE_FIELDS))
+        ),
+        "outline_steps": np.concatenate([np.zeros((0, 2)), *(steps for _, steps, _ in pieces)]),
         "writings": np.reshape(measurements, (-1, len(WRITING_FIELDS))),
         "ink": np.frombuffer(b"".join(each.ink.tobytes() for _, each in writings), np.uint8),
         "previews": np.frombuffer(b"".join(each.preview for each in pictures), np.uint8),
@@ -87,26 +135,55 @@ class PreparedSegment:
     def __init__(self, segment: Segment) -> None:
         self._segment = segment
 
-    def writings(self, row: int) -> list[Writing]:
-        sizes = np.prod(self._measurements[:, 1:3], axis=1).astype(np.int64)
-        starts = offsets(sizes)
+    def writings(self, row: int, ink: bool = True) -> list[Writing]:
+        """An image's writings, the main one first. Without `ink`, only their measurements are read."""
+        starts = offsets(np.prod(self._measurements[:, 1:3], axis=1).astype(np.int64))
         writings = []
         for index in np.flatnonzero(self._measurements[:, 0] == row):
-            _, height, width, angle, line_pitch, lines, *affine = self._measurements[index].tolist()
-            ink = self._segment.read("ink", starts[index], starts[index + 1]).reshape(int(height), int(width))
-            writings.append(Writing(ink, np.reshape(affine, (2, 3)), angle, line_pitch, lines))
+            _, height, width, angle, line_pitch, lines, *rest = self._measurements[index].tolist()
+            to_photograph = np.reshape(rest[:6], (2, 3))
+            piece, letter_height = rest[6:] or (
+                self._piece_at(row, to_photograph @ (width / 2, height / 2, 1)),
+                0,
+            )
+            pixels = NO_INK
+            if ink:
+                pixels = self._segment.read("ink", starts[index], starts[index + 1]).reshape(
+                    int(height), int(width)
+                )
+            writings.append(
+                Writing(pixels, to_photograph, angle, line_pitch, lines, int(piece), letter_height)
+            )
         return writings
 
     def outlines(self, row: int) -> list[np.ndarray]:
-        points = self._segment.read("outlines")
-        points = points[points[:, 0] == row]
-        return [points[points[:, 1] == piece, 2:] for piece in np.unique(points[:, 1])]
+        """The polygon of each of an image's pieces, in its pixels as decoded."""
+        if "pieces" not in self._segment.names:
+            return format_1_outlines(self._segment.read("outlines"), row)
+        starts = offsets(self._pieces[:, 1].astype(np.int64))
+        return [
+            decode_outline(self._segment.read("outline_steps", starts[index], starts[index + 1]))
+            for index in np.flatnonzero(self._pieces[:, 0] == row)
+        ]
+
+    def reduction(self, row: int) -> float:
+        """How many of the original photograph's pixels lie along one as decoded."""
+        return float(self._images[row, IMAGE_FIELDS.index("reduction")])
 
     def picture(self, row: int) -> Preview:
+        """An image's preview."""
         width, height, reduction, _, *box = self._images[row].tolist()
         starts = offsets(self._images[:, IMAGE_FIELDS.index("preview_bytes")].astype(np.int64))
         preview = self._segment.read("previews", starts[row], starts[row + 1]).tobytes()
         return Preview(preview, tuple(map(int, box)), (int(width), int(height)), reduction)
+
+    def _piece_at(self, row: int, point: np.ndarray) -> int:
+        """The piece nearest a point, for format 1, which does not say on which a writing lies."""
+        return int(np.argmax([cv2.pointPolygonTest(each, tuple(point), True) for each in self.outlines(row)]))
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        return self._segment.read("pieces")
 
     @cached_property
     def _measurements(self) -> np.ndarray:

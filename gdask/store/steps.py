@@ -60,11 +60,12 @@ _WOLF_DICTIONARY = (
 STEPS = {
     # The pictures that prepare.examples and prepare.ruler name enter its keys by what is learnt from them.
     "prepare": Step(
-        version=1,
+        version=2,
         settings=("prepare.segmentation", "prepare.binarization", "prepare.alignment"),
         arrays={
             "images": Array(np.float64, ("image", "image_field")),
-            "outlines": Array(np.float32, ("point", "outline_field")),
+            "pieces": Array(np.float32, ("piece", "piece_field")),
+            "outline_steps": Array(np.int16, ("point", "axis"), SMALL),
             "writings": Array(np.float64, ("writing", "writing_field")),
             "ink": Array(np.uint8, ("pixel",), LARGE // 2),
             "previews": Array(np.uint8, ("byte",), 4 * SMALL),
@@ -157,11 +158,6 @@ STEPS = {
 }
 # The folders that hold segments. Format 1 kept `augment` under the name `rehearsal`.
 STEP_FOLDERS = (*STEPS, "rehearsal")
-
-IMAGE_FIELDS = ("width", "height", "reduction", "preview_bytes", "left", "top", "right", "bottom")
-OUTLINE_FIELDS = ("image", "piece", "x", "y")
-_AFFINE = ("xx", "xy", "x", "yx", "yy", "y")
-WRITING_FIELDS = ("image", "height", "width", "angle", "line_pitch", "lines", *_AFFINE)
 
 
 def step_key(step: str, changed: Mapping[str, object], *inputs: object) -> str:

@@ -35,6 +35,8 @@ class CanvasImage:
     side: str
     credit: str
     rights: str
+    canvas: Node
+    node: Node
 
 
 def listed(value: object) -> list[Any]:
@@ -139,7 +141,7 @@ def pictures(manifest: Node) -> Iterator[CanvasImage]:
             if name:
                 own_credit = credit(image) or credit(canvas) or general_credit
                 own_rights = rights(image) or rights(canvas) or general_rights
-                yield CanvasImage(name, reference, label, leaf, side, own_credit, own_rights)
+                yield CanvasImage(name, reference, label, leaf, side, own_credit, own_rights, canvas, image)
 
 
 def _leaf_and_side(label: str) -> tuple[str, str] | None:

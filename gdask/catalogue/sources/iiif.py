@@ -6,12 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from math import nan
 from typing import Any
 
 import pandas as pd
 
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.iiif import presentation
+from gdask.catalogue.iiif.physical_dimensions import canvas_millimetres
 from gdask.catalogue.iiif.presentation import Node, address, kind, nodes
 from gdask.catalogue.names.file_names import name_in_label, skip_rule
 from gdask.catalogue.names.shelfmarks import aliasing
@@ -165,7 +167,10 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
         }
         yield row | {"status": "failed", "reason": f"manifest not read: {document.problem}"}
         return
-    common = {"library": presentation.library(node), "link": without_password(presentation.link(node))}
+    common: dict[str, Any] = {
+        "library": presentation.library(node),
+        "link": without_password(presentation.link(node)),
+    }
     for picture in presentation.pictures(node):
         url, problem = _resolve(document.url, picture.reference)
         # Some libraries label each canvas with its file's name.
@@ -179,6 +184,7 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
             "credit": picture.credit or document.inherited.get("credit", ""),
             "rights": picture.rights or document.inherited.get("rights", ""),
             "url": url,
+            "canvas_mm": max(canvas_millimetres(picture.canvas, picture.node) or [nan]),
             "access": int(is_http(document.url)),
             "status": "failed" if problem else "",
             "reason": problem,

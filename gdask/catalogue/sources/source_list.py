@@ -38,7 +38,12 @@ class Source:
 
 def access_for(settings: CollectionSettings, **stated: Any) -> Access:
     """How a source with these settings is reached."""
-    return Access(anonymous=settings.anonymous, show_pictures=settings.show_pictures, **stated)
+    return Access(
+        anonymous=settings.anonymous,
+        show_pictures=settings.show_pictures,
+        trust_dpi=settings.trust_dpi,
+        **stated,
+    )
 
 
 def read_source_list(data: bytes, url: str, name: str, settings: CollectionSettings) -> list[Source]:

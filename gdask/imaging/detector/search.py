@@ -117,12 +117,16 @@ def _merged(readings: list[_Reading], whole: Level) -> WritingMap:
         )
         to_cells = np.linalg.inv(reading.to_photograph) @ to_photograph
         rows, columns = height.shape
-        fine = expit(quarters).reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(2 * rows, 2 * columns)
-        here = _spread(fine, scaling(2, 2) @ to_cells, shape) * (sample(np.ones_like(height), to_cells, shape) > 0.2)
+        fine = (
+            expit(quarters).reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(2 * rows, 2 * columns)
+        )
+        here = _spread(fine, scaling(2, 2) @ to_cells, shape) * (
+            sample(np.ones_like(height), to_cells, shape) > 0.2
+        )
         log_height = height + np.float32(np.log(net.USUAL * reading.scale))
         own = _spread(cv2.merge([cosine, sine, log_height, log_height + spacing]), to_cells, shape)
         # The network measures best at the middle of its range.
-        sureness = here * np.exp(-_spread(height, to_cells, shape) ** 2)
+        sureness = here * np.exp(-(_spread(height, to_cells, shape) ** 2))
         np.copyto(measures, own, where=(sureness > surest)[..., None])
         surest, probability = np.maximum(surest, sureness), np.maximum(probability, here)
     cosine, sine, log_height, log_pitch = cv2.split(measures)

@@ -69,7 +69,9 @@ def block_of(found: WritingMap, places: np.ndarray) -> Block:
     probability = found.probability[places]
     weights = probability**2 + 1e-12
     direction = np.average(found.direction[places], weights=weights)
-    height, pitch = (np.exp(np.average(each[places], weights=weights)) for each in (found.log_height, found.log_pitch))
+    height, pitch = (
+        np.exp(np.average(each[places], weights=weights)) for each in (found.log_height, found.log_pitch)
+    )
     size = height / found.step
     return Block(
         region=grown(closed(places, disc(GAP * size)), disc(2 * REACH * size)),
@@ -111,7 +113,9 @@ def _peaks(angles: np.ndarray, heights: np.ndarray, votes: np.ndarray) -> list[t
     np.add.at(table, (rows, columns), votes)
     spreads, edges = (ANGLE_SPREAD / ANGLE_BIN, HEIGHT_SPREAD / HEIGHT_BIN), ("wrap", "constant")
     table = ndimage.gaussian_filter(table, spreads, mode=edges)
-    is_peak = (table == ndimage.maximum_filter(table, 3, mode=edges)) & (table >= table.max() * LEAST_SHARE / 2)
+    is_peak = (table == ndimage.maximum_filter(table, 3, mode=edges)) & (
+        table >= table.max() * LEAST_SHARE / 2
+    )
     peaks: list[tuple[float, float]] = []
     for row, column in np.argwhere(is_peak)[np.argsort(-table[is_peak], kind="stable")]:
         angle, height = row * ANGLE_BIN, heights.min() + column * HEIGHT_BIN

@@ -85,7 +85,9 @@ def _period(likeness: np.ndarray, overlap: np.ndarray) -> tuple[float, float]:
     """The lag of the autocorrelation's best peak near the expected period, and how far that peak rises."""
     lags = np.arange(round(0.4 * PERIOD), round(2.6 * PERIOD))
     peaks = lags[(likeness[lags] > likeness[lags - 1]) & (likeness[lags] >= likeness[lags + 1])]
-    rises = np.array([likeness[lag] - likeness[lag // 2 : lag].min() for lag in peaks]) / max(likeness[0], 1e-6)
+    rises = np.array([likeness[lag] - likeness[lag // 2 : lag].min() for lag in peaks]) / max(
+        likeness[0], 1e-6
+    )
     merits = rises * np.exp(-0.5 * (np.log(peaks / PERIOD) / PITCH_SPREAD) ** 2)
     if merits.max(initial=0) < LEAST_REPEAT:
         return PERIOD, 0.0

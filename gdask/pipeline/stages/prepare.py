@@ -1,11 +1,12 @@
 """The prepare stage: reads each photograph once, and stores its level ink, outlines and preview."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
+from gdask.annotations.corrections import ImageCorrection
 from gdask.arrays import Arrays
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.images_table import ImageRecord, images_table
@@ -13,11 +14,15 @@ from gdask.catalogue.photographs import read_photograph
 from gdask.errors import UnreadableImageError
 from gdask.fingerprints import array_digests, fingerprint
 from gdask.images.decode import Photograph
+from gdask.imaging.prepare import UNCORRECTED
+from gdask.imaging.prepared import Correction
 from gdask.imaging.settings import PrepareSettings
 from gdask.io.access import Access
+from gdask.pipeline.corrections import correct_outcomes, imaging_correction
 from gdask.pipeline.execution.host_gate import host_gate
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.stages.scale import with_millimetres
 from gdask.preparation import aids_for, prepare_photograph
 from gdask.store.prepared import PreparedImage, pack, summary
 
@@ -33,6 +38,7 @@ class ImageItem:
     key: str
     url: str
     access: Access
+    correction: Correction
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +49,21 @@ class PreparedCollection:
     segments: list[str]  # what its column `segment` numbers
     transient: pd.Series  # whether each image failed for a cause that may pass
     fingerprint: str  # of the version and settings of preparation
+    corrections: Mapping[str, ImageCorrection]
 
 
-def prepare_images(job: Job, catalogue: Catalogue, retry_failed: bool = False) -> PreparedCollection:
-    """Prepare the catalogue's images that the store lacks."""
+def prepare_images(
+    job: Job, catalogue: Catalogue, corrections: Mapping[str, ImageCorrection], retry_failed: bool = False
+) -> PreparedCollection:
+    """Prepare the catalogue's images that the store lacks. A correction redoes only its own image."""
     settings, aids = job.config.prepare, aids_for(job.config.prepare)
     prepare_fingerprint = job.key("prepare", array_digests(aids))
     wanted = catalogue.images.loc[catalogue.images["status"] == "", ["image", "url", "stamp", "access"]]
-    items = [
-        ImageItem(fingerprint(prepare_fingerprint, name, stamp or url), url, catalogue.access[access])
-        for name, url, stamp, access in wanted.itertuples(index=False)
-    ]
+    items = []
+    for name, url, stamp, access in wanted.itertuples(index=False):
+        correction = imaging_correction(corrections[name]) if name in corrections else UNCORRECTED
+        key = fingerprint(prepare_fingerprint, name, stamp or url, *vars(correction).values())
+        items.append(ImageItem(key, url, catalogue.access[access], correction))
     if retry_failed:
         job.inventory.forget([item.key for item in items if _has_failed(job, item.key)])
     job.progress.begin("prepare", len(items))
@@ -68,13 +78,15 @@ def prepare_images(job: Job, catalogue: Catalogue, retry_failed: bool = False) -
     keys = [item.key if item.key in job.inventory else item.key + TRANSIENT for item in items]
     job.progress.finish("prepare", job.inventory.cpu_seconds(keys))
     outcomes, segments = _outcomes(job, keys)
-    images = outcomes.set_axis(wanted.index).combine_first(catalogue.images)
+    images = images_table(outcomes.set_axis(wanted.index).combine_first(catalogue.images), ImageRecord)
+    images = with_millimetres(correct_outcomes(images, corrections), catalogue, corrections)
     transient = pd.Series([key.endswith(TRANSIENT) for key in keys], wanted.index, bool)
     return PreparedCollection(
-        images_table(images, ImageRecord),
+        images,
         segments,
         transient.reindex(images.index, fill_value=False),
         prepare_fingerprint,
+        corrections,
     )
 
 
@@ -107,7 +119,7 @@ def _prepare_batch(
     for item in items:
         try:
             photograph = read(item.url, item.access)
-            key, image = item.key, prepare_photograph(photograph, settings, aids)
+            key, image = item.key, prepare_photograph(photograph, settings, aids, item.correction)
             del photograph  # A large scan and the next would not fit side by side.
         except UnreadableImageError as error:
             key, image = item.key + TRANSIENT * error.transient, PreparedImage("failed", str(error))

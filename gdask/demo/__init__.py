@@ -1,1 +1,1 @@
-"""A synthetic collection with known joins."""
+"""Draws synthetic collections with known joins, for `gdask demo` and for tests."""

@@ -35,7 +35,7 @@ WORDS = 400  # enough that two leaves share little text
 
 @cache
 def vocabulary() -> tuple[np.ndarray, ...]:
-    """Words as arrays of letter indices; the first letters are the commonest."""
+    """The words that scribes write, as arrays of indices into LETTERS. The first letters are commonest."""
     rng = np.random.default_rng(0)
     frequency = 1 / (np.arange(len(LETTERS)) + 8)
     return tuple(
@@ -44,8 +44,11 @@ def vocabulary() -> tuple[np.ndarray, ...]:
     )
 
 
-def trace(points: np.ndarray, roundness: float) -> np.ndarray:
-    """A cardinal spline through the points: straight segments at roundness 0, flowing at 1."""
+def cardinal_spline(points: np.ndarray, roundness: float) -> np.ndarray:
+    """Sample a smooth curve through (n, 2) points, as (STROKE_POINTS, 2).
+
+    At roundness 0 it is straight segments, and at 1 a Catmull-Rom spline.
+    """
     tangents = roundness * np.gradient(points, axis=0)
     position = np.linspace(0, len(points) - 1, STROKE_POINTS)
     start = np.minimum(position.astype(int), len(points) - 2)

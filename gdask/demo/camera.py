@@ -1,4 +1,4 @@
-"""Photographs of drawn leaves, with the truth about each."""
+"""Simulates the photograph of a drawn leaf: rotation, scale, backdrop, shadow and sensor noise."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ SENSOR_NOISE = 2  # grey levels either way
 
 @dataclass(frozen=True)
 class DrawnPhotograph:
-    """The arrays have the same height and width."""
+    """A simulated photograph and its ground truth. The arrays have the same height and width."""
 
     image: np.ndarray  # RGB, uint8
     mask: np.ndarray  # True on the leaf
@@ -39,11 +39,14 @@ def photograph(
     chart: bool = False,
     seed: int = 0,
 ) -> DrawnPhotograph:
-    """Lay a side on one of studio.BACKDROPS, with a label above, a ruler below and a chart beside it."""
+    """Photograph a side on one of studio.BACKDROPS, turned by `angle` degrees counter-clockwise.
+
+    If asked for, a label lies above it, a ruler below it and a colour chart to its right.
+    """
     rng = np.random.default_rng([seed, 4])
     pitch = side.pitch * scale
     margin, card = max(2, round(MARGIN * pitch)), max(4, round(CARD_HEIGHT * pitch))
-    picture, cover, ink = _turn(side, angle, scale)
+    picture, cover, ink = _warp(side, angle, scale)
     height, width = cover.shape
     top = margin + (card + margin // 2 if label else 0)
 
@@ -74,7 +77,7 @@ def photograph(
     return DrawnPhotograph(image, cover > 0.5, ink, angle, pitch)
 
 
-def _turn(side: DrawnSide, angle: float, scale: float) -> list[np.ndarray]:
+def _warp(side: DrawnSide, angle: float, scale: float) -> list[np.ndarray]:
     """The side's picture, mask (soft) and ink, turned, scaled and cropped to the leaf."""
     layers = [side.picture, side.mask.astype(np.float32), side.ink]
     if scale < 1:  # a warp alone would alias

@@ -1,4 +1,4 @@
-"""A synthetic collection on disk: photographs, their catalogue, and the truth about them."""
+"""Writes a synthetic collection to a folder: photographs, their catalogue, and the ground truth."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from gdask.demo.scribe import Scribe, invent_scribe
 
 @dataclass(frozen=True)
 class Library:
-    """An invented library, and how its photographer works."""
+    """An invented library: its shelfmarks' prefix, its backdrop, and the cards that its photographs show."""
 
     name: str
     prefix: str
@@ -32,11 +32,11 @@ LIBRARIES = (
     Library("Dunmarrow", "DUN", "white", ruler=True, label=True, chart=False),
     Library("Eskerholt", "ESK", "grey", ruler=False, label=False, chart=True),
 )
-LEAVES_A_VOLUME = 12
+LEAVES_PER_VOLUME = 12
 LINES = (6, 11)
 ASPECTS = (0.9, 1.45)
 SCALES = (0.75, 1.1)
-TILT = 6  # spread of the angle at which a leaf is laid down, in degrees
+TILT = 6  # standard deviation of the angle at which a leaf is laid down, in degrees
 JPEG_QUALITY = 88
 
 
@@ -62,7 +62,7 @@ def draw_collection(
     for leaf, manuscript in enumerate(manuscripts):
         position, shelf = divmod(leaf, len(LIBRARIES))
         library = LIBRARIES[shelf]
-        volume, number = divmod(position, LEAVES_A_VOLUME)
+        volume, number = divmod(position, LEAVES_PER_VOLUME)
         shelfmark = f"{library.prefix} {volume + 1}.{number + 1}"
         sides = _photograph_leaf(scribes[manuscript], library, shelfmark, upside_down, blank_versos, rng)
         for side, shot, lines in sides:
@@ -94,7 +94,7 @@ def _photograph_leaf(
     blank_versos: float,
     rng: np.random.Generator,
 ) -> Iterator[tuple[str, DrawnPhotograph, float]]:
-    """Each side's name, photograph and height in lines."""
+    """Draw a new leaf, and yield each side's name, photograph and height in lines."""
     seed = int(rng.integers(2**62))
     lines, aspect, scale = rng.uniform(*LINES), rng.uniform(*ASPECTS), rng.uniform(*SCALES)
     blank = rng.random() < blank_versos

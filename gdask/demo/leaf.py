@@ -1,12 +1,15 @@
-"""Torn, stained leaves. Nothing about a leaf but its writing depends on the scribe."""
+"""Draws the sides of torn, stained leaves.
+
+Only the writing depends on the scribe, so nothing else gives a join away.
+"""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from gdask.demo.scribe import Scribe, write
-from gdask.demo.texture import clouds
+from gdask.demo.scribe import Scribe, render_writing
+from gdask.demo.texture import fractal_noise
 
 PITCH = 48  # pixels from line to line, unless the caller wants finer detail
 PARCHMENTS = ((228, 208, 168), (214, 184, 136), (232, 220, 192), (200, 168, 122), (218, 198, 164))
@@ -34,23 +37,25 @@ def draw_side(
     verso: bool = False,
     pitch: float = PITCH,
 ) -> DrawnSide:
-    """A side about `lines` high and `aspect` times as wide; blank when there is no scribe.
+    """Draw one side of a leaf, about `lines` high and `aspect` times as wide. It is blank without a scribe.
 
-    The seed names the leaf: its verso has the mirrored outline and stains, and other text.
+    The seed identifies the leaf: its verso has the mirrored outline and stains, and other text.
     """
-    of_leaf, of_side = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3, verso])
+    leaf_rng, side_rng = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3, verso])
     shape = (round(lines * pitch), round(lines * aspect * pitch))
-    mask = _tear(shape, pitch, of_leaf)
-    dirt = _dirt(mask, pitch, of_leaf)
+    mask = _torn_mask(shape, pitch, leaf_rng)
+    dirt = _dirt(mask, pitch, leaf_rng)
     if verso:
         mask, dirt = mask[:, ::-1].copy(), dirt[:, ::-1].copy()
-    dirt += 0.014 * clouds(shape, pitch / 5, of_side, octaves=2)
-    parchment = PARCHMENTS[of_leaf.integers(len(PARCHMENTS))] + of_leaf.normal(0, 3, 3)
-    ink_colour = INKS[of_leaf.integers(len(INKS))]
+    dirt += 0.014 * fractal_noise(shape, pitch / 5, side_rng, octaves=2)
+    parchment = PARCHMENTS[leaf_rng.integers(len(PARCHMENTS))] + leaf_rng.normal(0, 3, 3)
+    ink_colour = INKS[leaf_rng.integers(len(INKS))]
 
-    ink = write(scribe, shape, pitch, of_side) * mask if scribe else np.zeros(shape, np.float32)
-    fading = 0.1 * clouds(shape, 3 * pitch, of_side, octaves=2) + 0.07 * clouds(shape, pitch / 6, of_side)
-    cover = ink * (of_leaf.uniform(0.8, 0.98) + fading).clip(0.3, 1)
+    ink = render_writing(scribe, shape, pitch, side_rng) * mask if scribe else np.zeros(shape, np.float32)
+    fading = 0.1 * fractal_noise(shape, 3 * pitch, side_rng, octaves=2) + 0.07 * fractal_noise(
+        shape, pitch / 6, side_rng
+    )
+    cover = ink * (leaf_rng.uniform(0.8, 0.98) + fading).clip(0.3, 1)
     channels = [
         np.exp(-absorption * dirt) * (float(ground) + cover * float(pigment - ground))
         for ground, pigment, absorption in zip(parchment, ink_colour, STAIN_ABSORPTION, strict=True)
@@ -58,8 +63,8 @@ def draw_side(
     return DrawnSide(cv2.convertScaleAbs(cv2.merge(channels)), mask, ink, pitch)
 
 
-def _tear(shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:
-    """A ragged outline with a corner or two torn off and a few holes."""
+def _torn_mask(shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:
+    """The mask of a leaf: a ragged outline with a corner or two torn off and a few holes."""
     turn = np.linspace(0, 2 * np.pi, OUTLINE_POINTS, endpoint=False)
     squareness = rng.uniform(3, 9)
     radius = (np.abs(np.cos(turn)) ** squareness + np.abs(np.sin(turn)) ** squareness) ** (-1 / squareness)
@@ -88,10 +93,10 @@ def _ragged(radius: np.ndarray, roughness: float, rng: np.random.Generator) -> n
 def _dirt(mask: np.ndarray, pitch: float, rng: np.random.Generator) -> np.ndarray:
     """Optical density of what both sides share: mottling, damp stains with tide lines, worn edges."""
     depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3) / np.float32(pitch)
-    damp = clouds(mask.shape, 4 * pitch, rng, octaves=5) - rng.uniform(0.5, 1.5)
+    damp = fractal_noise(mask.shape, 4 * pitch, rng, octaves=5) - rng.uniform(0.5, 1.5)
     stain = (8 * damp).clip(0, 1) * (0.6 + 0.4 * np.exp(-5 * np.abs(damp)))
     return (
-        0.025 * clouds(mask.shape, 2 * pitch, rng, octaves=3)
+        0.025 * fractal_noise(mask.shape, 2 * pitch, rng, octaves=3)
         + rng.uniform(0.1, 0.28) * stain
         + rng.uniform(0.1, 0.3) * np.exp(-depth / 0.35)
     )

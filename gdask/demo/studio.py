@@ -1,9 +1,12 @@
-"""What a library's photographer puts around a leaf: a backdrop, a ruler, a label, a colour chart."""
+"""Draws what surrounds a leaf in a library's photograph: backdrop, ruler, label and colour chart.
+
+Lengths are in pixels, and pictures are uint8 RGB.
+"""
 
 import cv2
 import numpy as np
 
-from gdask.demo.texture import clouds
+from gdask.demo.texture import fractal_noise
 
 BACKDROPS = {
     "blue": (38, 84, 168),
@@ -21,8 +24,8 @@ CHART = (
 
 
 def draw_backdrop(name: str, shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:
-    """An RGB sheet of one of BACKDROPS, a little unevenly lit."""
-    light = 1 + 0.012 * clouds(shape, max(shape) / 2, rng, octaves=3)
+    """Draw one of BACKDROPS, a little unevenly lit."""
+    light = 1 + 0.012 * fractal_noise(shape, max(shape) / 2, rng, octaves=3)
     sheet = cv2.merge([cv2.convertScaleAbs(light, alpha=level) for level in BACKDROPS[name]])
     if name == "graph":
         step = max(4, round(pitch * rng.uniform(0.4, 0.7)))
@@ -31,32 +34,34 @@ def draw_backdrop(name: str, shape: tuple[int, int], pitch: float, rng: np.rando
 
 
 def draw_ruler(length: int, height: int) -> np.ndarray:
+    """Draw a level ruler, with a number at every tenth tick."""
     ruler = np.full((height, length, 3), CARD, np.uint8)
     for tick, x in enumerate(np.arange(height / 4, length - height / 4, height / 6)):
         reach = 0.5 if tick % 10 == 0 else 0.36 if tick % 5 == 0 else 0.22
         cv2.line(ruler, (round(x), 0), (round(x), round(reach * height)), PRINT, max(1, height // 36))
         if tick % 10 == 0:
-            _print(ruler, str(tick // 10), (x - height / 10, 0.87 * height), height / 95)
+            _put_text(ruler, str(tick // 10), (x - height / 10, 0.87 * height), height / 95)
     return _framed(ruler)
 
 
 def draw_label(text: str, height: int) -> np.ndarray:
+    """Draw a printed card, as wide as its text needs."""
     size = height / 60
     (width, _), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
     label = np.full((height, width + height // 2, 3), CARD, np.uint8)
-    _print(label, text, (height / 4, 0.68 * height), size)
+    _put_text(label, text, (height / 4, 0.68 * height), size)
     return _framed(label)
 
 
 def draw_chart(patch: int) -> np.ndarray:
-    """An upright colour chart, two patches wide."""
+    """Draw an upright colour chart of 6 × 2 square patches, each `patch` wide."""
     chart = np.array(CHART, np.uint8).transpose(1, 0, 2).repeat(patch, axis=0).repeat(patch, axis=1)
     chart[::patch] = chart[:, ::patch] = PRINT
     rim = max(1, patch // 8)
     return cv2.copyMakeBorder(chart, rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=PRINT)
 
 
-def _print(card: np.ndarray, text: str, corner: tuple[float, float], size: float) -> None:
+def _put_text(card: np.ndarray, text: str, corner: tuple[float, float], size: float) -> None:
     origin = (round(corner[0]), round(corner[1]))
     cv2.putText(card, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, PRINT, max(1, round(size)), cv2.LINE_AA)
 

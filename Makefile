@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The S3 server and the Kubernetes tools that some tests run. Without them, those tests are skipped.
 PROGRAMS := minio-server etcd kubernetes-server kubernetes-client kustomize
+# Test processes. Each starts Dask clusters of its own; 0 runs the tests in pytest's own process.
+JOBS ?= 2
 
 .PHONY: demo test lint programs browser
 
@@ -9,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/gdask demo
 
 test: .venv/installed programs
-	$(BIN)/pytest
+	$(BIN)/pytest -n $(JOBS) --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

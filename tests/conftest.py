@@ -1,3 +1,6 @@
+"""Fixtures that all tests share. The costly ones are built once for all pytest-xdist workers."""
+
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,6 +9,7 @@ from hypothesis import settings
 import gdask
 from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import Cluster
+from tests.session_cache import built_once, is_parallel
 
 pytest_plugins = ["tests.s3", "tests.faults.fixtures"]
 
@@ -18,6 +22,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_temporary_folder(tmp_path_factory):
+    """For this process and those that it starts, since gdask sweeps away the caches that others have left."""
+    folder = str(tmp_path_factory.mktemp("tmp"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", folder)
+        patch.setattr(tempfile, "tempdir", folder)
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real sample data, which is not part of the repository."""
@@ -28,23 +42,27 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def client():
+def client(tmp_path_factory):
     """One real cluster of two processes, shared by the tests that do it no harm."""
     with Cluster(None, 2, print) as cluster:
-        yield cluster.connect()
+        client = cluster.connect()
+
+        def compile_kernels(folder):
+            gdask.run(draw_collection(folder, (2, 1)), folder / "store", QUICK, client=client)
+
+        if is_parallel():  # One cluster fills numba's cache on disk, and the others read it.
+            built_once(tmp_path_factory, "kernels", compile_kernels)
+        yield client
 
 
 @pytest.fixture(scope="session")
 def demo_collection(tmp_path_factory):
     """A folder with catalogue.csv, joins.csv, truth.csv and images/."""
-    folder = tmp_path_factory.mktemp("collection")
-    draw_collection(folder, MANUSCRIPTS)
-    return folder
+    return built_once(tmp_path_factory, "collection", lambda folder: draw_collection(folder, MANUSCRIPTS))
 
 
 @pytest.fixture(scope="session")
 def demo_store(demo_collection, client, tmp_path_factory):
     """A finished run with the default settings. A test that changes it takes a copy."""
-    store = tmp_path_factory.mktemp("store")
-    gdask.run(demo_collection / "catalogue.csv", store, client=client)
-    return store
+    catalogue = demo_collection / "catalogue.csv"
+    return built_once(tmp_path_factory, "store", lambda store: gdask.run(catalogue, store, client=client))

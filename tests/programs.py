@@ -20,6 +20,10 @@ def program(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """A loopback port for a server that is about to start.
+
+    It is left in TIME_WAIT, where a server can bind it but the system gives it to no other test.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]

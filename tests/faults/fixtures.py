@@ -14,9 +14,10 @@ import gdask
 from gdask.demo.collection import draw_collection
 from tests.faults.processes import FORKING, PRELOAD_NANNY, ROOT, Driver, Program, wait_until
 from tests.faults.relay import Relay
-from tests.faults.traps import ARENA
+from tests.faults.traps import ARENA, WORKER_BYTES
 from tests.programs import free_port
 from tests.s3 import S3Server
+from tests.session_cache import built_once
 
 # Six leaves, of which the model sees four, so that it is kept when the collection changes a little.
 MANUSCRIPTS = (3, 2, 1)
@@ -52,9 +53,11 @@ def done_twice(store):
 @pytest.fixture(scope="session")
 def undisturbed(client, tmp_path_factory):
     """A folder with the tiny collection and its store, from an ordinary local cluster."""
-    folder = tmp_path_factory.mktemp("undisturbed")
-    gdask.run(draw_collection(folder, MANUSCRIPTS), folder / "store", CHEAP, client=client)
-    return folder
+
+    def build(folder):
+        gdask.run(draw_collection(folder, MANUSCRIPTS), folder / "store", CHEAP, client=client)
+
+    return built_once(tmp_path_factory, "undisturbed", build)
 
 
 @pytest.fixture(scope="session")
@@ -113,7 +116,7 @@ def remote(tmp_path_factory):
         environment["AWS_MAX_ATTEMPTS"] = "1"  # So that a short outage outlasts botocore's own patience.
         scheduler, address = start_scheduler(folder / "scheduler")
         stack.enter_context(scheduler)
-        options = ["--nworkers", 2, "--memory-limit", "900MB", "--preload", "tests.faults.traps"]
+        options = ["--nworkers", 2, "--memory-limit", WORKER_BYTES, "--preload", "tests.faults.traps"]
         options += ["--preload-nanny", PRELOAD_NANNY]
         workers = start_workers(address, folder / "workers", *options, environment=environment | FORKING)
         stack.enter_context(workers)

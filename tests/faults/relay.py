@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections import Counter
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
@@ -13,10 +14,12 @@ class Relay(ThreadingTCPServer):
     request_queue_size = 256
 
     def __init__(self, port):
-        super().__init__(("127.0.0.1", 0), Passing)
+        super().__init__(("127.0.0.1", 0), RelayedConnection)
         self.target, self.port = ("127.0.0.1", port), self.server_address[1]
         # Called with each piece that a client sends. True refuses it.
         self.refuses = lambda data: False
+        # How often each request has come while the server was away.
+        self.unanswered = Counter()
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
 
     def __exit__(self, *_):
@@ -24,9 +27,19 @@ class Relay(ThreadingTCPServer):
         self.server_close()
 
 
-class Passing(BaseRequestHandler):
+def request_line(data):
+    return data.partition(b"\r\n")[0]
+
+
+class RelayedConnection(BaseRequestHandler):
     def handle(self):
-        with suppress(OSError), socket.create_connection(self.server.target) as upstream:
+        try:
+            upstream = socket.create_connection(self.server.target)
+        except OSError:
+            with suppress(OSError):
+                self.server.unanswered[request_line(self.request.recv(1 << 20))] += 1
+            return
+        with suppress(OSError), upstream:
             for end in (upstream, self.request):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=self._answer, args=(upstream,), daemon=True).start()

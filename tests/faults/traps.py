@@ -15,6 +15,7 @@ from pathlib import Path
 # A test's files lie in a folder of this name, beside the trap and the log of photographs read.
 ARENA = "arena"
 HOLD_SECONDS = 120
+WORKER_BYTES = 900_000_000  # the memory limit of the test cluster's workers
 
 
 def dask_setup(worker):
@@ -33,10 +34,9 @@ def _on_event(event, arguments):
             log.write(Path(name).name + "\n")
         if "crasher" in name:
             os.kill(os.getpid(), signal.SIGKILL)
-        hoard = []
-        while "glutton" in name and len(hoard) < 40:
-            hoard.append(b"x" * (50 << 20))
-            time.sleep(0.03)
+        if "glutton" in name:
+            _hoard = [b"x" * (WORKER_BYTES // 20) for _ in range(20)]
+            time.sleep(HOLD_SECONDS)  # Until the nanny notices, and kills this process.
     elif event == "os.remove" or "w" in str(arguments[1]):
         with suppress(FileNotFoundError):
             _spring(folder, name, **json.loads((folder / "trap").read_text()))

@@ -72,7 +72,15 @@ def site():
 
 
 @pytest.mark.parametrize("limit", [1, 2])
-def test_requests_to_a_host_are_limited_across_all_workers(trial, site, limit):
+def test_requests_to_a_host_are_limited_across_all_workers(trial, site, limit, monkeypatch):
+    answer = site.answer
+
+    def answer_once_the_limit_is_reached(path):
+        wait_until(lambda: path == "/manifest" or len(site.requests) > limit)
+        return answer(path)
+
+    # The wait lets a slow machine reach the limit, and the delay gives a run the time to exceed it.
+    monkeypatch.setattr(site, "answer", answer_once_the_limit_is_reached)
     images = {
         f"{number}r": site.put(f"/{number}.jpg", Reply(b"no picture", delay=0.4)) for number in range(6)
     }

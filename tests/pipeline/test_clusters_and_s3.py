@@ -2,14 +2,15 @@
 
 import json
 import re
-import time
+import threading
 
 import pytest
 import zarr
+from s3fs import S3FileSystem
 
 from tests.faults.fixtures import SET, assert_same, markers, tables
 from tests.faults.processes import wait_until
-from tests.faults.relay import Relay
+from tests.faults.relay import Relay, request_line
 from tests.s3 import S3Server
 
 
@@ -37,44 +38,58 @@ def allow_anyone(s3_server, bucket):
     s3_server.files().call_s3("put_bucket_policy", Bucket=name, Policy=policy)
 
 
-class Weather:
-    """Answers 503 for three seconds from the first request of each kind. Lists the photographs fetched."""
+class Outages:
+    """Answers 503 from the first request of each kind, until some request has been refused twice.
+
+    Also lists the photographs that were fetched.
+    """
 
     def __init__(self, **kinds):
-        self.patterns = {name: re.compile(pattern.encode()) for name, pattern in kinds.items()}
-        self.refused, self.photographs = dict.fromkeys(kinds, 0), []
-        self._until = 0
+        self.to_come = {name: re.compile(pattern.encode()) for name, pattern in kinds.items()}
+        self.photographs = []
+        self._refused = None  # the requests that the present outage has refused
+        self._lock = threading.Lock()
 
     def __call__(self, data):
-        for name, pattern in self.patterns.items():
-            if not self.refused[name] and pattern.match(data):
-                self.refused[name], self._until = 1, time.monotonic() + 3
-        if time.monotonic() < self._until and re.match(rb"(GET|PUT|HEAD) /", data):
-            return True
-        self.photographs += re.findall(rb"^GET \S+/(\S+\.jpg) ", data)
-        return False
+        with self._lock:
+            for name in [name for name, pattern in self.to_come.items() if pattern.match(data)]:
+                del self.to_come[name]
+                self._refused = set()
+            if self._refused is not None and re.match(rb"(GET|PUT|HEAD) /", data):
+                line = request_line(data)
+                self._refused = None if line in self._refused else self._refused | {line}
+                return True
+            self.photographs += re.findall(rb"^GET \S+/(\S+\.jpg) ", data)
+            return False
+
+
+def has_outlasted_s3fs(relay):
+    """Whether a request has come more often than s3fs tries it. It tries a GET far more often."""
+    counts = [count for line, count in relay.unanswered.copy().items() if line.startswith((b"PUT", b"HEAD"))]
+    return max(counts, default=0) > S3FileSystem.retries
 
 
 def test_a_run_on_s3_outlasts_outages_leaks_no_secret_and_gives_the_same_results(
     trial, bucket, photographs, s3_server, expected
 ):
     store, source = f"{bucket}/store", f"{photographs}/catalogue.csv"
-    weather = Weather(
+    outages = Outages(
         source=r"GET \S+/BRK\S+\.jpg", write=r"PUT \S+/model/\w+/", read=r"GET \S+/describe/\S+/c\."
     )
-    trial.remote.relay.refuses = weather
+    trial.remote.relay.refuses = outages
     graphs = []
     with Relay(int(trial.remote.address.rpartition(":")[2])) as tap:
         tap.refuses = graphs.append
         command = ["run", source, store, "--scheduler", f"tcp://127.0.0.1:{tap.port}", *SET]
         driver = trial.gdask(*command)
-        wait_until(lambda: len(weather.photographs) > 7 or driver.process.exitcode is not None)
+        wait_until(lambda: len(outages.photographs) > 7 or driver.process.exitcode is not None)
+        trial.remote.relay.unanswered.clear()
         s3_server.stop()
-        time.sleep(4)
+        wait_until(lambda: has_outlasted_s3fs(trial.remote.relay) or driver.process.exitcode is not None)
         s3_server.start()
         log = driver.succeeds()
 
-    assert all(weather.refused.values())
+    assert not outages.to_come
     files = s3_server.files()
     files.get(store, str(copy := trial.folder / "copy"), recursive=True)
     assert_same(tables(copy), expected)
@@ -90,10 +105,10 @@ def test_a_run_on_s3_outlasts_outages_leaks_no_secret_and_gives_the_same_results
         assert secret.encode() not in stored + b"".join(graphs)
     assert not list(trial.remote.workers.tmp.glob("gdask-*"))
 
-    weather.photographs.clear()
+    outages.photographs.clear()
     assert re.search("Removed [1-9]", trial.gdask("clean", store).succeeds())
     assert "Dashboard" not in trial.gdask("run", source, store).succeeds()
-    assert weather.photographs == []
+    assert outages.photographs == []
     assert not files.glob(f"{store}/survey/*/**")
 
     allow_anyone(s3_server, bucket)
@@ -117,9 +132,9 @@ def test_an_image_that_keeps_failing_is_not_marked_for_good(trial, photographs, 
     source, anonymous = f"{photographs}/catalogue.csv", ("--set", "collection.anonymous=true")
     assert f"failed: images/{name}: cannot be fetched" in trial.run(*anonymous, source=source).succeeds()
     assert not any(signed)
-    trial.remote.relay.refuses = weather = Weather()
+    trial.remote.relay.refuses = outages = Outages()
     trial.run(source=source).succeeds()
-    assert weather.photographs == [name.encode()]
+    assert outages.photographs == [name.encode()]
     assert_same(tables(trial.store), expected)
 
 

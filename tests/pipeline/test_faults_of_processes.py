@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import time
 
 import pytest
 
@@ -115,11 +114,10 @@ def test_a_stopped_local_run_leaves_no_process_and_no_copies(trial, expected, st
         wait_until(lambda: trial.holder() or driver.process.poll() is not None)
         assert trial.holder() in [each.pid for each in driver.family()], driver.log
         assert list(driver.tmp.glob("gdask-*"))
-        started = time.monotonic()
         (os.killpg if stop == signal.SIGINT else os.kill)(driver.process.pid, stop)
         assert driver.wait() == (130 if stop == signal.SIGINT else -stop)
         wait_until(lambda: not driver.family())
-        assert time.monotonic() - started < 60  # Half as long as the task would go on.
+        assert not list(trial.store.glob("group/*/zarr.json"))  # Nothing waited for the held task to end.
         assert "Traceback" not in driver.log
     if stop == signal.SIGINT:
         assert not list(driver.tmp.glob("gdask-*"))

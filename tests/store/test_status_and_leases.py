@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pytest
 
@@ -10,6 +8,7 @@ from gdask.store.location import Location
 from gdask.store.root import create_store
 from gdask.store.segments import write_segment
 from gdask.store.status import status
+from tests.faults.processes import wait_until
 
 
 @pytest.fixture(params=["disk", "s3"])
@@ -32,21 +31,26 @@ def test_before_any_run_has_finished_clean_takes_only_what_is_unfinished(locatio
 def test_a_run_keeps_clean_out_for_as_long_as_it_renews_its_lease(location, monkeypatch):
     monkeypatch.setattr(leases, "RENEW_SECONDS", 0.1)
     with leases.running(location, pytest.fail) as name:
-        first, give_up = location.children()[name].changed, time.monotonic() + 60
-        while location.children()[name].changed == first:
-            assert time.monotonic() < give_up
-            time.sleep(0.05)
+        first = location.children()[name].changed
+        wait_until(lambda: location.children()[name].changed != first)
         with pytest.raises(InputError, match="a run is under way"):
             clean(location)
     assert clean(location) == (0, 0)
 
 
 def test_the_lease_of_a_run_on_another_machine_holds_until_it_lapses(location, monkeypatch):
-    location.write("run-elsewhere-99999999-00.lease", b"")
+    lease = "run-elsewhere-99999999-00.lease"
+
+    def age_by_the_stores_clock():
+        location.write("clock", b"")
+        entries = location.children()
+        return entries["clock"].changed - entries[lease].changed
+
+    location.write(lease, b"")
     with pytest.raises(InputError, match="a run is under way"):
         clean(location)
     monkeypatch.setattr(leases, "LAPSE_SECONDS", 0.05)
-    time.sleep(0.1)
+    wait_until(lambda: age_by_the_stores_clock() > leases.LAPSE_SECONDS)
     clean(location)
     assert not any(name.endswith(".lease") for name in location.children())
 

@@ -1,7 +1,37 @@
+"""Accuracy on real photographs, from the sample data."""
+
 import pytest
 
 import gdask
-from tests.truth import pairs_of, proposed_joins, read
+from tests.accuracy import accuracy, below_floors
+from tests.truth import catalogue_of, pairs_of, proposed_joins, read, saved
+
+# Just under the figures of `real_subset`. Raise them when the method improves.
+FLOORS = {
+    "writing found": 0.97,
+    "upright": 0.71,
+    "top-1": 0.87,
+    "mAP": 0.8,
+    "pair AP": 0.62,
+    "precision": 0.88,
+    "recall": 0.58,
+}
+
+
+def real_subset(truth):
+    """Every fourth manuscript of each kind and script, whole. Miniatures have no writing to find."""
+    manuscripts = truth[truth["written"] == "1"].drop_duplicates("manuscript").sort_values("manuscript")
+    chosen = manuscripts.loc[manuscripts.groupby(["kind", "script"]).cumcount() % 4 == 0, "manuscript"]
+    return truth[truth["manuscript"].isin(chosen)]
+
+
+def test_pages_exhibits_and_scrolls_as_libraries_photograph_them_find_their_joins(shared, client, tmp_path):
+    truth = real_subset(read(shared / "real" / "truth.csv"))
+    truth["image"] = [str(shared / "real" / image) for image in truth["image"]]
+    catalogue = saved(catalogue_of(shared / "real", truth["shelfmark"]), tmp_path / "catalogue.csv")
+    results = gdask.run(catalogue, tmp_path / "store", client=client)
+    figures = accuracy(results, saved(truth, tmp_path / "truth.csv"))
+    assert not below_floors(figures, FLOORS), figures
 
 
 def known_joins(name, catalogue):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numba
 import numpy as np
 
@@ -79,15 +80,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
-    """Run Lloyd's algorithm. scikit-learn's varies in the last bits with threads, and is slow to import."""
-    words = points[np.random.default_rng(0).choice(len(points), count, replace=len(points) < count)]
-    for _ in range(KMEANS_ROUNDS):
-        blocks = np.split(points, range(BLOCK, len(points), BLOCK))
-        nearest = np.concatenate([closeness(block, words).argmax(axis=1) for block in blocks])
-        sizes = np.bincount(nearest, minlength=count)
-        sums = np.stack([np.bincount(nearest, column, count) for column in points.T], axis=1)
-        words[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
-    return words
+    """Cluster points from seeded random centres. OpenCV's result does not depend on the threads."""
+    points = np.resize(points, (max(len(points), count), points.shape[1]))  # It needs a point for each word.
+    seeds = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    nearest = cv2.batchDistance(points, seeds, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1)[1]
+    rounds = (cv2.TERM_CRITERIA_MAX_ITER, KMEANS_ROUNDS, 0)
+    return cv2.kmeans(points, count, nearest, rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)[2]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

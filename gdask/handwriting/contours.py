@@ -9,6 +9,8 @@ import cv2
 import numba
 import numpy as np
 
+from gdask.imaging.prepared import STANDARD_PITCH
+
 ORIENTATIONS = 8
 # Planes are kept at half resolution. There, cells lie two pixels apart: 0.1 of the line pitch.
 CELLS = (-3, -1, 1, 3)
@@ -17,6 +19,8 @@ BORDER = 2 * (max(CELLS) + 1)
 INK_BLUR = 0.7
 PLANE_BLUR = 1.0
 CONTOUR_LEVEL = 100
+# The two halves of a writing are the colours of a chessboard with squares of this size.
+SQUARE = 2.5 * STANDARD_PITCH
 # The same stroke seen upside down: cells in reverse order, and every gradient turned by 180°.
 HALF_TURN = np.roll(np.arange(WIDTH).reshape(-1, ORIENTATIONS)[::-1], ORIENTATIONS // 2, axis=1).ravel()
 
@@ -27,6 +31,10 @@ class Contours:
 
     points: np.ndarray  # (n, 2): x and y in the ink
     descriptors: np.ndarray  # (n, WIDTH), each of length 1
+
+    def halves(self) -> np.ndarray:
+        """Label each point 0 or 1, so that the two halves of the writing share hardly a letter."""
+        return (self.points // SQUARE).sum(axis=1).astype(np.int64) % 2
 
 
 def describe_contours(ink: np.ndarray, most: int) -> Contours:

@@ -42,11 +42,11 @@ def summarise(projected: Projected, cohort_size: int) -> Arrays:
         "vector": vector.astype(np.int8),
         "script": script.astype(np.float32),
         "scales": np.sqrt(np.array([hand_weight, 1]) / squares).astype(np.float32),
-        "root_reliabilities": np.sqrt([_reliability(*pair) for pair in halves]).astype(np.float32),
+        "root_reliabilities": np.sqrt([reliability(*pair) for pair in halves]).astype(np.float32),
     }
 
 
-def _reliability(first_half: np.ndarray, second_half: np.ndarray) -> float:
+def reliability(first_half: np.ndarray, second_half: np.ndarray) -> float:
     """Return the split-half reliability: the share of a vector's energy that is not sampling noise."""
     mean = (first_half + second_half) / 2
     return float(np.clip(first_half @ second_half / max(float(mean @ mean), 1e-12), MIN_RELIABILITY, 1))

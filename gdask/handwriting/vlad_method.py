@@ -14,7 +14,7 @@ from gdask.handwriting.projection import fit_projection, split
 from gdask.handwriting.protocol import Training
 from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.vlad import Residuals, fit_dictionary
-from gdask.imaging.prepared import STANDARD_PITCH, Writing
+from gdask.imaging.prepared import Writing
 
 DICTIONARY_LEAVES = 512
 DICTIONARY_DESCRIPTORS = 150_000
@@ -25,8 +25,6 @@ SCALES = (0.87, 1.0, 1.15)
 # Of a larger writing, each scale takes a band of its own.
 BAND_PIXELS = 600_000
 MOST_DESCRIPTORS = 16_000  # for one writing at one scale
-# The two halves of a leaf are the colours of a chessboard with squares of this size.
-SQUARE = 2.5 * STANDARD_PITCH
 
 
 @dataclass(frozen=True)
@@ -107,8 +105,7 @@ def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
     residuals = Residuals.none(dictionary, parts=2)
     for writing in writings:
         for contours in contours_at_all_scales(writing.ink):
-            colours = (contours.points // SQUARE).sum(axis=1).astype(np.int64) % 2
-            residuals.add(contours.descriptors, dictionary, colours)
+            residuals.add(contours.descriptors, dictionary, contours.halves())
     return np.stack([residuals.vector(), residuals.vector(0), residuals.vector(1)])
 
 

@@ -21,6 +21,7 @@ import pandas as pd
 from distributed import Client
 
 import gdask
+from gdask.handwriting.way_up import Orientation
 from tests.accuracy import accuracy, below_floors
 from tests.hard_collection import draw_hard_collection
 from tests.test_accuracy import FLOORS
@@ -35,10 +36,11 @@ class Ablation:
 
 
 WHOLE = "none"
+AS_IT_LIES = Orientation(upside_down=False, script=0, doubtful=False)
 ABLATIONS = {
     WHOLE: Ablation(),
     "soft-ink": Ablation(settings=("prepare.binarization=wolf2009",)),
-    "way-up": Ablation(patch("gdask.handwriting.description.is_upside_down", lambda *_: False)),
+    "way-up": Ablation(patch("gdask.handwriting.description.orient", lambda *_: AS_IT_LIES)),
     "scales": Ablation(patch("gdask.handwriting.vlad_method.SCALES", (1.0,))),
     "nuisances": Ablation(patch("gdask.handwriting.projection.NUISANCE_DIRECTIONS", 0)),
     "script-damping": Ablation(patch("gdask.handwriting.projection.SCRIPT_DIRECTIONS", 0)),

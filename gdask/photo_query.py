@@ -13,7 +13,7 @@ from gdask.config import Config
 from gdask.errors import InputError, UnreadableImageError
 from gdask.evidence.combined import evidence_for
 from gdask.grouping.graphs import MatchGraph
-from gdask.handwriting.description import Description, describe_leaf
+from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
 from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
 from gdask.matching.gallery import Gallery
@@ -50,7 +50,7 @@ class PhotoQuery:
     def answer(self, photographs: Sequence[NamedPhotograph], top: int | None) -> QueryResult:
         """The groups and matches of one leaf, whose sides the photographs show."""
         query = " + ".join(name for name, _ in photographs)
-        description = self.describe(query, self.prepare(photographs))
+        description = self.describe(self.upright(query, self.prepare(photographs)))
         found, duplicates = self.find(description)
         scant = description.letters < FEW_LETTERS
         answer = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
@@ -71,14 +71,17 @@ class PhotoQuery:
                 raise InputError(f"{name}: {error}.") from error
         return prepared
 
-    def describe(self, query: str, images: Sequence[PreparedImage]) -> Description:
-        """The leaf whose sides these are, by the run's models. `query` names it in an error."""
+    def upright(self, query: str, images: Sequence[PreparedImage]) -> UprightLeaf:
+        """The leaf whose sides these are, turned by the run's model. `query` names it in an error."""
         sides = [image.prepared.writings for image in images]
         if not any(sides):
             raise InputError(f"{query}: nothing to search with: {images[0].reason}.")
-        paths = self._reader.run.paths
-        way_up, model = (arrays_of(self._reader.location, path) for path in (paths.way_up, paths.model))
-        return describe_leaf(sides, way_up, self._gallery.evidence, model)  # type: ignore[arg-type]
+        return turn_upright(sides, arrays_of(self._reader.location, self._reader.run.paths.way_up))
+
+    def describe(self, leaf: UprightLeaf) -> Description:
+        """All its writing as one hand, by the run's model."""
+        model = arrays_of(self._reader.location, self._reader.run.paths.model)
+        return describe_leaf(leaf, self._gallery.evidence, model, split=False)[0]
 
     def find(self, description: Description) -> tuple[Candidates, list[int]]:
         """The leaf's candidates, and its duplicates, which are among its matches but not in its groups."""

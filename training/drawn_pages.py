@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gdask.demo.texture import clouds
+from gdask.demo.texture import fractal_noise
 from training import ornament
 from training.hands import LINES, Hand
 from training.sheet import BAND, DECOY, NOTHING, Sheet, log_uniform
@@ -40,7 +40,7 @@ def draw_page(hands: Sequence[Hand], rng: np.random.Generator) -> Sheet:
     if rng.random() < 0.25:
         ink = np.maximum(ink, ornament.rules(ink.shape, rng) * rng.uniform(0.05, 0.45))
     strength = log_uniform(rng, 0.2, 0.95) if rng.random() < 0.45 else rng.uniform(0.55, 0.9)
-    flaking = rng.uniform(0, 0.25) * clouds(ink.shape, 3, rng) + rng.uniform(0, 0.2) * clouds(
+    flaking = rng.uniform(0, 0.25) * fractal_noise(ink.shape, 3, rng) + rng.uniform(0, 0.2) * fractal_noise(
         ink.shape, 90, rng
     )
     tone = _ground(rng, strength) * (1 - strength * ink * np.clip(1 + flaking, 0.1, 1))
@@ -114,12 +114,12 @@ def _write(
 def _ground(rng: np.random.Generator, roughness: float) -> np.ndarray:
     """The tones of a bare leaf, with its grain, stains and wear."""
     shape = (SIDE, SIDE)
-    dirt = rng.uniform(0, 0.08) * clouds(shape, 80, rng, 4)
-    dirt += roughness * log_uniform(rng, 0.005, 0.09) * clouds(shape, log_uniform(rng, 1.5, 8), rng)
+    dirt = rng.uniform(0, 0.08) * fractal_noise(shape, 80, rng, 4)
+    dirt += roughness * log_uniform(rng, 0.005, 0.09) * fractal_noise(shape, log_uniform(rng, 1.5, 8), rng)
     if rng.random() < 0.15:
         fibres = cv2.resize(rng.standard_normal((SIDE // 3, 12), np.float32), shape)
         dirt += roughness * rng.uniform(0.03, 0.13) * (fibres + rng.random() * fibres.T[::-1])
     if rng.random() < 0.4:
-        damp = clouds(shape, 200, rng, 6) - rng.uniform(0, 1.2)
+        damp = fractal_noise(shape, 200, rng, 6) - rng.uniform(0, 1.2)
         dirt += rng.uniform(0.1, 0.7) * np.clip(8 * damp, 0, 1) * (0.6 + 0.4 * np.exp(-5 * np.abs(damp)))
     return rng.uniform(110, 245) * np.exp(-dirt) * (1 - 0.8 * roughness * ornament.wear(shape, rng))

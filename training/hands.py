@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gdask.demo.scribe import invent_scribe, write
-from gdask.demo.texture import clouds
+from gdask.demo.scribe import invent_scribe, render_writing
+from gdask.demo.texture import fractal_noise
 from training.sheet import letter_height
 
 FONTS = Path("/usr/share/fonts")
@@ -70,8 +70,10 @@ def invent_hand(rng: np.random.Generator) -> Hand:
     y, x = np.indices(ink.shape, np.float32)
     x = x * rng.uniform(0.75, 1) + (y % ROW - ROW / 2) * rng.normal(0.06, 0.16)
     unsteadiness = rng.uniform(0.3, 1.7)
-    x += unsteadiness * clouds(ink.shape, 14, rng)
-    y += unsteadiness * clouds(ink.shape, 14, rng) + rng.uniform(0, 2) * clouds(ink.shape, 60, rng)
+    x += unsteadiness * fractal_noise(ink.shape, 14, rng)
+    y += unsteadiness * fractal_noise(ink.shape, 14, rng) + rng.uniform(0, 2) * fractal_noise(
+        ink.shape, 60, rng
+    )
     ink = cv2.remap(ink, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)
     ink = cv2.dilate(ink, np.ones(rng.choice([1, 1, 2, 2, 3, 4], 2), np.uint8))
     profile = np.abs(cv2.Sobel(ink, cv2.CV_32F, 1, 0)).reshape(lines.shape).sum(axis=(0, 2))
@@ -84,7 +86,7 @@ def _invented(rng: np.random.Generator) -> np.ndarray:
     scribe, pitch = invent_scribe(int(rng.integers(10**6, 10**7))), 52
     lines = np.zeros((LINES, ROW, LENGTH), np.uint8)
     for line in lines:
-        page = write(scribe, (3 * pitch, LENGTH), pitch, rng)
+        page = render_writing(scribe, (3 * pitch, LENGTH), pitch, rng)
         middle = pitch + int(np.argmax(cv2.blur(page, (1, pitch // 3)).sum(axis=1)[pitch : 2 * pitch]))
         line[(ROW - pitch) // 2 :][:pitch] = 255 * page[middle - pitch // 2 :][:pitch]
     return lines

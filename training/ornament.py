@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gdask.demo.texture import clouds
+from gdask.demo.texture import fractal_noise
 from training.sheet import log_uniform
 
 Shape = tuple[int, ...]
@@ -57,11 +57,11 @@ def picture(shape: Shape, rng: np.random.Generator) -> np.ndarray:
         folds = [(fold + n * offset + rng.normal(0, 1, 2)).astype(np.int32) for n in range(rng.integers(7))]
         cv2.polylines(canvas, folds, False, tone, int(rng.integers(1, 4)), cv2.LINE_AA)
     if rng.random() < 0.6:  # drapery and hair: the level lines of a smooth field
-        waves = np.sin(rng.uniform(4, 14) * cv2.GaussianBlur(clouds(shape, size, rng, 2), (0, 0), 3))
-        draped = clouds(shape, 2 * size, rng) > rng.uniform(-0.5, 0.8)
+        waves = np.sin(rng.uniform(4, 14) * cv2.GaussianBlur(fractal_noise(shape, size, rng, 2), (0, 0), 3))
+        draped = fractal_noise(shape, 2 * size, rng) > rng.uniform(-0.5, 0.8)
         folded = rng.uniform(0, 60) + rng.uniform(80, 190) * np.maximum(waves, 0) ** rng.uniform(1, 5)
         canvas = np.where(draped, folded, canvas).astype(np.uint8)
-    patterned = clouds(shape, 2 * size, rng) > rng.uniform(0.3, 2)
+    patterned = fractal_noise(shape, 2 * size, rng) > rng.uniform(0.3, 2)
     return np.where(patterned, diaper(shape, rng), canvas / np.float32(255))
 
 
@@ -112,7 +112,7 @@ def rules(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     for view in [ink, ink.T][:: rng.choice([-1, 1])][: rng.integers(1, 3)]:
         for at in np.cumsum(step * np.exp(rng.normal(0, uneven, int(len(view) / step) + 1))).astype(int):
             view[at : at + pen] = rng.uniform(0.6, 1)
-    return ink * np.clip(0.8 + 0.25 * clouds(shape, 20, rng), 0, 1)
+    return ink * np.clip(0.8 + 0.25 * fractal_noise(shape, 20, rng), 0, 1)
 
 
 def wear(shape: Shape, rng: np.random.Generator) -> np.ndarray:
@@ -121,7 +121,7 @@ def wear(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     for _ in range(int(log_uniform(rng, 1, 25)) - 1):
         crack = curve(rng, rng.random(2) * shape[::-1], log_uniform(rng, 30, 600), rng.uniform(0.03, 0.6))
         cv2.polylines(ink, [crack], False, rng.uniform(30, 220), int(rng.integers(1, 4)), cv2.LINE_AA)
-    specks = clouds(shape, log_uniform(rng, 3, 25), rng, 2) + 0.6 * clouds(shape, 150, rng)
+    specks = fractal_noise(shape, log_uniform(rng, 3, 25), rng, 2) + 0.6 * fractal_noise(shape, 150, rng)
     return np.maximum(
         ink / np.float32(255), np.clip(specks - rng.uniform(1.2, 4), 0, 1) * rng.uniform(0.2, 1)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from gdask.demo.studio import draw_ruler
-from gdask.demo.texture import clouds
+from gdask.demo.texture import fractal_noise
 from gdask.imaging.rasters import as_bytes, disc, grown, sample, scaling, shift, turn
 from training import ornament
 from training.hands import fonts
@@ -37,7 +37,7 @@ def draw_scene(page: Sheet, rng: np.random.Generator) -> Sheet:
     grey = sample(page.grey, to_page, shape).astype(np.float32)
     mask = _scrap(log_uniform(rng, 26, 210), rng) & (sample(np.ones_like(page.grey), to_page, shape) > 0)
     if tone.mean() < 90 and rng.random() < 0.7:
-        _back_with_tissue(tone, mask, rng)
+        cards[_back_with_tissue(tone, mask, rng)] = DECOY
     rim = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(1, 4))
     tone *= 1 - rng.uniform(0, 0.5) * np.roll(rim, rng.integers(-3, 4, 2), (0, 1))
     tone = np.where(mask, grey * rng.uniform(0.5, 1) * (1 - rng.uniform(-0.2, 0.9) * (1 - rim)), tone)
@@ -53,16 +53,20 @@ def _scrap(radius: float, rng: np.random.Generator) -> np.ndarray:
     """A ragged mask about the middle, perhaps eaten through."""
     y, x = (np.indices((SIDE, SIDE), np.float32) - SIDE / 2) / radius
     stretch = log_uniform(rng, 0.55, 1.8)
-    edge = np.hypot(x * stretch, y / stretch) + rng.uniform(0.05, 0.25) * clouds(
+    edge = np.hypot(x * stretch, y / stretch) + rng.uniform(0.05, 0.25) * fractal_noise(
         x.shape, radius * 0.7, rng, 4
     )
-    return (edge < 1) & (clouds(x.shape, log_uniform(rng, 15, 70), rng, 3) < rng.uniform(1, 4))
+    return (edge < 1) & (fractal_noise(x.shape, log_uniform(rng, 15, 70), rng, 3) < rng.uniform(1, 4))
 
 
 def _backdrop(rng: np.random.Generator) -> np.ndarray:
     shape = (SIDE, SIDE)
     tone = np.full(shape, rng.choice([rng.uniform(3, 60), rng.uniform(60, 250)]), np.float32)
-    tone *= 1 + 0.04 * clouds(shape, 300, rng) + log_uniform(rng, 0.003, 0.08) * clouds(shape, 2, rng)
+    tone *= (
+        1
+        + 0.04 * fractal_noise(shape, 300, rng)
+        + log_uniform(rng, 0.003, 0.08) * fractal_noise(shape, 2, rng)
+    )
     if rng.random() < 0.3:
         tone *= 1 - rng.uniform(0.05, 0.4) * (ornament.rules if rng.random() < 0.7 else ornament.diaper)(
             shape, rng
@@ -70,27 +74,32 @@ def _backdrop(rng: np.random.Generator) -> np.ndarray:
     return tone
 
 
-def _back_with_tissue(tone: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> None:
-    """Conservators' tissue: pale fibres about the scrap, and hinges that lead away from it."""
+def _back_with_tissue(tone: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Lay conservators' tissue about the scrap, with hinges that lead away from it, and return its mask."""
     cover = as_bytes(grown(mask, disc(rng.choice([1, 15, 41]))))
     for _ in range(rng.integers(1, 4)):
         end = SIDE / 2 + turn(rng.choice([0, 90, 180, 270]) + rng.normal(0, 6))[:2, 0] * rng.uniform(150, 350)
         offset = rng.normal(0, 30, 2)
         cv2.line(
-            cover, (SIDE / 2 + offset).astype(int), (end + offset).astype(int), 1, int(rng.uniform(15, 110))
+            cover, (SIDE / 2 + offset).astype(int), (end + offset).astype(int), 1, int(rng.uniform(15, 150))
         )
-    fibres, length = np.zeros(tone.shape, np.uint8), log_uniform(rng, 12, 70)
-    starts, headings = rng.random((3, int(25_000 / length), 1, 2)) * SIDE, rng.normal(0, length, (1, 1, 1, 2))
-    for brightness, some in zip((70, 140, 255), starts, strict=True):
-        steps = (
-            rng.normal(0, length / 2, some.shape)
-            + headings[0] / 4
-            + rng.normal(0, length / 8, (len(some), 3, 2))
-        )
-        cv2.polylines(fibres, list((some + steps.cumsum(axis=1)).astype(np.int32)), False, brightness)
-    texture = cv2.GaussianBlur(fibres / np.float32(255), (0, 0), rng.uniform(0.5, 1.5))
-    texture += 0.08 * clouds(tone.shape, 12, rng, 3)
-    tone += cover * rng.uniform(20, 100) * (0.7 + rng.uniform(0.3, 1.2) * texture)
+    tone += cover * rng.uniform(20, 100) * (0.7 + rng.uniform(0.3, 1.4) * _fibres(rng))
+    return cover > 0
+
+
+def _fibres(rng: np.random.Generator) -> np.ndarray:
+    """Pale fibres from 0 to 1. The dark gaps between them can be as large as letters."""
+    side, length = int(SIDE / log_uniform(rng, 1, 3.5)), log_uniform(rng, 10, 50)
+    fibres, drift = np.zeros((side, side), np.uint8), rng.normal(0, length / 3, 2)
+    count = int(side**2 * rng.uniform(0.03, 0.14) / length)
+    for brightness in (70, 140, 255):
+        steps = rng.normal(0, length / 2, (count, 1, 2)) + drift + rng.normal(0, length / 8, (count, 3, 2))
+        lines = rng.random((count, 1, 2)) * side + steps.cumsum(axis=1) - steps.sum(axis=1, keepdims=True) / 2
+        layer = cv2.polylines(np.zeros_like(fibres), list(lines.astype(np.int32)), False, brightness)
+        fibres = cv2.addWeighted(fibres, 0.8, layer, 0.7, 0)
+    texture = cv2.GaussianBlur(fibres / np.float32(255), (0, 0), rng.uniform(0.4, 1.1))
+    texture += rng.uniform(0.03, 0.16) * fractal_noise(texture.shape, log_uniform(rng, 3, 14), rng, 3)
+    return cv2.resize(texture, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
 
 
 def _lay(tone: np.ndarray, owner: np.ndarray, card: np.ndarray, rng: np.random.Generator) -> None:
@@ -104,7 +113,7 @@ def _toned(ink: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Black on white or, less often, white on black."""
     light = rng.uniform(120, 255) if rng.random() < 0.7 else rng.uniform(30, 120)
     dark = light * rng.uniform(0.03, 0.55)
-    return light + (dark - light) * ink if rng.random() < 0.8 else dark + (light - dark) * ink
+    return light + (dark - light) * ink if rng.random() < 0.65 else dark + (light - dark) * ink
 
 
 def _label(rng: np.random.Generator) -> np.ndarray:
@@ -112,7 +121,7 @@ def _label(rng: np.random.Generator) -> np.ndarray:
     font = ImageFont.truetype(choices[rng.integers(len(choices))], size)
 
     def word() -> str:
-        if rng.random() < 0.3:
+        if rng.random() < 0.45:
             return str(rng.choice(CAPTION.split()))
         letters = string.ascii_uppercase if rng.random() < 0.4 else string.digits
         return "".join(rng.choice(list(letters), rng.integers(1, 5))) + rng.choice(["", "", ".", "-"])

@@ -24,7 +24,7 @@ def inspect(
     """Draw what each step of preparation makes of one photograph."""
     from gdask.cli.inspect_figure import draw_steps
     from gdask.cli.printing import say
-    from gdask.handwriting.way_up import is_upside_down
+    from gdask.handwriting.way_up import orient
     from gdask.imaging.prepare import trace
     from gdask.preparation import aids_for, read_named
     from gdask.store.location import Location
@@ -45,7 +45,7 @@ def inspect(
     steps, upside_down = trace(pixels, settings, aids_for(settings)), None
     if store and run and run.paths.way_up:
         way_up = arrays_of(Location.of(store), run.paths.way_up)
-        upside_down = [is_upside_down(writing, way_up) for writing in steps.prepared.writings]
+        upside_down = [orient(writing, way_up).upside_down for writing in steps.prepared.writings]
     try:
         draw_steps(pixels, steps, upside_down).savefig(out, format="png")
     except OSError as error:

@@ -13,7 +13,7 @@ from gdask.arrays import Arrays
 from gdask.evidence.hand import Hand
 from gdask.evidence.kind import Kind
 from gdask.handwriting.methods import method_for
-from gdask.handwriting.protocol import Training
+from gdask.handwriting.protocol import FoundHand, Training
 from gdask.handwriting.settings import MethodSettings
 from gdask.imaging.prepared import Writing
 
@@ -45,9 +45,14 @@ class Evidence:
         """What the keys of the rows depend on."""
         return {kind.name: kind.version for kind in self.kinds}
 
-    def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
-        """One leaf's row."""
-        return self._merged([kind.describe(writings, model) for kind in self.kinds])
+    def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
+        """The row of each hand among the parts of a leaf."""
+        hands = []
+        for members, row in self.hand.method.describe_hands(parts, model):
+            writings = [each for member in members for each in parts[member]]
+            further = (kind.describe(writings, model) for kind in self.further)
+            hands.append(FoundHand(members, self._merged([row, *further])))
+        return hands
 
     def train(self, training: Training) -> Arrays:
         """What all kinds learn from known joins: the run's measure."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,13 @@ class Training:
     shelfmarks: np.ndarray  # each row's shelfmark as a number; leaves of one are no evidence either way
 
 
+class FoundHand(NamedTuple):
+    """One hand among the parts of a leaf."""
+
+    parts: list[int]  # those that it wrote, rising
+    row: Arrays
+
+
 class Method(Learner, Protocol):
     """Describes upright writing and scores pairs."""
 
@@ -51,6 +58,12 @@ class Method(Learner, Protocol):
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
         """Return one leaf's row: arrays whose shapes are the same for every leaf."""
+
+    def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
+        """Group the parts of a leaf, such as its sides, by hand. The first part's hand comes first.
+
+        Parts are told apart only if their hands plainly differ.
+        """
 
     def train(self, training: Training) -> Arrays:
         """Fit the measure, whose `to_evidence` maps a score linearly to a log-likelihood ratio."""

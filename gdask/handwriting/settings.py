@@ -18,6 +18,8 @@ class MethodSettings(Section):
     words: int = Field(default=256, ge=16, le=2048)
     # How many leaves the model is fitted on.
     sample: int = Field(default=2048, ge=2, le=8192)
+    # Split a leaf whose sides or pieces are plainly in different hands.
+    split_hands: bool = True
     wolf2009: WolfSettings = WolfSettings()
 
     def describing(self) -> object:

@@ -9,16 +9,16 @@ from gdask.handwriting.thumbnails import SAME_WRITING, likeness, thumbnails
 from gdask.imaging.prepared import Writing
 
 
-def without_show_through(sides: Sequence[Sequence[Writing]]) -> Sequence[Sequence[Writing]]:
-    """Drop the blurrier of two sides that mirror each other, since it would match other show-through."""
-    written = [side for side in sides if side]
+def show_through_side(sides: Sequence[Sequence[Writing]]) -> int | None:
+    """Return the blurrier of two sides that mirror each other. It would match other show-through."""
+    written = [index for index, side in enumerate(sides) if side]
     if len(written) != 2:
-        return sides
-    first, second = (thumbnails(side)[0] for side in written)
+        return None
+    first, second = (thumbnails(sides[index])[0] for index in written)
     # Which way up a mirror image stands is anyone's guess, so both are tried.
     if likeness(np.stack([first[::-1], first[:, ::-1]]), second[None]) <= SAME_WRITING:
-        return sides
-    return [max(written, key=_sharpness)]
+        return None
+    return min(written, key=lambda index: _sharpness(sides[index]))
 
 
 def _sharpness(side: Sequence[Writing]) -> float:

@@ -40,6 +40,13 @@ class Residuals:
             points = whiten(descriptors[start : start + BLOCK], dictionary)
             _accumulate(points, closeness(points, words), words, parts[start:], self.sums, self.counts)
 
+    def __add__(self, other: "Residuals") -> "Residuals":
+        return Residuals(self.sums + other.sums, self.counts + other.counts)
+
+    def encodings(self) -> np.ndarray:
+        """Return the encoding of all parts together, and then that of each."""
+        return np.stack([self.vector(), *map(self.vector, range(len(self.sums)))])
+
     def vector(self, part: int | slice = slice(None)) -> np.ndarray:
         """Return the unit-length encoding of one part, or of all together."""
         sums, counts = self.sums[part], self.counts[part]

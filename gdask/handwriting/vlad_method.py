@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gdask.handwriting.splitting import group_by_hand
 from gdask.arrays import Arrays, stack
 from gdask.handwriting import score
 from gdask.handwriting.augmentation import AUGMENTATION_PAIRS, Augmentation, centre_crop, rescale
 from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.contours import Contours, describe_contours
 from gdask.handwriting.projection import fit_projection, split
-from gdask.handwriting.protocol import Training
+from gdask.handwriting.protocol import FoundHand, Training
 from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.vlad import Residuals, fit_dictionary
 from gdask.imaging.prepared import Writing
@@ -83,6 +84,11 @@ class VladMethod:
         """Return the row of a leaf's upright writings."""
         return row_of(encode(writings, model), model)
 
+    def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
+        """Group the parts by hand. Residuals add up, so no writing is described twice."""
+        hands = group_by_hand([residuals_of(part, model) for part in parts], model)
+        return [FoundHand(members, row_of(residuals.encodings(), model)) for members, residuals in hands]
+
     def train(self, training: Training) -> Arrays:
         """Refit the score's weights to the known joins. The score is already a log-likelihood ratio."""
         weights = refit_weights(training.rows, training.joins, training.shelfmarks)
@@ -102,11 +108,16 @@ def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
 
 def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:
     """Return three encodings, (3, width): of the whole leaf, and of two halves that share no letter."""
+    return residuals_of(writings, dictionary).encodings()
+
+
+def residuals_of(writings: Sequence[Writing], dictionary: Arrays) -> Residuals:
+    """Sum the residuals of the two halves of the writings."""
     residuals = Residuals.none(dictionary, parts=2)
     for writing in writings:
         for contours in contours_at_all_scales(writing.ink):
             residuals.add(contours.descriptors, dictionary, contours.halves())
-    return np.stack([residuals.vector(), residuals.vector(0), residuals.vector(1)])
+    return residuals
 
 
 def contours_at_all_scales(ink: np.ndarray) -> Iterator[Contours]:

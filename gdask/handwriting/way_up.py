@@ -100,11 +100,6 @@ def orient(writing: Writing, model: Arrays) -> Orientation:
     return Orientation(bool(upside_down), script, bool(margin < MIN_MARGIN))
 
 
-def is_upside_down(writing: Writing, model: Arrays) -> bool:
-    """Return `orient`'s way up alone."""
-    return orient(writing, model).upside_down
-
-
 def upright(writing: Writing, upside_down: bool) -> Writing:
     """Return the writing, given a half turn if it is upside down. Its angle is then from −180 to 180."""
     if not upside_down:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from gdask.annotations.corrections import ImageCorrection
 from gdask.errors import GdaskError
 from gdask.fingerprints import fingerprint
 from gdask.imaging.prepared import Writing
@@ -14,6 +15,8 @@ from gdask.store.inventory import SegmentRow
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
 
+NO_CORRECTION = ImageCorrection("")
+
 
 @dataclass(frozen=True, slots=True)
 class PreparedLeaf:
@@ -21,9 +24,11 @@ class PreparedLeaf:
 
     shelfmark: str
     name: str
-    content: str  # a digest of its pixels and of how they were prepared
+    content: str  # a digest of its pixels, and of how they were prepared and corrected
     images: tuple[int, ...]  # rows of the images table
     places: tuple[SegmentRow, ...]
+    angles: tuple[float | None, ...]  # of each image's main writing, where a correction gives it
+    is_fixed: bool  # a correction says which leaf an image belongs to, so it is never split
 
     def read(self, location: Location) -> list[list[Writing]]:
         """The writings of each of its images."""
@@ -42,14 +47,17 @@ class LeafItem:
 def written_leaves(prepared: PreparedCollection) -> list[PreparedLeaf]:
     """The leaves that have writing, in the catalogue's order."""
     images = prepared.images
-    written = images.loc[images["status"] == "ok", ["shelfmark", "leaf", "digest", "segment", "row"]]
+    columns = ["shelfmark", "leaf", "image", "digest", "segment", "row"]
+    written = images.loc[images["status"] == "ok", columns].itertuples(name=None)
     leaves = []
-    for (shelfmark, name), sides in groupby(written.itertuples(name=None), key=lambda side: side[1:3]):
-        numbers, _, _, digests, segments, rows = zip(*sides, strict=True)
+    for (shelfmark, name), sides in groupby(written, key=lambda side: side[1:3]):
+        numbers, _, _, names, digests, segments, rows = zip(*sides, strict=True)
         places = tuple(map(SegmentRow, (prepared.segments[each] for each in segments), rows))
-        leaves.append(
-            PreparedLeaf(shelfmark, name, fingerprint(prepared.fingerprint, digests), numbers, places)
-        )
+        corrections = [prepared.corrections.get(each, NO_CORRECTION) for each in names]
+        said = [(each.angle, each.line_pitch, each.region, each.status == "ok") for each in corrections]
+        content = fingerprint(prepared.fingerprint, digests, said)
+        angles, is_fixed = tuple(each.angle for each in corrections), any(each.leaf for each in corrections)
+        leaves.append(PreparedLeaf(shelfmark, name, content, numbers, places, angles, is_fixed))
     return leaves
 
 

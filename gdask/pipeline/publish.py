@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gdask.catalogue.images_table import NAMING_COLUMNS, RESULT_COLUMNS
+from gdask.catalogue.images_table import FURTHER_COLUMNS, NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.fingerprints import fingerprint, table_digest
 from gdask.pipeline.execution.job import Job
 from gdask.store.manifest import Paths, Run, write_manifest
@@ -20,7 +20,7 @@ def run_id(job: Job, paths: Paths, images: pd.DataFrame, metadata: pd.DataFrame)
     """
     results = filter(None, (paths.measure, *paths.compare, *paths.calibrate, *paths.group, paths.joins))
     segments = [(each.keys, each.files) for each in map(job.inventory.segments.__getitem__, results)]
-    cited = images[[*NAMING_COLUMNS, *RESULT_COLUMNS, "digest"]]
+    cited = images[[*NAMING_COLUMNS, *RESULT_COLUMNS, *FURTHER_COLUMNS, "digest"]]
     return fingerprint(table_digest(cited), table_digest(metadata), segments)[:ID_DIGITS]
 
 

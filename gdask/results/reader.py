@@ -61,11 +61,13 @@ class RunReader:
         """A row for each leaf: its shelfmark, its name, and what the catalogue first says in each column."""
         numbers = self.manifest.column("leaf_number").to_numpy()
         columns = {}
-        for name in ("shelfmark", "leaf", *self.catalogue_columns):
-            read = self.manifest.column if name in ("shelfmark", "leaf") else self.manifest.catalogue_column
-            values = read(name)[numbers >= 0]
+        for name in self.catalogue_columns:
+            values = self.manifest.catalogue_column(name)[numbers >= 0]
             columns[name] = values.where(values != "").groupby(numbers[numbers >= 0]).first().fillna("")
-        return pd.DataFrame(columns).reset_index(drop=True)
+        leaves = self.leaves
+        shelfmarks, names, main = (leaves.shelfmark, leaves.leaf, leaves.main) if leaves else ([], [], [])
+        named = pd.DataFrame({"shelfmark": shelfmarks, "leaf": names}, dtype="str")
+        return named.join(pd.DataFrame(columns).loc[main].reset_index(drop=True))
 
     @cached_property
     def constraints(self) -> Constraints:

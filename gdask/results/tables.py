@@ -53,7 +53,11 @@ def images(reader: RunReader) -> pd.DataFrame:
         f"catalogue {name}" if name in names else name: reader.manifest.catalogue_column(name)
         for name in reader.catalogue_columns
     }
-    return pd.concat([reader.manifest.columns(*names)[list(names)], pd.DataFrame(catalogued)], axis=1)
+    table = reader.manifest.columns(*names, "leaf_number", "hands")
+    if len(split := table[table["hands"] != ""]):  # An image goes by the leaf of its main writing.
+        numbers = split["leaf_number"] + split["hands"].str.partition(" ")[0].astype(int)
+        table.loc[split.index, "leaf"] = detail(reader, "leaf", numbers.to_numpy())
+    return pd.concat([table[list(names)], pd.DataFrame(catalogued)], axis=1)
 
 
 def _pieces(reader: RunReader) -> TableStream:

@@ -41,6 +41,11 @@ class Leaves:
         return self.segment.read("letters")
 
     @cached_property
+    def main(self) -> np.ndarray:
+        """The number of the leaf that each was split off, or else its own. Format 1 split none."""
+        return self.segment.read("main") if "main" in self.segment.names else np.arange(len(self))
+
+    @cached_property
     def _spans(self) -> dict[str, range]:
         starts = [*np.flatnonzero(np.diff(self.shelf, prepend=-1)).tolist(), len(self)]
         return dict(zip(self.shelfmark[starts[:-1]], map(range, starts, starts[1:]), strict=True))

@@ -30,6 +30,7 @@ class Fitted(BaseModel):
     method: str
     settings: str  # a fingerprint of the versions and settings of every step up to the model
     leaves: int  # how many the collection had
+    photographs: str = ""  # a fingerprint of the images that it had, before any correction
 
 
 class Paths(BaseModel):
@@ -108,7 +109,10 @@ class Manifest:
 
     def columns(self, *names: str) -> pd.DataFrame:
         """Some fields of ImageRecord, for every image."""
-        return images_table({name: self._read(self._arrays[0][name]) for name in names}, ImageRecord, names)
+        arrays = self._arrays[0]
+        # Fields that format 1 lacks take their defaults, and need a column beside them for their length.
+        stored = [name for name in names if name in arrays] or ["row"]
+        return images_table({name: self._read(arrays[name]) for name in stored}, ImageRecord, names)
 
     @cached_property
     def images(self) -> pd.DataFrame:

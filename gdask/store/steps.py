@@ -72,18 +72,18 @@ STEPS = {
         },
     ),
     # The three passes by which each of the two models is fitted. They are kept so that fitting can resume.
-    "survey": Step(version=1, after=("prepare",), arrays=_learned("descriptors", "*_counts")),
-    "dictionary": Step(version=1, after=("survey",), arrays=_DICTIONARY),
+    "survey": Step(version=2, after=("prepare",), arrays=_learned("descriptors", "*_counts")),
+    "dictionary": Step(version=2, after=("survey",), arrays=_DICTIONARY),
     "augment": Step(
-        version=1,
+        version=2,
         after=("dictionary",),
-        arrays=_learned("encodings", "nuisances", "leans", "levelness", "nothing", "*_counts"),
+        arrays=_learned("encodings", "nuisances", "even", "odd", "photographs", "nothing", "*_counts"),
     ),
     "way_up": Step(
-        version=1,
+        version=2,
         settings=("method.sample",),
         after=("augment",),
-        arrays=_DICTIONARY | _learned("upright_leans", "trust"),
+        arrays=_DICTIONARY | _learned("even", "odd", "margins", "trust", "scripts"),
     ),
     "model": Step(
         version=1,
@@ -93,7 +93,8 @@ STEPS = {
     ),
     # A kind of evidence other than the hand stores its arrays as KIND.NAME, here and in `measure`.
     "describe": Step(
-        version=1,
+        version=2,
+        settings=("method.split_hands",),
         after=("model",),
         arrays=_learned("vector", "script", "scales", "root_reliabilities", "typicality", "thumbnails")
         | _learned("counts", "distances", "*.*"),
@@ -106,6 +107,7 @@ STEPS = {
             "leaf": Array(str, ("leaf",)),
             "shelf": Array(np.int32, ("leaf",)),
             "letters": Array(np.int64, ("leaf",)),
+            "main": Array(np.int32, ("leaf",)),
             "place": Array(np.int32, ("leaf", "place_field")),
         },
     ),

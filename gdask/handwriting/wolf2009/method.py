@@ -5,13 +5,14 @@ See "Automatically identifying join candidates in the Cairo Genizah", sections 3
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import ceil
 
 import numpy as np
 
 from gdask.arrays import Arrays, take
 from gdask.errors import InputError
-from gdask.handwriting.protocol import Training
+from gdask.handwriting.protocol import FoundHand, Training
 from gdask.handwriting.wolf2009 import measures
 from gdask.handwriting.wolf2009.bag_of_words import ENCODINGS, bag_of_words, fit_words
 from gdask.handwriting.wolf2009.descriptors import DESCRIPTORS
@@ -72,6 +73,10 @@ class WolfMethod:
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
         """Return the leaf's bag of words. All four encodings follow from it, whatever the measures."""
         return bag_of_words((self._descriptors(each.ink, MAX_KEYPOINTS) for each in writings), model)
+
+    def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
+        """Return one hand for all the parts, as in the paper."""
+        return [FoundHand(list(range(len(parts))), self.describe(list(chain(*parts)), model))]
 
     def train(self, training: Training) -> Arrays:
         """Fit the backgrounds, SVMs and stack; without known joins, weigh the measures equally."""

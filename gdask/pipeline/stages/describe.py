@@ -1,9 +1,12 @@
-"""The describe stage: turns each leaf's writing upright, and gives the leaf its row of evidence."""
+"""The describe stage: turns each leaf's writing upright, and gives each of its hands a row of evidence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from string import ascii_uppercase
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +15,27 @@ from gdask.arrays import stack
 from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.evidence.combined import Evidence, evidence_for
 from gdask.fingerprints import fingerprint
-from gdask.handwriting.description import describe_leaf
+from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
+from gdask.imaging.caution import WAY_UP
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.leaves import LeafItem, PreparedLeaf, process_leaves
+from gdask.pipeline.split_leaves import further_names
 from gdask.store.inventory import SegmentRow
 from gdask.store.leaves import THUMBNAILS, Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted
 from gdask.store.segments import arrays_of
+
+
+class ListedLeaf(NamedTuple):
+    """A leaf of the run, and where its row lies."""
+
+    shelfmark: str
+    name: str
+    place: SegmentRow
+    letters: int
+    main: int  # the number of the leaf that it was split off, or else its own
 
 
 @dataclass(frozen=True)
@@ -29,65 +44,101 @@ class Described:
 
     leaves: Leaves
     key: str  # a digest of the leaves' names and rows
-    turned: list[list[str]]  # for each leaf, as `Description.turned`
+    images: pd.DataFrame  # for each image with writing, by its row of the images table: see `_image_fields`
 
 
-def describe_leaves(job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted) -> Described:
-    """Describe the leaves that the store lacks, with the fitted models."""
+def describe_leaves(job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted, images: pd.DataFrame) -> Described:
+    """Describe the leaves that the store lacks, with the fitted models, and number their hands as leaves."""
     evidence = evidence_for(job.config.method)
     step = job.key("describe", fitted.method, evidence.versions)
-    items = [LeafItem(fingerprint(step, leaf.content), leaf) for leaf in leaves]
+    items = [LeafItem(fingerprint(step, leaf.content, leaf.is_fixed), leaf) for leaf in leaves]
     job.progress.begin("describe", len(items))
     way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
-    work = partial(_describe_batch, job.location, evidence, way_up, model)
+    work = partial(_describe_batch, job.location, evidence, way_up, model, job.config.method.split_hands)
     process_leaves(job, "describe", "describe", items, work)
     job.progress.finish("describe", job.inventory.cpu_seconds(item.key for item in items))
 
-    places = [job.inventory[item.key] for item in items]
-    key = fingerprint([(item.leaf.shelfmark, item.leaf.name, item.key) for item in items])
-    turned = [job.inventory.segments[place.segment].about["turned"][place.row] for place in places]
-    names = [(leaf.shelfmark, leaf.name) for leaf in leaves]
-    return Described(list_leaves(job, key, names, places), key, turned)
+    taken, sides = defaultdict(set), images["side"].tolist()
+    for shelfmark, name in zip(images["shelfmark"], images["leaf"], strict=True):
+        taken[shelfmark].add(name)
+    listed: list[ListedLeaf] = []
+    found = []
+    for item in items:
+        (path, row), leaf, main = job.inventory[item.key], item.leaf, len(listed)
+        about = job.inventory.segments[path].about["leaves"][row]
+        its_sides = [sides[image] for image in leaf.images]
+        names = [leaf.name, *further_names(leaf.name, its_sides, about["parts"], taken[leaf.shelfmark])]
+        for hand, (name, letters) in enumerate(zip(names, about["letters"], strict=True)):
+            listed.append(ListedLeaf(leaf.shelfmark, name, SegmentRow(path, about["row"] + hand), letters, main))
+        found += [(main, *fields) for fields in about["images"]]
+    key = fingerprint([item.key for item in items], [leaf[:2] for leaf in listed])
+    columns = ["leaf_number", "turned", "hands", "script", "is_doubtful"]
+    by_image = pd.DataFrame(found, list(chain.from_iterable(leaf.images for leaf in leaves)), columns)
+    return Described(list_leaves(job, key, listed), key, by_image)
 
 
-def with_descriptions(
-    images: pd.DataFrame, leaves: Sequence[PreparedLeaf], described: Described
-) -> pd.DataFrame:
-    """The images table with each image's leaf number, and the way up of its writing."""
-    turned = np.full(len(images), "", object)
-    turned[[image for leaf in leaves for image in leaf.images]] = list(chain.from_iterable(described.turned))
-    inverted = pd.Series(turned, dtype="str").str.startswith("1")
+def with_descriptions(images: pd.DataFrame, described: Described) -> pd.DataFrame:
+    """The images table with each image's leaves, and the way up and script of its writing."""
+    found = described.images.reindex(images.index)
+    inverted = found["turned"].str.startswith("1", na=False)
     angle = images["angle"].mask(inverted, images["angle"] - 180 * np.sign(images["angle"] - 1e-9))
-    names = pd.MultiIndex.from_tuples([(leaf.shelfmark, leaf.name) for leaf in leaves])
-    numbers = names.get_indexer(pd.MultiIndex.from_frame(images[["shelfmark", "leaf"]]))
-    return images_table(images.assign(angle=angle.round(2), turned=turned, leaf_number=numbers), ImageRecord)
+    # A blank side belongs to its leaf all the same.
+    numbers = found["leaf_number"].groupby([images["shelfmark"], images["leaf"]]).transform("first")
+    doubtful = found["is_doubtful"].eq(True) & (images["doubt"] < WAY_UP.doubt)
+    columns = {
+        "angle": angle.round(2),
+        "leaf_number": numbers,
+        "caution": images["caution"].mask(doubtful, WAY_UP.reason),
+        "doubt": images["doubt"].mask(doubtful, WAY_UP.doubt),
+    }
+    return images_table(images.assign(**columns, **found[["turned", "hands", "script"]]), ImageRecord)
 
 
-def list_leaves(job: Job, key: str, names: Sequence[tuple[str, str]], places: Sequence[SegmentRow]) -> Leaves:
+def list_leaves(job: Job, key: str, listed: Sequence[ListedLeaf]) -> Leaves:
     """Store the leaves' names and where their rows lie, so that a task needs only one path."""
+    shelfmarks, names, places, letters, main = zip(*listed, strict=True)
     paths, segments = np.unique([place.segment for place in places], return_inverse=True)
     key = job.key("leaves", key, paths.tolist())
     if key not in job.inventory:
-        shelfmarks, leaves = np.array(names, object).T
+        shelfmark = np.array(shelfmarks, object)
         arrays = {
-            "shelfmark": shelfmarks,
-            "leaf": leaves,
-            "shelf": np.cumsum([0, *(shelfmarks[1:] != shelfmarks[:-1])], dtype=np.int32),
-            "letters": np.array([job.inventory.segments[path].about["letters"][row] for path, row in places]),
+            "shelfmark": shelfmark,
+            "leaf": np.array(names, object),
+            "shelf": np.cumsum([0, *(shelfmark[1:] != shelfmark[:-1])], dtype=np.int32),
+            "letters": np.array(letters),
+            "main": np.array(main),
             "place": np.stack([segments, [place.row for place in places]], axis=1).astype(np.int32),
         }
-        job.keep("leaves", Output([key], arrays, {"count": len(names), "describe": paths.tolist()}))
+        job.keep("leaves", Output([key], arrays, {"count": len(listed), "describe": paths.tolist()}))
     return Leaves(job.inventory.segment_of(key))
 
 
 def _describe_batch(
-    location: Location, evidence: Evidence, way_up: str, model: str, items: list[LeafItem]
+    location: Location, evidence: Evidence, way_up: str, model: str, split: bool, items: list[LeafItem]
 ) -> Output:
-    models = arrays_of(location, way_up), evidence, arrays_of(location, model)
-    descriptions = [describe_leaf(item.leaf.read(location), *models) for item in items]  # type: ignore[arg-type]
-    rows = stack([each.row | {THUMBNAILS: each.thumbnails} for each in descriptions])
-    about = {
-        "turned": [each.turned for each in descriptions],
-        "letters": [each.letters for each in descriptions],
-    }
-    return Output([item.key for item in items], rows, about)
+    """The segment has a row for each hand. Its marker says which rows are each leaf's."""
+    described: list[Description] = []
+    about = []
+    for item in items:
+        leaf = turn_upright(item.leaf.read(location), arrays_of(location, way_up), item.leaf.angles)
+        hands = describe_leaf(leaf, evidence, arrays_of(location, model), split and not item.leaf.is_fixed)
+        about.append(
+            {
+                "row": len(described),
+                "letters": [hand.letters for hand in hands],
+                "parts": [hand.parts for hand in hands],
+                "images": [_image_fields(leaf, hands, image) for image in range(len(leaf.sides))],
+            }
+        )
+        described += hands
+    rows = stack([each.row | {THUMBNAILS: each.thumbnails} for each in described])
+    return Output([item.key for item in items], rows, {"leaves": about})
+
+
+def _image_fields(leaf: UprightLeaf, hands: list[Description], image: int) -> tuple[Any, ...]:
+    """An image's `turned`, `hands` and `script` of ImageRecord, and whether its way up is in doubt."""
+    hand_of = {part: number for number, hand in enumerate(hands) for part in hand.parts}
+    owners = " ".join(str(hand_of.get((image, writing.piece), 0)) for writing in leaf.sides[image])
+    main = leaf.orientations[image][0]
+    script = ascii_uppercase[main.script - 1] if main.script else ""
+    return leaf.turned[image], owners if len(hands) > 1 else "", script, main.doubtful

@@ -133,7 +133,7 @@ class _LearnerTasks:
     def _writings(self, leaf: PreparedLeaf) -> list[Writing]:
         sides = leaf.read(self.location)
         if self.way_up:
-            return turn_upright(sides, arrays_of(self.location, self.way_up))[0]
+            return turn_upright(sides, arrays_of(self.location, self.way_up), leaf.angles).writings
         return [writing for side in sides for writing in side]
 
     def _gathered(self, places: list[SegmentRow]) -> list[Arrays]:

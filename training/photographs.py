@@ -13,7 +13,7 @@ from gdask.imaging.rasters import as_bytes, disc, frame_around, grown, sample, s
 from gdask.imaging.segment.backdrop import find_foreground
 from gdask.imaging.segment.clutter import find_pieces
 from gdask.imaging.segment.scene import Scene
-from training.sheet import BAND, FIRST_BLOCK, UNKNOWN, Sheet, letter_height
+from training.sheet import BAND, DECOY, FIRST_BLOCK, UNKNOWN, Sheet, letter_height
 
 LICENCES = ("CC-BY-4.0", "Apache-2.0", "MIT")
 # Each collection, and the column that names the real manuscript.
@@ -51,13 +51,17 @@ def fragments(data: Path) -> Iterator[Sheet]:
     for row in usable(data).query("collection != 'real'").itertuples():
         pixels = cv2.cvtColor(cv2.imread(str(data / row.collection / row.image)), cv2.COLOR_BGR2RGB)
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-        if not row.written:
-            yield Sheet(grey, np.zeros_like(grey))
-            continue
         scene = Scene.of(pixels)
-        for piece in find_pieces(scene, find_foreground(scene))[:1]:
-            mask = cv2.resize(as_bytes(piece), grey.shape[::-1]) > 0
-            yield _fragment(grey, mask, row.angle, row.line_pitch)
+        foreground = find_foreground(scene)
+        for piece in find_pieces(scene, foreground)[:1]:
+            mask, clutter = (
+                cv2.resize(as_bytes(each), grey.shape[::-1]) > 0
+                for each in (piece, foreground & ~grown(piece, square(9)))
+            )
+            blank = Sheet(grey, np.zeros_like(grey))
+            sheet = _fragment(grey, mask, row.angle, row.line_pitch) if row.written else blank
+            sheet.owner[clutter] = DECOY
+            yield sheet
 
 
 def _baselines(data: Path) -> dict[str, list]:

@@ -3,8 +3,8 @@
     apt-get install culmus culmus-fancy fonts-{blankenburg,breip,dancingscript,dejavu-core,dkg-handwriting} \\
         fonts-{gfs-gazis,gfs-solomos,gotico-antiqua,hosny-amiri,joscelyn,kristi,noto-core} \\
         fonts-sil-{alkalami,ezra,scheherazade}
-    pip install torch onnx
-    python -m training.train DATA WORK
+    pip install ".[train]"
+    python -m training.train DATA WORK --bfloat16
 
 DATA holds the sample collections. WORK keeps the sheets and a checkpoint; delete a file to remake it.
 New weights change what preparation yields, so raise the version of the store's prepare step with them.
@@ -59,7 +59,7 @@ def gather_sheets(data: Path, work: Path) -> dict[str, list[Sheet]]:
     }
 
 
-def train(network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: int) -> None:
+def train(network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: int, bfloat16: bool) -> None:
     """One cycle of AdamW, on fresh crops throughout."""
     rng = np.random.default_rng(seed)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY)
@@ -69,7 +69,9 @@ def train(network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: i
         kinds = rng.choice(list(MIXTURE), BATCH, p=list(MIXTURE.values()))
         crops = [crop(sheets[kind][rng.integers(len(sheets[kind]))], rng) for kind in kinds]
         batch = {name: torch.from_numpy(np.stack([each[name] for each in crops])) for name in crops[0]}
-        parts = losses(network(batch["features"].contiguous(memory_format=torch.channels_last)), batch)
+        with torch.autocast("cpu", enabled=bfloat16):
+            answers = network(batch["features"].contiguous(memory_format=torch.channels_last))
+        parts = losses(answers.float(), batch)
         optimiser.zero_grad()
         parts.sum().backward()
         optimiser.step()
@@ -102,9 +104,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=14_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--resume", action="store_true", help="start from WORK's checkpoint")
+    parser.add_argument("--bfloat16", action="store_true", help="quicker where the processor has it")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -114,7 +117,8 @@ def main() -> None:
     network, checkpoint = Detector().to(memory_format=torch.channels_last), arguments.work / "checkpoint.pt"
     if arguments.resume:
         network.load_state_dict(torch.load(checkpoint))
-    train(network, gather_sheets(arguments.data, arguments.work), arguments.steps, arguments.seed)
+    sheets = gather_sheets(arguments.data, arguments.work)
+    train(network, sheets, arguments.steps, arguments.seed, arguments.bfloat16)
     torch.save(network.state_dict(), checkpoint)
     export(network, arguments.data, arguments.out)
 

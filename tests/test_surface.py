@@ -22,18 +22,9 @@ def test_nothing_is_public_by_accident(present):
     assert sorted(set(present) - set(RELEASED)) == [], "add it to tests/released/surface.txt, and to the docs"
 
 
-@pytest.mark.parametrize(
-    ("kind", "page"),
-    [
-        ("command", "reference"),
-        ("option", "reference"),
-        ("setting", "reference"),
-        ("python", "reference"),
-        ("column", "results"),
-    ],
-)
-def test_the_manual_lists_it(kind, page):
-    text = (ROOT / "docs" / f"{page}.md").read_text()
+@pytest.mark.parametrize("kind", ["command", "option", "setting", "python", "column"])
+def test_the_manual_lists_it(kind):
+    text = (ROOT / "docs" / "reference.md").read_text()
     names = [line.split()[-1] for line in RELEASED if line.startswith(kind)]
     assert names
     assert [name for name in names if re.sub(r"(?<=library)_[ab]$", "", name) not in text] == []

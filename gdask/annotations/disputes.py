@@ -1,38 +1,31 @@
-"""Verdicts that cannot all be true. A run refuses a contradiction, so the export leaves them open."""
+"""Finds the relations that cannot all be true. A run refuses a contradiction, so the export leaves it open."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from gdask.annotations.relations import LeafName, PairName, Verdict
+from gdask.annotations.relations import LeafName, PairName, Relation
 
 
-def with_disputes(verdicts: list[Verdict]) -> list[Verdict]:
+def disputed(pairs: Sequence[Relation]) -> list[bool]:
     """Marks each "no" whose two leaves a chain of "same manuscript" links, and the shortest such chain."""
     links: dict[LeafName, list[LeafName]] = defaultdict(list)
-    joins = DisjointSet(leaf for verdict in verdicts for leaf in verdict.pair)
-    for a, b in (verdict.pair for verdict in verdicts if verdict.verdict == "same manuscript"):
+    joins = DisjointSet(leaf for pair in pairs for leaf in pair.leaves)
+    for a, b in (pair.leaves for pair in pairs if pair.kind == "same manuscript"):
         links[a].append(b)
         links[b].append(a)
         joins.merge(a, b)
-    disputed: set[PairName] = set()
-    for a, b in {verdict.pair for verdict in verdicts if verdict.verdict == "no"}:
+    found: set[frozenset[LeafName]] = set()
+    for a, b in {pair.leaves for pair in pairs if pair.kind == "no"}:
         if joins.connected(a, b):
-            disputed |= {pair for one, other in [(a, b), *_chain(links, a, b)] for pair in _both(one, other)}
-    return [
-        verdict.model_copy(update={"disputed": True})
-        if verdict.pair in disputed and verdict.verdict in ("same manuscript", "no")
-        else verdict
-        for verdict in verdicts
-    ]
+            found.update(map(frozenset, [(a, b), *_shortest_chain(links, a, b)]))
+    return [pair.kind in ("same manuscript", "no") and frozenset(pair.leaves) in found for pair in pairs]
 
 
-def _both(a: LeafName, b: LeafName) -> tuple[PairName, PairName]:
-    return (a, b), (b, a)
-
-
-def _chain(links: dict[LeafName, list[LeafName]], start: LeafName, end: LeafName) -> Iterable[PairName]:
+def _shortest_chain(
+    links: dict[LeafName, list[LeafName]], start: LeafName, end: LeafName
+) -> Iterator[PairName]:
     came_from, waiting = {start: start}, deque([start])
     while end not in came_from:
         leaf = waiting.popleft()

@@ -1,15 +1,16 @@
-"""What a list of known joins says, before it is held against any collection."""
+"""Reads a table of known joins or of exported verdicts as relations, whichever of many layouts it has."""
 
 import re
 from collections import Counter, defaultdict
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import replace
 
+from gdask.annotations.relations import LeafName, Relation, RelationKind, RelationList
 from gdask.errors import InputError
 from gdask.io.access import Access
 from gdask.io.documents import read_document
 from gdask.io.locations import absolute, printable, without_password
 from gdask.io.table_reader import NO_VALUE, SHELFMARK, Table, folded, read_tables, whole_number
-from gdask.section import Section
 
 JOIN_NAME = ("join", "joinid", "joinname", "joins", "manuscript", "manuscriptid", "group", "groupid", "book")
 VERDICT = ("verdict", "isjoin", "join", "same", "judgement", "judgment", "decision")
@@ -24,11 +25,12 @@ PAIR_LEAVES = (("leafa", "leaf1", "queryleaf"), ("leafb", "leaf2", "leaf"))
 OTHER_NAMES = ("joinswith", "joinedwith", "joinedto", "joinsto", "partner", "match")
 PAIRS += [(name, other) for name in SHELFMARK for other in OTHER_NAMES]
 
-Verdict = Literal["join", "apart", "open"]
-VERDICTS: dict[str, Verdict] = {
-    **dict.fromkeys(["same manuscript", "same", "yes", "y", "true", "1", "join", "confirmed"], "join"),
-    **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "apart"),
-    **dict.fromkeys(["same scribe", "same hand", "unsure", "maybe", "unknown", "?", ""], "open"),
+VERDICTS: dict[str, RelationKind] = {
+    **dict.fromkeys(["same manuscript", "same", "yes", "y", "true", "1", "join", "confirmed"], "same manuscript"),
+    **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "no"),
+    **dict.fromkeys(["same scribe", "same hand"], "same scribe"),
+    **dict.fromkeys(["unsure", "maybe", "unknown", "?", ""], "unsure"),
+    "unmatched": "unmatched",
 }
 # Unlike "no", these can mean nothing else.
 ONLY_VERDICTS = frozenset({"same manuscript", "same scribe", "no join", "not a join"})
@@ -38,27 +40,7 @@ NO_NAME = NO_VALUE | {"no", "false", "no join", "...", "??", "???", "others"}
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
 
 
-class Statement(Section):
-    """One row, or the rows that share a join's name."""
-
-    shelfmarks: tuple[str, ...]
-    # Empty, or one for each shelfmark, "" where none is stated.
-    leaves: tuple[str, ...] = ()
-    # False for shelfmarks that are marked as no join.
-    joined: bool = True
-    row: int = 0
-
-
-class Statements(Section):
-    file: str = ""
-    statements: tuple[Statement, ...] = ()
-    # Pairs judged "same scribe" or "unsure", or not yet judged.
-    undecided: int = 0
-    # Rows that name fewer than two shelfmarks, perhaps for want of a plus sign.
-    lone_rows: tuple[int, ...] = ()
-
-
-def read_statements(path: str) -> Statements:
+def read_relations(path: str) -> RelationList:
     """Reads `A + B + C` in a column of any table, pairs, or shelfmarks beside their joins' names."""
     name = printable(without_password(path))
     if name != printable(path):
@@ -71,14 +53,15 @@ def read_statements(path: str) -> Statements:
             f'{name}: found no joins. Write each as "A + B + C" in one column, or use the columns '
             "shelfmark_a and shelfmark_b, or shelfmark and join."
         )
-    stated = [pair for each in found for pair in each]
-    lone_rows = [statement.row for statement, _ in stated if len(statement.shelfmarks) < 2]
-    stated = [(statement, verdict) for statement, verdict in stated if len(statement.shelfmarks) > 1]
-    return Statements(
-        file=name.rpartition("/")[2],
-        statements=tuple(statement for statement, verdict in stated if verdict != "open"),
-        undecided=sum(verdict == "open" for _, verdict in stated),
-        lone_rows=tuple(sorted(lone_rows)),
+    file = name.rpartition("/")[2]
+    stated = [relation for each in found for relation in each]
+    complete = [replace(relation, source=file) for relation in stated if len(relation.leaves) > 1]
+    decided = tuple(relation for relation in complete if relation.kind not in ("same scribe", "unsure"))
+    return RelationList(
+        file=file,
+        relations=decided,
+        undecided=len(complete) - len(decided),
+        lone_rows=tuple(sorted(relation.row for relation in stated if len(relation.leaves) < 2)),
     )
 
 
@@ -86,7 +69,7 @@ def _is_header(keys: list[str]) -> bool:
     return any(key in SHELFMARK + JOIN_NAME for key in keys) or any(a in keys and b in keys for a, b in PAIRS)
 
 
-def _read(table: Table) -> list[tuple[Statement, Verdict]] | None:
+def _read(table: Table) -> list[Relation] | None:
     for first, second in PAIRS:
         a, b = table.find(first), table.find(second)
         if a is not None and b is not None:
@@ -116,8 +99,16 @@ def _members(cell: str) -> list[str]:
     return [member for member in members if folded(member) not in NO_NAME]
 
 
+def _whole(shelfmarks: Iterable[str]) -> tuple[LeafName, ...]:
+    """Shelfmarks for which no leaf is stated."""
+    return tuple((shelfmark, "") for shelfmark in shelfmarks)
+
+
 def _holds_partners(table: Table, shelfmark: int, column: int) -> bool:
-    """The name of a join stands beside several shelfmarks, and is none of them unless it names itself."""
+    """Whether the column lists partners rather than the names of joins.
+
+    A join's name stands beside several shelfmarks, and is none of them unless it names itself.
+    """
     rows = zip(table.cells(shelfmark), table.cells(column), strict=True)
     pairs = {(_join_key(own), _join_key(cell)) for own, cell in rows}
     uses = Counter(cell for _, cell in pairs if _members(cell) and not cell.isdigit())
@@ -126,20 +117,20 @@ def _holds_partners(table: Table, shelfmark: int, column: int) -> bool:
 
 
 def _verdict_column(table: Table) -> int | None:
-    """Also known by its words: were it overlooked, every pair that it rejects would be taken for a join."""
+    """The column of verdicts, by its heading or else its words. Without it, a "no" would pass for a join."""
     named, columns = table.find(*VERDICT), range(len(table.header))
     said = ((column, set(map(folded, table.cells(column)))) for column in columns)
     worded = (column for column, words in said if words & ONLY_VERDICTS and "" not in words)
     return next(worded, None) if named is None else named
 
 
-def _verdicts(table: Table, *taken: int) -> list[Verdict]:
+def _verdicts(table: Table, *taken: int) -> list[RelationKind]:
     column = _verdict_column(table)
     texts = [" ".join(re.split(r"[\s_-]+", folded(cell))).strip(" .") for cell in table.cells(column)]
     # A column called "join" may as well hold the joins' names.
     names = column == table.find("join") and not (any(texts) and set(texts) <= set(VERDICTS))
     if column is None or column in taken or names:
-        return ["join"] * len(texts)
+        return ["same manuscript"] * len(texts)
     for position, text in enumerate(texts):
         if text not in VERDICTS:
             raise InputError(
@@ -149,45 +140,44 @@ def _verdicts(table: Table, *taken: int) -> list[Verdict]:
     return [VERDICTS[text] for text in texts]
 
 
-def _pairs(table: Table, a: int, b: int) -> list[tuple[Statement, Verdict]]:
+def _pairs(table: Table, a: int, b: int) -> list[Relation]:
     leaves = zip(*(table.leaves(table.find(*names)) for names in PAIR_LEAVES), strict=True)
     rows = zip(table.names(a), table.names(b), leaves, _verdicts(table, a, b), strict=True)
+    who, when = table.cells(table.find("name")), table.cells(table.find("date"))
+    # In a list that is no export of verdicts, a date may as well be the manuscript's.
+    is_export = all(table.find(name) is not None for name in ("verdict", "name", "date"))
     stated = []
-    for position, (first, second, both_leaves, verdict) in enumerate(rows):
+    for position, (first, second, both_leaves, kind) in enumerate(rows):
         # A shelfmark that comes with its leaf is as catalogued, plus signs and all.
         members = (*_members(first), *_members(second))
         members = (first, second) if first and second and all(both_leaves) else members
         if members:
-            statement = Statement(
-                shelfmarks=members,
-                leaves=both_leaves if any(both_leaves) and len(members) == 2 else (),
-                joined=verdict != "apart",
-                row=table.row_numbers[position],
-            )
-            stated.append((statement, verdict))
+            names = tuple(zip(members, both_leaves, strict=True)) if len(members) == 2 else _whole(members)
+            signed = (who[position], when[position]) if is_export else ("", "")
+            stated.append(Relation(names, kind, *signed, row=table.row_numbers[position]))
     return stated
 
 
-def _sums(table: Table, column: int) -> list[tuple[Statement, Verdict]]:
+def _sums(table: Table, column: int) -> list[Relation]:
     rows = zip(table.cells(column), _verdicts(table, column), table.row_numbers, strict=True)
     return [
-        (Statement(shelfmarks=tuple(_members(cell)), joined=verdict != "apart", row=row), verdict)
-        for cell, verdict, row in rows
+        Relation(_whole(_members(cell)), kind, row=row)
+        for cell, kind, row in rows
         if cell and (_is_sum(cell) or any(table.header) or row != table.row_numbers[0])
     ]
 
 
-def _with_partners(table: Table, shelfmark: int, column: int) -> list[tuple[Statement, Verdict]]:
+def _with_partners(table: Table, shelfmark: int, column: int) -> list[Relation]:
     """A catalogue that gives, beside a shelfmark, its whole join or the rest of it."""
     rows = zip(table.names(shelfmark), table.cells(column), table.row_numbers, strict=True)
     joins = ((tuple(dict.fromkeys(_members(f"{own} + {cell}"))), row) for own, cell, row in rows if cell)
-    return [(Statement(shelfmarks=members, row=row), "join") for members, row in joins if len(members) > 1]
+    return [Relation(_whole(members), row=row) for members, row in joins if len(members) > 1]
 
 
-def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Verdict]]:
+def _named(table: Table, shelfmark: int, name: int) -> list[Relation]:
     members = defaultdict(list)
     columns = (table.cells(name), table.names(shelfmark), table.leaves(table.find("leaf")), table.row_numbers)
-    stated: list[tuple[Statement, Verdict]] = []
+    stated: list[Relation] = []
     for join, member, leaf, row in zip(*columns, strict=True):
         if _EXPONENT.fullmatch(join):
             raise InputError(
@@ -204,11 +194,10 @@ def _named(table: Table, shelfmark: int, name: int) -> list[tuple[Statement, Ver
         if member:
             members[_join_key(join)].append((member, leaf, row))
         else:
-            stated.append((Statement(shelfmarks=(), row=row), "join"))
+            stated.append(Relation((), row=row))
     for rows in members.values():
-        shelfmarks, leaves = zip(*dict.fromkeys((member, leaf) for member, leaf, _ in rows), strict=True)
-        statement = Statement(shelfmarks=shelfmarks, leaves=leaves if any(leaves) else (), row=rows[0][2])
-        stated.append((statement, "join"))
+        names = tuple(dict.fromkeys((member, leaf) for member, leaf, _ in rows))
+        stated.append(Relation(names, row=rows[0][2]))
     return stated
 
 

@@ -1,44 +1,61 @@
-"""What people say about pairs of leaves."""
+"""The one model of what people say about leaves, whether in a table of known joins or as a verdict."""
 
-import re
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, Field
+from gdask.section import Section
 
-MAX_NAME, MAX_NOTE = 100, 2000
-
-
-LeafName = tuple[str, str]  # a shelfmark and one of its leaves
-
-
+# A shelfmark and one of its leaves. In a relation, the leaf is "" where only the shelfmark was stated.
+LeafName = tuple[str, str]
 PairName = tuple[LeafName, LeafName]
 
-
-Saying = Literal["same manuscript", "same scribe", "unsure", "no"]
-
-
-def _one_line(text: object) -> object:
-    """A control character would make the exported table unreadable."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).strip() if isinstance(text, str) else text
+VerdictKind = Literal["same manuscript", "same scribe", "unsure", "no"]
+# "unmatched" marks an exported verdict whose leaves the collection no longer has.
+RelationKind = Literal[VerdictKind, "unmatched"]
 
 
-class Judgement(BaseModel):
-    shelfmark_a: str = Field(min_length=1)
-    leaf_a: str = Field(min_length=1)
-    shelfmark_b: str = Field(min_length=1)
-    leaf_b: str = Field(min_length=1)
-    verdict: Saying
-    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
-    note: Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(_one_line)] = ""
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """One statement about two or more leaves. Only "same manuscript" and "no" constrain a run."""
+
+    leaves: tuple[LeafName, ...]
+    kind: RelationKind = "same manuscript"
+    who: str = ""
+    when: str = ""
+    source: str = ""  # the name of the file that it came from
+    row: int = 0  # in that file
+    note: str = ""
 
 
-class Verdict(Judgement):
-    id: int
-    date: str
-    disputed: bool = Field(
-        default=False, description="Set in the list of all verdicts, if others contradict it."
-    )
+class PhotographId(NamedTuple):
+    """The three things by which a photograph is recognised in another run."""
 
-    @property
-    def pair(self) -> PairName:
-        return (self.shelfmark_a, self.leaf_a), (self.shelfmark_b, self.leaf_b)
+    image: str
+    url: str
+    digest: str  # of its pixels; "" where another image has the same
+
+
+class Anchor(NamedTuple):
+    """A name, and the photographs that it stood for when it was used. They outlast a renaming."""
+
+    name: LeafName
+    photographs: tuple[PhotographId, ...]
+
+
+class RelationList(Section):
+    """The relations that a run is given, as they were stated. The store remembers them for a rerun."""
+
+    file: str = ""
+    relations: tuple[Relation, ...] = ()
+    # How many pairs were left out as "same scribe", "unsure" or not yet judged.
+    undecided: int = 0
+    # Rows that name fewer than two shelfmarks, perhaps for want of a plus sign.
+    lone_rows: tuple[int, ...] = ()
+    # What each stated name was last found to stand for. None in a store of format 1, which did not say.
+    anchors: tuple[tuple[LeafName, Anchor], ...] | None = ()
+
+
+def leaf_title(name: LeafName) -> str:
+    """A leaf's name as a message gives it."""
+    shelfmark, leaf = name
+    return f"{shelfmark}, leaf {leaf}" if leaf else shelfmark

@@ -1,0 +1,30 @@
+"""Finds the shelfmarks of relations in a collection, however they were typed."""
+
+from collections.abc import Iterable
+
+from gdask.annotations.relations import Relation
+from gdask.catalogue.names.shelfmarks import ShelfmarkIndex, aliasing, lookup_key
+from gdask.catalogue.settings import CollectionSettings
+
+
+def spellings(
+    relations: Iterable[Relation], held: set[str], settings: CollectionSettings
+) -> tuple[dict[str, str], list[str]]:
+    """Each stated shelfmark as catalogued, and a description of each that is ambiguous.
+
+    The spellings of one that the collection lacks are given one of them, so that its joins still merge.
+    """
+    alias, index = aliasing(settings.aliases), ShelfmarkIndex(list(held))
+    aliased = {new: old for old in sorted(held) if (new := alias(old)) != old}
+    aliased_index = ShelfmarkIndex(list(aliased))
+    spelled, ambiguous = {}, []
+    missing: dict[str, str] = {}
+    for typed in sorted({shelfmark for relation in relations for shelfmark, _ in relation.leaves}):
+        choices = [typed] if typed in held else index.choices(typed) or index.choices(alias(typed))
+        choices = choices or [aliased[new] for new in aliased_index.choices(alias(typed))]
+        if len(choices) > 1:
+            ambiguous.append(f'"{typed}" ({" or ".join(choices)})')
+        spelled[typed] = (
+            choices[0] if len(choices) == 1 else missing.setdefault(lookup_key(alias(typed)), typed)
+        )
+    return spelled, ambiguous

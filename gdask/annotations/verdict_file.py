@@ -1,0 +1,144 @@
+"""The SQLite file that holds scholars' verdicts. Nothing is overwritten, so anything can be undone."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from gdask.annotations.identity import ANCHOR_JSON
+from gdask.annotations.relations import Anchor
+from gdask.annotations.verdicts import Judgement, Verdict
+from gdask.errors import GdaskError, InputError
+
+FORMAT = 1
+APPLICATION = int.from_bytes(b"gdsk")
+WAIT_SECONDS = 30
+PAIR = "shelfmark_a, leaf_a, shelfmark_b, leaf_b"
+# Each change to a row is numbered, so that a reader can ask for what is new.
+NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM verdicts)"
+SCHEMA = (
+    """CREATE TABLE verdicts (
+        id INTEGER PRIMARY KEY,
+        shelfmark_a TEXT NOT NULL, leaf_a TEXT NOT NULL, shelfmark_b TEXT NOT NULL, leaf_b TEXT NOT NULL,
+        verdict TEXT NOT NULL, name TEXT NOT NULL, note TEXT NOT NULL, date TEXT NOT NULL,
+        withdrawn TEXT, revision INTEGER NOT NULL UNIQUE
+    )""",
+    f"CREATE INDEX by_first ON verdicts ({PAIR})",
+    "CREATE INDEX by_second ON verdicts (shelfmark_b)",
+    f"PRAGMA application_id = {APPLICATION}",
+    f"PRAGMA user_version = {FORMAT}",
+)
+# A table of its own, which a file may lack and an earlier gdask ignores, so the format is still 1.
+ANCHORS = """anchors (
+    id INTEGER PRIMARY KEY REFERENCES verdicts, anchor_a TEXT NOT NULL, anchor_b TEXT NOT NULL
+)"""
+
+
+class StoredVerdict(NamedTuple):
+    """A row of the file: a verdict under the names that it was given, and the photographs behind them."""
+
+    verdict: Verdict
+    anchors: tuple[Anchor, Anchor] | None
+    withdrawn: bool
+
+
+class VerdictFile:
+    """Records, withdraws and reads verdicts. Any number of threads and processes may share the file."""
+
+    def __init__(self, path: Path, writable: bool) -> None:
+        self.path, self._writable = path.expanduser().absolute(), writable
+        try:
+            with self._connected() as database:
+                if writable:
+                    database.execute("BEGIN IMMEDIATE")
+                if not self._is_made(database) and writable:
+                    for statement in SCHEMA:
+                        database.execute(statement)
+                if writable:
+                    database.execute(f"CREATE TABLE IF NOT EXISTS {ANCHORS}")
+        except GdaskError as error:
+            raise InputError(f"{error} Name another file with --verdicts.") from error
+
+    def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor]) -> Verdict:
+        """Record a verdict, with the anchors of its two leaves."""
+        a, b = sorted(judgement.pair)
+        with self._connected() as database:
+            row = database.execute(
+                f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION}) RETURNING *",
+                (*a, *b, judgement.verdict, judgement.name, judgement.note, _now()),
+            ).fetchall()[0]
+            _insert_anchors(database, {row["id"]: anchors})
+        return Verdict(**row)
+
+    def add_anchors(self, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
+        """Record anchors for the verdicts with these ids that have none, unless the file is read-only."""
+        if anchors and self._writable:
+            with self._connected() as database:
+                _insert_anchors(database, anchors)
+
+    def withdraw(self, number: int) -> StoredVerdict | None:
+        """Mark the verdict with this id as withdrawn, and return it if there is one."""
+        with self._connected() as database:
+            database.execute(
+                f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
+                "WHERE id = ?",
+                (_now(), number),
+            )
+        return next(map(_stored, self._select("id = ?", number)), None)
+
+    def changes(self, since: int) -> tuple[int, list[StoredVerdict]]:
+        """The last revision, and the verdicts that were given or withdrawn after revision `since`."""
+        rows = self._select("revision > ?", since)
+        return max((row["revision"] for row in rows), default=since), list(map(_stored, rows))
+
+    def _select(self, condition: str, value: int) -> list[sqlite3.Row]:
+        with self._connected() as database:
+            if not self._is_made(database):
+                return []
+            has_anchors = database.execute("PRAGMA table_info(anchors)").fetchall()
+            anchors = "anchors" if has_anchors else "(SELECT NULL AS id, NULL AS anchor_a, NULL AS anchor_b)"
+            query = f"SELECT * FROM verdicts LEFT JOIN {anchors} USING (id) WHERE {condition}"
+            return database.execute(query, (value,)).fetchall()
+
+    def _is_made(self, database: sqlite3.Connection) -> bool:
+        application, version, tables = database.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if tables and application != APPLICATION:
+            raise GdaskError(f"{self.path}: this database holds something other than gdask's verdicts.")
+        if version > FORMAT:
+            raise GdaskError(
+                f"{self.path}: these verdicts have format {version}, and this gdask reads up to {FORMAT}. "
+                "Upgrade gdask."
+            )
+        return bool(tables)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        """A connection for each use. With SQLite's own journal, what is committed is in the one file."""
+        address = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}"
+        if not self._writable and not self.path.exists():
+            address = ":memory:"
+        try:
+            with closing(sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True)) as database, database:
+                database.row_factory = sqlite3.Row
+                yield database
+        except sqlite3.Error as error:
+            raise GdaskError(f"{self.path}: cannot hold verdicts: {error}.") from error
+
+
+def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
+    rows = [(id, *(ANCHOR_JSON.dump_json(each).decode() for each in sorted(two))) for id, two in anchors.items()]
+    database.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", rows)
+
+
+def _stored(row: sqlite3.Row) -> StoredVerdict:
+    read, a, b = ANCHOR_JSON.validate_json, row["anchor_a"], row["anchor_b"]
+    return StoredVerdict(Verdict(**row), (read(a), read(b)) if a else None, bool(row["withdrawn"]))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

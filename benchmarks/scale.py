@@ -76,7 +76,7 @@ def publish(job: Job, described: Described, compared: Compared, grouped: Grouped
         "date": "",
         "version": "",
         "source": "",
-        "statements": {},
+        "relations": {},
         "access": [],
         "images": {},
         "fitted": None,

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gdask.annotations.verdicts import Verdicts
+from gdask.annotations.verdict_file import VerdictFile
 from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.config import Config
 from gdask.fingerprints import fingerprint
@@ -126,7 +126,7 @@ def write_store(folder, count):
         version="0",
         source="",
         config=Config().model_dump(mode="json"),
-        statements={"statements": []},
+        relations={},
         access=[{}],
         images={"ok": len(images), "blank": 0, "skipped": 0, "failed": 0},
         stages={},
@@ -136,7 +136,7 @@ def write_store(folder, count):
     )
     named = leaves[["shelfmark", "leaf"]].to_numpy()
     rows = [(*a, *b, n) for n, (a, b) in enumerate(map(sorted, named[pairs[:VERDICTS]].tolist()), 1)]
-    with closing(sqlite3.connect(Verdicts(folder / "verdicts.sqlite", True).path)) as database, database:
+    with closing(sqlite3.connect(VerdictFile(folder / "verdicts.sqlite", True).path)) as database, database:
         database.executemany(
             "INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?, 'same manuscript', 'A', '', date(), NULL, ?)",
             rows,

@@ -74,13 +74,17 @@ def run(
 def _print_catalogue(request: "Request", store: str) -> None:
     from dataclasses import replace
 
+    from gdask.annotations.known_joins import resolve
     from gdask.cli.printing import say
     from gdask.io.table_writer import write_table
     from gdask.pipeline.stages.catalogue import plan_run
     from gdask.store.location import Location
 
     plan = plan_run(replace(request, drop_missing=True), Location.of(store))
-    for note in (*plan.catalogue.notes, *plan.known.notes):
+    known = plan.known
+    if plan.relations.anchors:  # No photograph is read, so the names are taken as they were stated.
+        known = resolve(plan.relations, plan.catalogue.images["shelfmark"].tolist(), plan.config.collection)
+    for note in (*plan.catalogue.notes, *known.notes):
         say(note)
     table = plan.catalogue.editable()
     write_table([table], "-", len(table), "")

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from math import comb
 
 import numpy as np
 import pandas as pd
 
-from gdask.annotations.join_tables import read_statements
+from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
@@ -23,8 +22,8 @@ def read_joins(reader: RunReader, file: str) -> tuple[KnownJoins, Leaves]:
     """The file's joins among the run's shelfmarks, and the run's leaves. Neither is empty."""
     shelfmarks = reader.manifest.column("shelfmark").unique().tolist()
     settings = CollectionSettings.model_validate(reader.run.config["collection"])
-    known = resolve(read_statements(file), shelfmarks, settings)
-    if not known.joins:
+    known = resolve(read_relations(file), shelfmarks, settings)
+    if not known.by_shelfmark():
         raise InputError(
             " ".join([f"{file}: no join has two shelfmarks of this collection.", *known.notes[2:3]])
         )
@@ -52,12 +51,13 @@ class Truth:
         if not libraries.any():
             libraries = shelfmarks.str.extract(r"^([^\s\d:]*)", expand=False)
             notes = [BY_PREFIX] if libraries.nunique() > 1 else []
-        pairs = [name for join in known.joins for pair in combinations(join, 2) for name in pair]
+        joins = [shelfmarks.get_indexer(list(join)) for join in known.by_shelfmark()]
+        pairs = np.concatenate([join[np.stack(np.triu_indices(len(join), 1), axis=1)] for join in joins])
         of_leaf = shelfmarks.get_indexer(leaves.shelfmark)
         given = of_leaf[reader.segment(reader.run.paths.measure).read("known_joins")]
         joined, given = (
             np.union1d(each @ [len(shelfmarks), 1], each @ [1, len(shelfmarks)])
-            for each in (shelfmarks.get_indexer(pairs).reshape(-1, 2), given)
+            for each in (pairs, given[given[:, 0] != given[:, 1]])
         )
         return cls(of_leaf, pd.factorize(libraries)[0], joined, given, notes)
 

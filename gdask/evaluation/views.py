@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
+from gdask.annotations.relations import LeafName
 from gdask.errors import InputError
 from gdask.handwriting.wolf2009.training_pairs import LabelledPairs, deal, draw_pairs, negative_pairs
 from gdask.store.leaves import Leaves
 from gdask.wording import counted
-
-Name = tuple[str, str]  # a shelfmark and a leaf
 
 # The paper's sizes are the most that a view takes. Its View 1 has 900 of its 2,860 positive pairs.
 SPLITS_1, POSITIVES_1, FOLDS_2, POSITIVES_2, SHARE_1 = 3, 300, 10, 196, 0.3
@@ -40,7 +39,7 @@ class Fold(NamedTuple):
 
 
 class View(NamedTuple):
-    names: list[Name]
+    names: list[LeafName]
     folds: list[Fold]
 
 
@@ -48,18 +47,18 @@ class View(NamedTuple):
 class Views:
     """No join and no shelfmark is in two of these sets."""
 
-    dictionary: list[Name]
-    first: list[list[Name]]  # empty where the joins are too few for both views
-    second: list[list[Name]]
-    joins: dict[Name, int]
+    dictionary: list[LeafName]
+    first: list[list[LeafName]]  # empty where the joins are too few for both views
+    second: list[list[LeafName]]
+    joins: dict[LeafName, int]
 
-    def outside_second(self) -> list[Name]:
+    def outside_second(self) -> list[LeafName]:
         return [*self.dictionary, *(name for split in self.first for name in split)]
 
-    def everyone(self) -> list[Name]:
+    def everyone(self) -> list[LeafName]:
         return [*self.outside_second(), *(name for fold in self.second for name in fold)]
 
-    def among(self, kept: Collection[Name]) -> "Views":
+    def among(self, kept: Collection[LeafName]) -> "Views":
         first, second = (
             [[name for name in each if name in kept] for each in view] for view in (self.first, self.second)
         )
@@ -81,25 +80,26 @@ class Views:
         return view if len(view.folds) >= LEAST_FOLDS else View([], [])
 
 
-def units_of(known: KnownJoins, leaves: Leaves) -> tuple[list[list[Name]], list[Name]]:
+def units_of(known: KnownJoins, leaves: Leaves) -> tuple[list[list[LeafName]], list[LeafName]]:
     """The joins' written leaves and the loners, one leaf a shelfmark: the stated one, or else the first.
 
     To take the pair that scores best would favour the method that scored it.
     """
-    stated = {pair[0]: names[0] for pair, names in known.leaves.items() if names[0]}
-    homes = Counter(shelfmark for join in known.joins for shelfmark in join)
+    stated = {shelfmark: leaf for join in known.joins for shelfmark, leaf in reversed(join) if leaf}
+    by_shelfmark = known.by_shelfmark()
+    homes = Counter(shelfmark for join in by_shelfmark for shelfmark in join)
 
-    def names(shelfmarks: Sequence[str]) -> list[Name]:
+    def names(shelfmarks: Sequence[str]) -> list[LeafName]:
         found = [leaves.of(mark, stated.get(mark, "")) or leaves.of(mark) for mark in shelfmarks]
         return [(leaves.shelfmark[some[0]], leaves.leaf[some[0]]) for some in found if some]
 
     # A folder, or a shelfmark with leaves in two joins, would tie their folds together.
-    joins = [names([mark for mark in join if homes[mark] == 1]) for join in known.joins]
+    joins = [names([mark for mark in join if homes[mark] == 1]) for join in by_shelfmark]
     loners = names([mark for mark in dict.fromkeys(leaves.shelfmark) if mark not in homes])
     return [join for join in joins if len(join) > 1], loners
 
 
-def choose_views(joins: Sequence[Sequence[Name]], loners: Sequence[Name], dictionary_leaves: int) -> Views:
+def choose_views(joins: Sequence[Sequence[LeafName]], loners: Sequence[LeafName], dictionary_leaves: int) -> Views:
     if len(joins) < LEAST_JOINS:
         raise InputError(
             f"The benchmark needs at least {LEAST_JOINS} known joins of written leaves, and this collection "
@@ -114,7 +114,7 @@ def choose_views(joins: Sequence[Sequence[Name]], loners: Sequence[Name], dictio
     singles = [[loners[index]] for index in rng.permutation(len(loners))]
 
     wanted = min(dictionary_leaves, ceil(DICTIONARY_SHARE * (len(numbers) + len(singles))))
-    dictionary: list[Name] = []
+    dictionary: list[LeafName] = []
     while len(dictionary) < wanted and (singles or len(units) >= LEAST_JOINS):
         dictionary += (singles or units).pop()
 

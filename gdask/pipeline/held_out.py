@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gdask.annotations.join_tables import Statements
 from gdask.annotations.known_joins import KnownJoins
-from gdask.annotations.relations import LeafName
+from gdask.annotations.relations import LeafName, RelationList
 from gdask.arrays import Arrays
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
@@ -85,6 +84,6 @@ def held_out(
     catalogue = read_source(run.source, config.collection)
     wanted = pd.MultiIndex.from_frame(catalogue.images[["shelfmark", "leaf"]]).isin(names)
     catalogue = catalogue.take(wanted)
-    plan = Plan(run.source, config, catalogue, Statements(), KnownJoins(), None)
+    plan = Plan(run.source, config, catalogue, RelationList(), KnownJoins(), None)
     with started_job(location, plan, Cluster(client, workers, listener.note), listener, verify=False) as job:
         yield HeldOut(replace(job, progress=Progress(listener, None)), catalogue)

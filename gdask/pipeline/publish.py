@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gdask.annotations.relations import Anchor
 from gdask.catalogue.images_table import NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.fingerprints import fingerprint, table_digest
 from gdask.pipeline.execution.job import Job
@@ -24,13 +25,13 @@ def run_id(job: Job, paths: Paths, images: pd.DataFrame, metadata: pd.DataFrame)
     return fingerprint(table_digest(cited), table_digest(metadata), segments)[:ID_DIGITS]
 
 
-def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame) -> None:
+def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, former: list[Anchor]) -> None:
     """Make the run the current one. One that changed nothing keeps its manifest, and so its date."""
     stated = run.model_dump(mode="json", exclude={"date", "stages"})
-    key = job.key("manifest", stated, table_digest(images), table_digest(metadata))
+    key = job.key("manifest", stated, table_digest(images), table_digest(metadata), former)
     if key not in job.inventory:
         job.inventory.add(
-            Segment.open(job.location, write_manifest(job.location, key, run, images, metadata))
+            Segment.open(job.location, write_manifest(job.location, key, run, images, metadata, former))
         )
     path = job.inventory[key].segment
     # A run that slept past its lease may have been cleaned up after.
@@ -39,5 +40,5 @@ def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame) ->
             job.inventory.discard(fault)
         raise lost[0]
     JsonFile(job.location, CURRENT).write({"manifest": path})
-    JsonFile(job.location, REQUEST).write(run.model_dump(include={"config", "statements", "fitted"}))
+    JsonFile(job.location, REQUEST).write(run.model_dump(include={"config", "relations", "fitted"}))
     job.progress.save(complete=True)

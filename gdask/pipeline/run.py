@@ -21,7 +21,7 @@ from gdask.pipeline.leaves import written_leaves
 from gdask.pipeline.losses import refuse_unreadable_images
 from gdask.pipeline.progress import Listener, Log, Progress
 from gdask.pipeline.publish import publish, run_id
-from gdask.pipeline.stages.catalogue import Plan, Request, plan_run
+from gdask.pipeline.stages.catalogue import Plan, Request, plan_run, with_present_names
 from gdask.pipeline.stages.compare import compare_leaves
 from gdask.pipeline.stages.describe import describe_leaves, with_descriptions
 from gdask.pipeline.stages.fit import fit_models
@@ -125,6 +125,10 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
     images, metadata = prepared.images, plan.catalogue.metadata
     if plan.earlier and not request.drop_missing:
         refuse_unreadable_images(plan.earlier, images, prepared.transient)
+    said, plan = plan.known.notes, with_present_names(plan, images)
+    for note in plan.known.notes:
+        if note not in said:
+            job.note(note)
     job.progress.images = {status: int((images["status"] == status).sum()) for status in STATUSES}
     paths, fitted = Paths(prepare=prepared.segments), None
     calibrations: dict[str, Any] = {}
@@ -164,4 +168,4 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         **replace(plan, fitted=fitted).remembered(),
         **calibrations,
     )
-    publish(job, this_run, images, metadata)
+    publish(job, this_run, images, metadata, list(plan.former_names))

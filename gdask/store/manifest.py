@@ -1,16 +1,20 @@
 """A run's manifest: what was asked, what became of each image, and which segments hold the results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from gdask.annotations.identity import ANCHOR_JSON, COLUMNS, LeafFinder
+from gdask.annotations.relations import Anchor
 from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.errors import InputError
 from gdask.store.location import Location
-from gdask.store.migration import format_1_arrays
+from gdask.store.migration import format_1_arrays, with_relations
 from gdask.store.root import CURRENT, JsonFile, require_store
 from gdask.store.segments import Segment, write_segment
 
@@ -62,7 +66,7 @@ class Run(BaseModel):
     version: str
     source: str
     config: dict[str, Any]
-    statements: dict[str, Any]  # the known joins as they were stated
+    relations: dict[str, Any]  # a RelationList: the known joins as they were stated
     access: list[dict[str, Any]]
     images: dict[str, int]  # how many have each status
     stages: dict[str, StageProgress]
@@ -95,7 +99,7 @@ class Manifest:
 
     @cached_property
     def run(self) -> Run:
-        return Run.model_validate(self.segment.about)
+        return Run.model_validate(with_relations(self.segment.about))
 
     @property
     def metadata_names(self) -> list[str]:
@@ -114,6 +118,15 @@ class Manifest:
     def images(self) -> pd.DataFrame:
         """The whole images table, without the user's own columns."""
         return self.columns(*(field.name for field in fields(ImageRecord)))
+
+    def former_names(self) -> list[Anchor]:
+        """The first leaf of each name that the store's runs have since changed or dropped."""
+        stored = self.segment.read("former_names") if "former_names" in self.segment.names else ()
+        return list(map(ANCHOR_JSON.validate_json, stored))
+
+    def leaf_finder(self) -> LeafFinder:
+        """Finds this run's leaves by their photographs."""
+        return LeafFinder(self.columns(*COLUMNS), self.former_names())
 
     def catalogue_column(self, name: str) -> pd.Series:
         """The library, or one of the user's own columns."""
@@ -134,11 +147,13 @@ class Manifest:
 
 
 def write_manifest(
-    location: Location, key: str, run: Run, images: pd.DataFrame, metadata: pd.DataFrame
+    location: Location, key: str, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, former: Iterable[Anchor] = ()
 ) -> str:
     """Write a manifest, which nobody sees until `current.json` names the path that this returns."""
     arrays = {name: images[name].to_numpy() for name in images}
     # Numbered, since a user's column may have any name.
     arrays |= {f"metadata_{number}": metadata[name].to_numpy() for number, name in enumerate(metadata)}
+    if anchors := [ANCHOR_JSON.dump_json(anchor).decode() for anchor in former]:
+        arrays["former_names"] = np.array(anchors, object)
     about = run.model_dump(mode="json") | {"metadata": list(metadata)}
     return write_segment(location, "manifest", [key], arrays, 0, about)

@@ -1,6 +1,8 @@
 """Reads what earlier formats of the store hold in today's terms. Nothing is rewritten."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,24 @@ def format_1_arrays(columns: Sequence[str]) -> tuple[dict[str, str], dict[str, s
     arrays = {name: f"column_{number}" for number, name in enumerate(columns)}
     own = {name: array for name, array in arrays.items() if name not in _FORMAT_1_FIELDS and name[0] != "_"}
     return {field: arrays[name] for name, field in _FORMAT_1_FIELDS.items()}, own
+
+
+def with_relations(stored: dict[str, Any]) -> dict[str, Any]:
+    """A request or a manifest's attributes, with format 1's `statements` as `relations`."""
+    if "statements" not in stored:
+        return stored
+    old = stored["statements"]
+    relations = [
+        {
+            "leaves": list(zip_longest(each["shelfmarks"], each["leaves"], fillvalue="")),
+            "kind": "same manuscript" if each["joined"] else "no",
+            "source": old["file"],
+            "row": each["row"],
+        }
+        for each in old["statements"]
+    ]
+    kept = {name: old[name] for name in ("file", "undecided", "lone_rows")}
+    return stored | {"relations": kept | {"relations": relations, "anchors": None}}
 
 
 def format_1_log_odds(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:

@@ -152,7 +152,7 @@ STEPS = {
             name: Array(str if kind is str else DTYPES[kind], ("image",))
             for name, kind in get_type_hints(ImageRecord).items()
         }
-        | {"metadata_*": Array(str, ("image",))},
+        | {"metadata_*": Array(str, ("image",)), "former_names": Array(str, ("former_name",))},
     ),
 }
 # The folders that hold segments. Format 1 kept `augment` under the name `rehearsal`.

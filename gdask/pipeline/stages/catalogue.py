@@ -1,11 +1,16 @@
 """The catalogue stage: lists the source and settles the settings and known joins. It writes nothing."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gdask.annotations.join_tables import Statements, read_statements
+import pandas as pd
+
+from gdask.annotations.identity import LeafFinder
+from gdask.annotations.join_tables import read_relations
+from gdask.annotations.relations import Anchor, RelationList
+from gdask.annotations.renaming import anchored, follow
 from gdask.annotations.known_joins import KnownJoins, resolve
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
@@ -16,6 +21,7 @@ from gdask.io.locations import absolute
 from gdask.pipeline.losses import refuse_missing_images
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Manifest
+from gdask.store.migration import with_relations
 from gdask.store.root import REQUEST, JsonFile, is_store
 
 
@@ -41,16 +47,17 @@ class Plan:
     source: str
     config: Config
     catalogue: Catalogue
-    statements: Statements
-    known: KnownJoins
+    relations: RelationList
+    known: KnownJoins  # empty while names have yet to be followed: see `with_present_names`
     earlier: Manifest | None
     fitted: Fitted | None = None  # the last finished run's models
+    former_names: tuple[Anchor, ...] = ()
 
     def remembered(self) -> dict[str, Any]:
         """What a rerun keeps."""
         return {
             "config": self.config.model_dump(mode="json"),
-            "statements": self.statements.model_dump(mode="json"),
+            "relations": self.relations.model_dump(mode="json"),
             "fitted": self.fitted and self.fitted.model_dump(),
         }
 
@@ -60,12 +67,8 @@ def plan_run(request: Request, location: Location) -> Plan:
     earlier, remembered = _earlier(location)
     config = request.config or Config.model_validate(remembered.get("config", {}))
     config = (config if isinstance(config, Config) else Config.load(config)).overridden(request.overrides)
-    if request.joins is None:
-        statements = Statements.model_validate(remembered.get("statements", {}))
-    else:
-        statements = read_statements(str(request.joins)) if str(request.joins) else Statements()
-    needs_joins = method_for(config.method).needs_joins
-    if needs_joins and not statements.statements:
+    relations = _relations(request.joins, remembered, earlier, config)
+    if method_for(config.method).needs_joins and not relations.relations:
         raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
 
     catalogue = read_source(request.source, config.collection)
@@ -77,17 +80,53 @@ def plan_run(request: Request, location: Location) -> Plan:
         first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
         catalogue = catalogue.take(first | images["image"].isin(held))
 
-    known = KnownJoins()
-    if statements.file:
-        known = resolve(statements, catalogue.images["shelfmark"].unique().tolist(), config.collection)
-    if needs_joins and not known.joins:
-        raise InputError(
-            f"{statements.file}: this method learns from known joins, and none is in the collection."
-        )
+    if relations.anchors:
+        resolve(relations, (), config.collection)  # A contradiction is refused before any work.
+    known = KnownJoins() if relations.anchors else _known_joins(relations, catalogue.images, config)
     fitted = earlier.run.fitted if earlier else None
     if not earlier and remembered.get("fitted"):
         fitted = Fitted.model_validate(remembered["fitted"])
-    return Plan(absolute(request.source), config, catalogue, statements, known, earlier, fitted)
+    return Plan(absolute(request.source), config, catalogue, relations, known, earlier, fitted)
+
+
+def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
+    """The plan with its relations followed to their leaves, which takes the pixels of the prepared images."""
+    finder = LeafFinder(images)
+    if earlier := _leaf_finder(plan.earlier):
+        finder = finder.following(earlier)
+    plan = replace(plan, former_names=tuple(finder.former.values()))
+    if not plan.relations.file:
+        return plan
+    remembered, present, notes = follow(plan.relations, finder, plan.config.collection)
+    known = _known_joins(present, images, plan.config)
+    return replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
+
+
+def _relations(
+    joins: str | Path | None, remembered: dict[str, Any], earlier: Manifest | None, config: Config
+) -> RelationList:
+    """The relations of the file `joins`, of none if it is "", or the store's if it is None."""
+    kept = RelationList.model_validate(remembered.get("relations", {}))
+    given = None if joins is None else read_relations(str(joins)) if str(joins) else RelationList()
+    finder = _leaf_finder(earlier) if (given or kept).relations else None
+    return anchored(given, kept, finder, config.collection)
+
+
+def _known_joins(relations: RelationList, images: pd.DataFrame, config: Config) -> KnownJoins:
+    if not relations.file:
+        return KnownJoins()
+    known = resolve(relations, images["shelfmark"].unique().tolist(), config.collection)
+    if method_for(config.method).needs_joins and not known.by_shelfmark():
+        raise InputError(
+            f"{relations.file}: this method learns from known joins, and none is in the collection."
+        )
+    return known
+
+
+def _leaf_finder(earlier: Manifest | None) -> LeafFinder | None:
+    with suppress(DamagedStoreError):
+        return earlier.leaf_finder() if earlier else None
+    return None
 
 
 def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
@@ -97,9 +136,9 @@ def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
         with suppress(DamagedStoreError):
             manifest = Manifest.current(location)
             if manifest:
-                remembered = manifest.run.model_dump(include={"config", "statements", "fitted"})
+                remembered = manifest.run.model_dump(include={"config", "relations", "fitted"})
                 manifest.column("image")
             earlier = manifest
         with suppress(DamagedStoreError):
             remembered = JsonFile(location, REQUEST).read() or remembered
-    return earlier, remembered or {}
+    return earlier, with_relations(remembered or {})

@@ -1,8 +1,7 @@
 """The first step of comparing: binds known joins to leaves, and trains the evidence's measure on them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations, product
 
 import numpy as np
 
@@ -23,33 +22,25 @@ OTHER_LEAVES = 2048
 
 def train_measure(job: Job, described: Described, known: KnownJoins) -> Segment:
     """The segment holds the measure, and the pairs of leaves `known_joins` and `known_no_joins`."""
-    stated = known.joins, known.apart, sorted(known.leaves.items())
-    key = job.key("measure", described.key, stated)
+    key = job.key("measure", described.key, known.joins, known.apart)
     work = partial(_train, key, Leaves(described.leaves.segment), evidence_for(job.config.method), known)
     return job.ensure("compare", "measure", key, work)
 
 
 def _train(key: str, leaves: Leaves, evidence: Evidence, known: KnownJoins) -> Output:
-    named = {leaf for join in known.joins for shelfmark in join for leaf in leaves.of(shelfmark)}
+    named = {leaf for join in known.joins for shelfmark, _ in join for leaf in leaves.of(shelfmark)}
     others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
     rows = leaves.rows(chosen)
 
-    def candidates(pair: tuple[str, str]) -> list[list[int]]:
-        stated = known.leaves.get(pair, ("", ""))
-        # A leaf that is blank or misnamed leaves the statement about its shelfmark.
-        return [leaves.of(mark, leaf) or leaves.of(mark) for mark, leaf in zip(pair, stated, strict=True)]
-
-    def best_pair(first: Sequence[int], second: Sequence[int]) -> tuple[int, int]:
-        if len(first) == len(second) == 1:
-            return first[0], second[0]
+    def score(first: Sequence[int], second: Sequence[int]) -> np.ndarray:
         ours, theirs = (take(rows, np.searchsorted(chosen, some)) for some in (first, second))
-        row, column = divmod(int(evidence.hand.method.score(ours, theirs, None).argmax()), len(second))
-        return first[row], second[column]
+        return evidence.hand.method.score(ours, theirs, None)
 
-    ends = (candidates(pair) for join in known.joins for pair in combinations(join, 2))
-    joins = np.array([best_pair(*each) for each in ends if all(each)], np.int32).reshape(-1, 2)
-    no_joins = np.array([two for pair in known.apart for two in product(*candidates(pair))], np.int32)
+    members = ([found for name in join if (found := leaves.of(*name))] for join in known.joins)
+    joins = np.concatenate([np.zeros((0, 2), np.int32), *(_joined_pairs(each, score) for each in members)])
+    apart = [(one, other) for a, b in known.apart for one in leaves.of(*a) for other in leaves.of(*b)]
+    no_joins = np.array(apart, np.int32)
 
     labels = components(len(leaves), joins[:, 0].copy(), joins[:, 1].copy(), np.ones(len(joins), bool))
     in_join = np.bincount(labels)[labels[chosen]] > 1
@@ -57,3 +48,17 @@ def _train(key: str, leaves: Leaves, evidence: Evidence, known: KnownJoins) -> O
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
     measure = evidence.train(Training(rows, numbers, leaves.shelf[chosen]))
     return Output([key], measure | {"known_joins": joins, "known_no_joins": no_joins.reshape(-1, 2)})
+
+
+def _joined_pairs(
+    members: list[list[int]], score: Callable[[Sequence[int], Sequence[int]], np.ndarray]
+) -> np.ndarray:
+    """A pair of leaves for each two members of a join. Of a member's several leaves, the best-scoring."""
+    ends = np.stack(np.triu_indices(len(members), 1), axis=1)
+    pairs = np.array([each[0] for each in members], np.int32)[ends]
+    has_several = np.array([len(each) > 1 for each in members], bool)
+    for position in np.flatnonzero(has_several[ends].any(axis=1)):
+        first, second = (members[end] for end in ends[position])
+        row, column = divmod(int(score(first, second).argmax()), len(second))
+        pairs[position] = first[row], second[column]
+    return pairs

@@ -12,12 +12,13 @@ import pytest
 from PIL import Image
 
 import gdask
-from gdask.annotations.verdicts import Verdicts
+from gdask.annotations.verdict_file import VerdictFile
 from gdask.results.reader import RunReader
 from gdask.results.tables import TABLES
 from gdask.store.inventory import Inventory
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
+from tests.annotations.runs import in_force
 
 
 @pytest.fixture
@@ -53,10 +54,11 @@ def test_its_model_still_knows_one_of_its_photographs(released):
 
 
 def test_the_verdicts_stand_as_they_stood(released):
-    verdicts = Verdicts(released / "verdicts.sqlite", writable=True)
+    verdicts = VerdictFile(released / "verdicts.sqlite", writable=True)
+    finder = RunReader(Location.of(released / "store")).manifest.leaf_finder()
     then = json.loads((released / "verdicts.json").read_text())
     assert len(then) == 4
-    for verdict, stated in zip(verdicts.standing(), then, strict=True):
+    for verdict, stated in zip(in_force(verdicts, finder), then, strict=True):
         assert verdict.model_dump(mode="json").items() >= stated.items()
 
 
@@ -68,4 +70,4 @@ def test_a_newer_format_is_refused(released):
     with closing(sqlite3.connect(released / "verdicts.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(gdask.InputError, match="99"):
-        Verdicts(released / "verdicts.sqlite", writable=True)
+        VerdictFile(released / "verdicts.sqlite", writable=True)

@@ -1,1 +1,1 @@
-"""What people tell gdask. Known joins and verdicts are both read as relations, from which the rest derives."""
+"""What people tell gdask: known joins and verdicts, both modelled as relations between leaves."""

@@ -32,7 +32,9 @@ class CurrentVerdicts:
             anchors, number = self._anchors(stored), stored.verdict.id
             verdict = self._renamed(stored.verdict, anchors)
             # The names of an unmatched verdict may since have passed to other leaves.
-            key = self._keys.setdefault(number, (verdict.pair, anchors) if verdict.unmatched else verdict.pair)
+            key = self._keys.setdefault(
+                number, (verdict.pair, anchors) if verdict.unmatched else verdict.pair
+            )
             if stored.withdrawn:
                 self._by_pair[key].pop(number, None)
             else:
@@ -81,4 +83,7 @@ def unmatched_note(verdicts: list[Verdict]) -> str:
     pairs = [" + ".join(map(leaf_title, verdict.pair)) for verdict in verdicts if verdict.unmatched]
     if not pairs:
         return ""
-    return f"Matching nothing in this run, and kept but not used: {counted(len(pairs), 'verdict')}: {some(pairs)}."
+    return (
+        f"This run lacks a leaf of {counted(len(pairs), 'verdict')}, kept but not used: {some(pairs)}. "
+        "See the Verdicts page."
+    )

@@ -1,4 +1,4 @@
-"""Finds the relations that cannot all be true. A run refuses a contradiction, so the export leaves it open."""
+"""Finds relations that contradict one another. A run refuses them, so the export leaves them open."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.annotations.relations import LeafName, PairName, Relation
+from gdask.annotations.verdicts import Verdict
 
 
 def disputed(pairs: Sequence[Relation]) -> list[bool]:
@@ -21,6 +22,15 @@ def disputed(pairs: Sequence[Relation]) -> list[bool]:
         if joins.connected(a, b):
             found.update(map(frozenset, [(a, b), *_shortest_chain(links, a, b)]))
     return [pair.kind in ("same manuscript", "no") and frozenset(pair.leaves) in found for pair in pairs]
+
+
+def with_disputes(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """The verdicts, with `disputed` set on those that contradict one another."""
+    marks = disputed([verdict.relation() for verdict in verdicts])
+    return [
+        verdict.model_copy(update={"disputed": True}) if mark else verdict
+        for verdict, mark in zip(verdicts, marks, strict=True)
+    ]
 
 
 def _shortest_chain(

@@ -4,7 +4,7 @@ Names change: a canvas is inserted, a shelfmark is corrected, a second library b
 whatever is said of a leaf is kept with an anchor, which needs nothing from the store in which it was made.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -62,13 +62,19 @@ class LeafFinder:
         former = {anchor.name: anchor for anchor in changed if finder.find(anchor) != anchor.name}
         return LeafFinder(self.images, (former | earlier.former).values())
 
-    def _candidates(self, anchor: Anchor) -> Iterator[tuple[Sequence[int], LeafName]]:
+    def _candidates(self, anchor: Anchor) -> Iterator[tuple[tuple[int, ...], LeafName]]:
         """Each leaf that may be the anchor's, and how well it agrees.
 
         Pixels count most. Without them, as when a photograph is replaced, two of the image's name, its
         address and the leaf's name must agree. Of a leaf that was split, the part that keeps the name wins,
         or else the first.
         """
+        # If one side is still in its file, the files were not renumbered, and their names count as pixels do.
+        is_in_place = any(
+            self._columns["digest"][row] == photograph.digest
+            for photograph in anchor.photographs
+            for row in self._rows("image", photograph.image)
+        )
         for position, photograph in enumerate(anchor.photographs):
             stated = [(column, value) for column, value in photograph._asdict().items() if value]
             for row in sorted({row for column, value in stated for row in self._rows(column, value)}):
@@ -79,7 +85,8 @@ class LeafFinder:
                 # Where files are numbered by position, a file takes over the pixels of its neighbour.
                 is_new = self._former_images.get(digest, image) == image
                 if status == "ok" and (pixels or (is_new and place + (name == anchor.name) >= 2)):
-                    yield (pixels, place, name == anchor.name, leaf == anchor.name[1], -position), name
+                    same_name = name == anchor.name, leaf == anchor.name[1]
+                    yield (pixels or is_in_place, place, *same_name, pixels, -position), name
 
     def _rows(self, column: str, value: str) -> list[int]:
         if column not in self._indexes:

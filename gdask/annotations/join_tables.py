@@ -26,7 +26,9 @@ OTHER_NAMES = ("joinswith", "joinedwith", "joinedto", "joinsto", "partner", "mat
 PAIRS += [(name, other) for name in SHELFMARK for other in OTHER_NAMES]
 
 VERDICTS: dict[str, RelationKind] = {
-    **dict.fromkeys(["same manuscript", "same", "yes", "y", "true", "1", "join", "confirmed"], "same manuscript"),
+    **dict.fromkeys(
+        ["same manuscript", "same", "yes", "y", "true", "1", "join", "confirmed"], "same manuscript"
+    ),
     **dict.fromkeys(["no", "n", "false", "0", "no join", "not a join", "different", "rejected"], "no"),
     **dict.fromkeys(["same scribe", "same hand"], "same scribe"),
     **dict.fromkeys(["unsure", "maybe", "unknown", "?", ""], "unsure"),

@@ -135,8 +135,9 @@ def _refuse_contradictions(groups: list[list[Relation]], parted: list[Relation])
                 group = groups[min(both)]
                 shelfmarks = list(dict.fromkeys(shelfmark for shelfmark, _ in _members(group)))
                 raise InputError(
-                    f"{relation.source}, row {relation.row}: {a} and {b} are marked as no join, but are joined by "
-                    f"{'rows' if len(group) > 1 else 'row'} {some([each.row for each in group], LISTED)} "
+                    f"{relation.source}, row {relation.row}: {a} and {b} are marked as no join, "
+                    f"but are joined by {'rows' if len(group) > 1 else 'row'} "
+                    f"{some([each.row for each in group], LISTED)} "
                     f"({' + '.join(shelfmarks[:LISTED])}). Correct one of them."
                 )
 

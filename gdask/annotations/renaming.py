@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import pandas as pd
+
 from gdask.annotations.identity import LeafFinder
 from gdask.annotations.relations import Anchor, LeafName, Relation, RelationList, leaf_title
 from gdask.annotations.spellings import spellings
@@ -33,6 +35,27 @@ def anchored(
         names = {name for relation in dated for name in relation.leaves}
         return _with_anchors(given, {name: anchor for name, anchor in remembered.anchors if name in names})
     return _with_anchors(given, _anchors(dated, earlier, settings))
+
+
+def with_vanished_names(
+    stated: RelationList, remembered: RelationList, images: pd.DataFrame, settings: CollectionSettings
+) -> RelationList:
+    """The list, with the remembered anchors of its names that the catalogue `images` no longer has.
+
+    Repeating a command with its `--joins` file then loses no join to a renaming.
+    """
+    used = {name for relation in stated.relations for name in relation.leaves}
+    anchors = dict(stated.anchors or ())
+    before = {
+        name: anchor for name, anchor in remembered.anchors or () if name in used and name not in anchors
+    }
+    if not before:
+        return stated
+    held = set(images["shelfmark"].unique())
+    spelled, _ = spellings(stated.relations, held, settings)
+    listed = {*zip(images["shelfmark"], images["leaf"], strict=True), *((each, "") for each in held)}
+    vanished = {name: anchor for name, anchor in before.items() if (spelled[name[0]], name[1]) not in listed}
+    return _with_anchors(stated, anchors | vanished)
 
 
 def follow(

@@ -131,7 +131,9 @@ class VerdictFile:
 
 
 def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
-    rows = [(id, *(ANCHOR_JSON.dump_json(each).decode() for each in sorted(two))) for id, two in anchors.items()]
+    rows = [
+        (id, *(ANCHOR_JSON.dump_json(each).decode() for each in sorted(two))) for id, two in anchors.items()
+    ]
     database.executemany("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", rows)
 
 

@@ -99,7 +99,9 @@ def units_of(known: KnownJoins, leaves: Leaves) -> tuple[list[list[LeafName]], l
     return [join for join in joins if len(join) > 1], loners
 
 
-def choose_views(joins: Sequence[Sequence[LeafName]], loners: Sequence[LeafName], dictionary_leaves: int) -> Views:
+def choose_views(
+    joins: Sequence[Sequence[LeafName]], loners: Sequence[LeafName], dictionary_leaves: int
+) -> Views:
     if len(joins) < LEAST_JOINS:
         raise InputError(
             f"The benchmark needs at least {LEAST_JOINS} known joins of written leaves, and this collection "

@@ -147,7 +147,12 @@ class Manifest:
 
 
 def write_manifest(
-    location: Location, key: str, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, former: Iterable[Anchor] = ()
+    location: Location,
+    key: str,
+    run: Run,
+    images: pd.DataFrame,
+    metadata: pd.DataFrame,
+    former: Iterable[Anchor] = (),
 ) -> str:
     """Write a manifest, which nobody sees until `current.json` names the path that this returns."""
     arrays = {name: images[name].to_numpy() for name in images}

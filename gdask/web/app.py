@@ -14,7 +14,8 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from gdask.annotations.verdicts import Verdicts
+from gdask.annotations.current_verdicts import unmatched_note
+from gdask.annotations.verdict_file import VerdictFile
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
 from gdask.store.root import CURRENT, JsonFile
@@ -36,7 +37,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app = FastAPI(
         title="gdask workbench", version=version("gdask"), docs_url=None, redoc_url=None, lifespan=_following
     )
-    app.state.bench = Workbench(RunIndex(location), Verdicts(verdicts, not policy.read_only))
+    app.state.bench = Workbench(RunIndex(location), VerdictFile(verdicts, not policy.read_only))
     app.state.policy = policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
     for router in (api.router, files.router, pages.router):
@@ -55,7 +56,9 @@ def follow(app: FastAPI) -> None:
     try:
         notice = JsonFile(reader.location, CURRENT).read()
         if notice and notice["manifest"] != reader.manifest.segment.path:
-            app.state.bench = Workbench(RunIndex(reader.location), bench.verdicts)
+            app.state.bench = Workbench(RunIndex(reader.location), bench.verdicts.file)
+            if note := unmatched_note(app.state.bench.verdicts.all()):
+                log.warning("%s", note)
     except GdaskError as error:
         log.warning("Still showing run %s: %s", reader.run.id, error)
 

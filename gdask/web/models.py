@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from gdask.annotations.relations import PairName, Verdict
+from gdask.annotations.relations import PairName
+from gdask.annotations.verdicts import Verdict
 
 Standing = Literal["known", "partly known", "proposed"]
 
@@ -170,4 +171,5 @@ class Images(BaseModel):
 class VerdictList(BaseModel):
     verdicts: list[Verdict]
     disputed: int
+    unmatched: int = Field(description="How many name a leaf that this run lacks.")
     page: Page

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
+from gdask.annotations.current_verdicts import unmatched_note
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.web.app import create_app
@@ -35,7 +36,9 @@ def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Cal
         if policy.read_only:
             say("Other machines can reach it, so it is read-only. Set GDASK_TOKEN to let people judge.")
         else:
-            say(f"Verdicts are kept in {app.state.bench.verdicts.path}")
+            say(f"Verdicts are kept in {app.state.bench.verdicts.file.path}")
+        if note := unmatched_note(app.state.bench.verdicts.all()):
+            say(note)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=STOP_SECONDS)
         uvicorn.Server(config).run([listener])
 

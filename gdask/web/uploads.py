@@ -2,15 +2,12 @@
 
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import IO
 
-from PIL import Image
-
 from gdask.errors import InputError, UnreadableImageError
-from gdask.images.decode import FORMATS, Photograph, decode
+from gdask.images.decode import Photograph, decode
 from gdask.photo_query import PhotoQuery
 from gdask.results.answers import Candidates
 from gdask.results.reader import RunReader
@@ -21,7 +18,7 @@ from gdask.web.views.photo_view import PhotoView, as_jpeg, turned_upright
 
 KEPT = 16
 MAX_SIDES = 2
-# A small file can hold many pixels, and each takes four bytes to decode.
+# A small file can hold many pixels, and each takes four bytes of the server's memory to decode.
 MAX_MEGAPIXELS = 100
 MAX_TITLE = 120
 
@@ -73,14 +70,7 @@ class Uploads:
 
 
 def _decoded(name: str, file: IO[bytes]) -> Photograph:
-    width = height = 0
-    # `decode` says what is wrong with a file whose header cannot be read.
-    with suppress(Exception), Image.open(file, formats=FORMATS) as image:
-        width, height = image.size
-    if width * height > MAX_MEGAPIXELS * 10**6:
-        raise InputError(f"{name}: past the limit of {MAX_MEGAPIXELS} megapixels. Send a smaller copy.")
-    file.seek(0)
     try:
-        return decode(file)
+        return decode(file, max_pixels=MAX_MEGAPIXELS * 10**6)
     except UnreadableImageError as error:
         raise InputError(f"{name}: {error}.") from error

@@ -1,14 +1,21 @@
-"""Which pairs of a run have a verdict, by leaf number. Only what has changed is read again."""
+"""Records verdicts and looks them up for one run, by leaf name or by leaf number."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gdask.annotations.verdicts import Verdicts
+from gdask.annotations.current_verdicts import CurrentVerdicts
+from gdask.annotations.identity import LeafFinder
+from gdask.annotations.relations import Anchor, LeafName, PairName
+from gdask.annotations.verdict_file import VerdictFile
+from gdask.annotations.verdicts import Judgement, Verdict
+from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.web.run_index import RunIndex
+from gdask.web.selection import NotFoundError
 
 
 @dataclass(frozen=True)
@@ -32,26 +39,70 @@ class JudgedPairs:
 
 
 class VerdictIndex:
-    def __init__(self, holdings: RunIndex, verdicts: Verdicts) -> None:
-        self._verdicts, self._revision, self._lock = verdicts, 0, threading.Lock()
-        self._judged = JudgedPairs(holdings, np.zeros((0, 2), np.int64), np.zeros(0, bool))
-        self.now()
+    """The verdicts in force, under this run's names. Safe for several threads.
 
-    def now(self) -> JudgedPairs:
+    Other processes may write to the file, so each look-up first reads what has changed in it.
+    """
+
+    def __init__(self, holdings: RunIndex, file: VerdictFile) -> None:
+        self.file, self._holdings, self._lock = file, holdings, threading.Lock()
+        self._finder = LeafFinder(holdings.images, holdings.reader.manifest.former_names())
+        self._current = CurrentVerdicts(file, self._finder)
+        self._judged = JudgedPairs(holdings, np.zeros((0, 2), np.int64), np.zeros(0, bool))
+        self._refresh()
+
+    def add(self, judgement: Judgement) -> Verdict:
+        """Record a verdict on two written leaves of different shelfmarks."""
         with self._lock:
-            self._revision, changes = self._verdicts.changes(self._revision)
-            if changes:
-                old, number = self._judged, self._judged.holdings.number
-                pairs = np.array([(number(a), number(b)) for a, b in changes])
-                kept = ~np.isin(_codes(*old.pairs.T), _codes(*pairs.T))
-                added = np.array([bool(said) for said in changes.values()]) & (pairs != NONE).all(axis=1)
-                joined = np.array([said == {"same manuscript"} for said in changes.values()])
-                self._judged = JudgedPairs(
-                    old.holdings,
-                    np.concatenate([old.pairs[kept], pairs[added]]),
-                    np.concatenate([old.joined[kept], joined[added]]),
-                )
+            a, b = map(self._anchor, judgement.pair)
+        if judgement.shelfmark_a == judgement.shelfmark_b:
+            raise InputError("A verdict is on two different shelfmarks.")
+        return self.file.add(judgement, (a, b))
+
+    def withdraw(self, number: int) -> Verdict:
+        """Withdraw the verdict with this id, and return it."""
+        if not (stored := self.file.withdraw(number)):
+            raise NotFoundError(f"There is no verdict {number}.")
+        with self._lock:
+            return self._current.renamed(stored)
+
+    def all(self) -> list[Verdict]:
+        """Every verdict in force, the unmatched too, oldest first."""
+        with self._lock:
+            self._refresh()
+            return self._current.all()
+
+    def on(self, pairs: Iterable[PairName]) -> list[list[Verdict]]:
+        """The verdicts in force on each pair."""
+        with self._lock:
+            self._refresh()
+            return [self._current.on(*pair) for pair in pairs]
+
+    def judged_pairs(self) -> JudgedPairs:
+        """The pairs that have a verdict now."""
+        with self._lock:
+            self._refresh()
             return self._judged
+
+    def _anchor(self, name: LeafName) -> Anchor:
+        if anchor := self._finder.anchor(name):
+            return anchor
+        raise NotFoundError(f'This run has no leaf "{name[1]}" of "{name[0]}" to judge.')
+
+    def _refresh(self) -> None:
+        if not (changed := self._current.refresh()):
+            return
+        old, number = self._judged, self._holdings.number
+        pairs = np.array([(number(a), number(b)) for a, b in changed])
+        kinds = [{verdict.verdict for verdict in self._current.on(*pair)} for pair in changed]
+        kept = ~np.isin(_codes(*old.pairs.T), _codes(*pairs.T))
+        added = np.array([bool(each) for each in kinds]) & (pairs != NONE).all(axis=1)
+        joined = np.array([each == {"same manuscript"} for each in kinds])
+        self._judged = JudgedPairs(
+            self._holdings,
+            np.concatenate([old.pairs[kept], pairs[added]]),
+            np.concatenate([old.joined[kept], joined[added]]),
+        )
 
 
 def _codes(first: np.ndarray, second: np.ndarray) -> np.ndarray:

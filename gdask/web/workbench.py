@@ -1,13 +1,11 @@
 """What a request works with, and the lists of pairs that all views are made of."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gdask.annotations.relations import PairName, Verdict
-from gdask.annotations.verdicts import Verdicts
+from gdask.annotations.verdict_file import VerdictFile
 from gdask.errors import InputError
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
@@ -24,9 +22,9 @@ from gdask.web.wording import confidence
 class Workbench:
     """Replaced whole when the store has a new run, so that a request never sees two."""
 
-    def __init__(self, holdings: RunIndex, verdicts: Verdicts) -> None:
-        self.holdings, self.verdicts = holdings, verdicts
-        self.uploads, self.tally = Uploads(holdings.reader), VerdictIndex(holdings, verdicts)
+    def __init__(self, holdings: RunIndex, verdict_file: VerdictFile) -> None:
+        self.holdings = holdings
+        self.uploads, self.verdicts = Uploads(holdings.reader), VerdictIndex(holdings, verdict_file)
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,8 @@ class Enquiry:
     def described(self, pairs: ScoredPairs) -> list[Pair]:
         first, second = pairs.first.tolist(), pairs.second.tolist()
         leaves = self.holdings.leaves(first + second) | ({NONE: self.upload.leaf} if self.upload else {})
-        verdicts = self._verdicts(pairs)
+        name = self.holdings.name
+        verdicts = self.bench.verdicts.on(zip(map(name, first), map(name, second), strict=True))
         flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
         stated = np.isfinite(pairs.scores).tolist()
         numbers = {name: values.tolist() for name, values in scored(pairs.scores, pairs.log_odds).items()}
@@ -119,7 +118,7 @@ class Enquiry:
                 confidence=confidence(probability),
                 known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
                 duplicate=b in self.upload.duplicates if self.upload else flags[n] & DUPLICATE > 0,
-                verdicts=verdicts.get((self.holdings.name(a), self.holdings.name(b)), []),
+                verdicts=verdicts[n],
             )
             described.append(pair)
         return described
@@ -132,16 +131,8 @@ class Enquiry:
                 return lists.scores[listed][0], lists.log_odds[listed][0]
         return np.nan, np.nan
 
-    def _verdicts(self, pairs: ScoredPairs) -> dict[PairName, list[Verdict]]:
-        by_pair = defaultdict(list)
-        shelfmarks = {self.holdings.name(leaf)[0] for leaf in set(pairs.first.tolist())}
-        for verdict in self.bench.verdicts.standing(shelfmarks):
-            by_pair[verdict.pair].append(verdict)
-            by_pair[verdict.pair[::-1]].append(verdict)
-        return by_pair
-
     def _judged(self, pairs: ScoredPairs) -> np.ndarray:
-        judged = self.bench.tally.now()
+        judged = self.bench.verdicts.judged_pairs()
         held = judged.holds(pairs.first, pairs.second)
         if self.selection.has_query:
             return held

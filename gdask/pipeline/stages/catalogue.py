@@ -9,9 +9,9 @@ import pandas as pd
 
 from gdask.annotations.identity import LeafFinder
 from gdask.annotations.join_tables import read_relations
-from gdask.annotations.relations import Anchor, RelationList
-from gdask.annotations.renaming import anchored, follow
 from gdask.annotations.known_joins import KnownJoins, resolve
+from gdask.annotations.relations import Anchor, RelationList
+from gdask.annotations.renaming import anchored, follow, with_vanished_names
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
 from gdask.config import Config
@@ -67,7 +67,8 @@ def plan_run(request: Request, location: Location) -> Plan:
     earlier, remembered = _earlier(location)
     config = request.config or Config.model_validate(remembered.get("config", {}))
     config = (config if isinstance(config, Config) else Config.load(config)).overridden(request.overrides)
-    relations = _relations(request.joins, remembered, earlier, config)
+    kept = RelationList.model_validate(remembered.get("relations", {}))
+    relations = _relations(request.joins, kept, earlier, config)
     if method_for(config.method).needs_joins and not relations.relations:
         raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
 
@@ -80,6 +81,7 @@ def plan_run(request: Request, location: Location) -> Plan:
         first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
         catalogue = catalogue.take(first | images["image"].isin(held))
 
+    relations = with_vanished_names(relations, kept, catalogue.images, config.collection)
     if relations.anchors:
         resolve(relations, (), config.collection)  # A contradiction is refused before any work.
     known = KnownJoins() if relations.anchors else _known_joins(relations, catalogue.images, config)
@@ -103,10 +105,9 @@ def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
 
 
 def _relations(
-    joins: str | Path | None, remembered: dict[str, Any], earlier: Manifest | None, config: Config
+    joins: str | Path | None, kept: RelationList, earlier: Manifest | None, config: Config
 ) -> RelationList:
     """The relations of the file `joins`, of none if it is "", or the store's if it is None."""
-    kept = RelationList.model_validate(remembered.get("relations", {}))
     given = None if joins is None else read_relations(str(joins)) if str(joins) else RelationList()
     finder = _leaf_finder(earlier) if (given or kept).relations else None
     return anchored(given, kept, finder, config.collection)

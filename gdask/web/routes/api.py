@@ -10,12 +10,11 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Upl
 from fastapi.security import HTTPBearer
 
 from gdask.annotations.disputes import with_disputes
-from gdask.annotations.relations import Judgement, Verdict
+from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.catalogue.names.shelfmarks import MAX_TYPED
 from gdask.errors import InputError
-from gdask.matching.ranking import NONE
 from gdask.web import models
-from gdask.web.selection import NotFoundError, Selection, link, paged
+from gdask.web.selection import Selection, link, paged
 from gdask.web.views import comparison_view, fragment_view, review_queues
 from gdask.web.workbench import Enquiry, Workbench
 
@@ -128,32 +127,29 @@ async def photographs(request: Request, bench: Bench, files: list[UploadFile]) -
 
 
 @router.get("/verdicts")
-def verdicts(bench: Bench, page: PageNumber = 1, disputed: bool = False) -> models.VerdictList:
-    """The verdicts that stand, newest first."""
-    everything = with_disputes(bench.verdicts.standing())[::-1]
-    in_dispute = [verdict for verdict in everything if verdict.disputed]
-    listed = in_dispute if disputed else everything
+def verdicts(
+    bench: Bench, page: PageNumber = 1, disputed: bool = False, unmatched: bool = False
+) -> models.VerdictList:
+    """The verdicts in force, newest first: all, or only the disputed or the unmatched ones."""
+    everything = with_disputes(bench.verdicts.all())[::-1]
+    chosen = (each for each in everything if (disputed and each.disputed) or (unmatched and each.unmatched))
+    listed = list(chosen) if disputed or unmatched else everything
     span, shown = paged(len(listed), page, ROWS_A_PAGE)
-    return models.VerdictList(verdicts=listed[span], disputed=len(in_dispute), page=shown)
+    return models.VerdictList(
+        verdicts=listed[span],
+        disputed=sum(each.disputed for each in everything),
+        unmatched=sum(each.unmatched for each in everything),
+        page=shown,
+    )
 
 
 @router.post("/verdicts", status_code=201, dependencies=[Depends(_judge)])
 def judge(bench: Bench, judgement: Judgement) -> Verdict:
     """Record a verdict on two leaves, named as catalogued. It replaces that person's last on the pair."""
-    for shelfmark, leaf in (
-        (judgement.shelfmark_a, judgement.leaf_a),
-        (judgement.shelfmark_b, judgement.leaf_b),
-    ):
-        if bench.holdings.number((shelfmark, leaf)) == NONE:
-            raise NotFoundError(f'This run has no leaf "{leaf}" of "{shelfmark}" to judge.')
-    if judgement.shelfmark_a == judgement.shelfmark_b:
-        raise InputError("A verdict is on two different shelfmarks.")
     return bench.verdicts.add(judgement)
 
 
 @router.delete("/verdicts/{id}", dependencies=[Depends(_judge)])
 def withdraw(bench: Bench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
     """Undo a verdict. The one that it replaced stands again."""
-    if verdict := bench.verdicts.withdraw(id):
-        return verdict
-    raise NotFoundError(f"There is no verdict {id}.")
+    return bench.verdicts.withdraw(id)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gdask.annotations.relations import MAX_NAME, MAX_NOTE
+from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
 from gdask.web import models, wording
 from gdask.web.routes import api

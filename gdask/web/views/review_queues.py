@@ -64,7 +64,7 @@ def joins(enquiry: Enquiry) -> Joins:
     holdings, selection = enquiry.holdings, enquiry.selection
     passes = _joins_with(holdings, selection.passing(holdings.details))
     if selection.hides_judged:
-        passes &= ~_held_together(holdings, enquiry.bench.tally.now().pairs)
+        passes &= ~_held_together(holdings, enquiry.bench.verdicts.judged_pairs().pairs)
     order = _best_first(holdings)
     order = order[passes[order]]
     span, page = paged(len(order), selection.page, JOINS_A_PAGE)
@@ -87,7 +87,7 @@ def overview(bench: Workbench) -> Overview:
         leaves=len(holdings.details),
         proposed_joins=len(holdings.join_ids) - known,
         known_joins=known,
-        judged_pairs=len(bench.tally.now().pairs),
+        judged_pairs=len(bench.verdicts.judged_pairs().pairs),
     )
 
 

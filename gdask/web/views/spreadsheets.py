@@ -5,32 +5,24 @@ from typing import Any
 
 import pandas as pd
 
-from gdask.annotations.disputes import with_disputes
-from gdask.annotations.relations import Verdict
+from gdask.annotations.export import relation_table
+from gdask.annotations.relations import Relation, RelationKind
 from gdask.matching.constraints import JOIN, NO_JOIN
 from gdask.web.models import Answer, JoinAnswer, Leaf, Pair
 from gdask.web.run_index import RunIndex
 from gdask.web.workbench import Workbench
 
-VERDICT_COLUMNS = ["shelfmark_a", "leaf_a", "shelfmark_b", "leaf_b", "verdict", "name", "note", "date"]
 PAIR_COLUMNS = ["rank", "query", "query_leaf", "score", "probability", "confidence", "known", "verdicts"]
-SAYINGS = {JOIN: "same manuscript", NO_JOIN: "no"}
+KINDS: dict[int, RelationKind] = {JOIN: "same manuscript", NO_JOIN: "no"}
 
 
 def verdict_sheet(bench: Workbench, with_known: bool) -> pd.DataFrame:
     """A table that `run --joins` accepts."""
-    verdicts = bench.verdicts.standing()
+    relations = [verdict.relation() for verdict in bench.verdicts.all()]
     if with_known:
-        judged = {frozenset(verdict.pair) for verdict in verdicts if verdict.verdict in SAYINGS.values()}
-        verdicts += [each for each in _known(bench.holdings) if frozenset(each.pair) not in judged]
-    rows = [
-        vars(each)
-        | {"verdict": "unsure", "note": f'Judged "{each.verdict}", but disputed. {each.note}'.strip()}
-        if each.disputed
-        else vars(each)
-        for each in with_disputes(verdicts)
-    ]
-    return pd.DataFrame(rows, columns=VERDICT_COLUMNS, dtype="str")
+        judged = {frozenset(each.leaves) for each in relations if each.kind in KINDS.values()}
+        relations += [each for each in _known(bench.holdings) if frozenset(each.leaves) not in judged]
+    return relation_table(relations)
 
 
 def answer_sheet(holdings: RunIndex, answer: Answer) -> pd.DataFrame:
@@ -76,11 +68,10 @@ def _with_catalogue(holdings: RunIndex, table: pd.DataFrame, leaves: list[Leaf])
     return table
 
 
-def _known(holdings: RunIndex) -> Iterator[Verdict]:
+def _known(holdings: RunIndex) -> Iterator[Relation]:
     constraints, run = holdings.reader.constraints.flags.tocoo(), holdings.run
     for a, b, flags in zip(
         constraints.row.tolist(), constraints.col.tolist(), constraints.data.tolist(), strict=True
     ):
-        if a < b and (saying := SAYINGS.get(flags & JOIN or flags & NO_JOIN)):
-            values = (*holdings.name(a), *holdings.name(b), saying, f"known to run {run.id}", "", run.date)
-            yield Verdict.model_validate(dict(zip(VERDICT_COLUMNS, values, strict=True)) | {"id": 0})
+        if a < b and (kind := KINDS.get(flags & JOIN or flags & NO_JOIN)):
+            yield Relation((holdings.name(a), holdings.name(b)), kind, f"known to run {run.id}", run.date)

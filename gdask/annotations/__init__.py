@@ -1,1 +1,1 @@
-"""What people tell gdask: known joins and verdicts."""
+"""What people tell gdask: known joins and verdicts, both modelled as relations between leaves."""

@@ -1,6 +1,8 @@
 """Reads what earlier formats of the store hold in today's terms. Nothing is rewritten."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,24 @@ def format_1_outlines(points: np.ndarray, row: int) -> list[np.ndarray]:
     """An image's outlines, from format 1's array with a row of (image, piece, x, y) for each point."""
     points = points[points[:, 0] == row]
     return [points[points[:, 1] == piece, 2:] for piece in np.unique(points[:, 1])]
+
+
+def with_relations(stored: dict[str, Any]) -> dict[str, Any]:
+    """A request or a manifest's attributes, with format 1's `statements` as `relations`."""
+    if "statements" not in stored:
+        return stored
+    old = stored["statements"]
+    relations = [
+        {
+            "leaves": list(zip_longest(each["shelfmarks"], each["leaves"], fillvalue="")),
+            "kind": "same manuscript" if each["joined"] else "no",
+            "source": old["file"],
+            "row": each["row"],
+        }
+        for each in old["statements"]
+    ]
+    kept = {name: old[name] for name in ("file", "undecided", "lone_rows")}
+    return stored | {"relations": kept | {"relations": relations, "anchors": None}}
 
 
 def format_1_log_odds(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:

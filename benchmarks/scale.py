@@ -26,7 +26,7 @@ from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.progress import Progress
 from gdask.pipeline.stages.compare import Compared, compare_leaves
-from gdask.pipeline.stages.describe import Described, list_leaves
+from gdask.pipeline.stages.describe import Described, ListedLeaf, list_leaves
 from gdask.pipeline.stages.group import Grouped, group_leaves
 from gdask.store.inventory import Inventory, SegmentRow
 from gdask.store.local_cache import LocalCache
@@ -36,6 +36,7 @@ from gdask.store.root import CURRENT, JsonFile, create_store
 
 JOINED = 0.2
 BATCH = 500
+LETTERS = 200
 SAMPLED_QUERIES = 200
 
 
@@ -55,7 +56,8 @@ def describe(job: Job, simulation: Simulation) -> Described:
         (f"SIM {shelf // 100 + 1}.{shelf % 100 + 1}", "2" if is_second else "1")
         for shelf, is_second in zip(np.cumsum(~second), second, strict=True)
     ]
-    return Described(list_leaves(job, key, names, places), key, [])
+    listed = [ListedLeaf(*names[leaf], places[leaf], LETTERS, leaf) for leaf in range(count)]
+    return Described(list_leaves(job, key, listed), key, pd.DataFrame())
 
 
 def publish(job: Job, described: Described, compared: Compared, grouped: Grouped) -> None:

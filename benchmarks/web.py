@@ -118,7 +118,9 @@ def write_store(folder, count):
     writing = Writing(rng.integers(256, size=(600, 600), dtype=np.uint8), np.eye(2, 3), 0, 40, 15)
     prepared = Prepared((np.array([[0, 0], [600, 0], [600, 600]]),), (writing,))
     picture = Preview(rng.bytes(60_000), (0, 0, 600, 600), (600, 600))
-    paths.prepare = [write("prepare", pack([PreparedImage("ok", "", "", prepared, picture)]))]
+    paths.prepare = [
+        write("prepare", pack([PreparedImage("ok", "", "", prepared, picture, np.zeros((1, 3, 3)))]))
+    ]
 
     run = Run(
         id="simulated",

@@ -36,8 +36,8 @@ def staff(length: int, height: int, rng: np.random.Generator, style: int) -> np.
             cv2.LINE_AA,
         )
         if rng.random() < stemmed:
-            top = (centre + (note, 0)).astype(int)
-            cv2.line(ink, top, top + (0, int(height * rng.uniform(-0.2, 0.45))), 255, pen)
+            top = np.add(centre, (note, 0)).astype(int)
+            cv2.line(ink, top, np.add(top, (0, int(height * rng.uniform(-0.2, 0.45)))), 255, pen)
         if rng.random() < 0.1:
             cv2.line(ink, (int(x + 3 * note), 0), (int(x + 3 * note), height), 200, 1)
         x += note * (2 if rng.random() < 0.45 else stride * rng.uniform(1, 2.5))

@@ -11,7 +11,7 @@ from typing import Any
 from gdask.errors import InputError
 from gdask.io.access import Access
 from gdask.io.documents import read_document
-from gdask.io.locations import absolute, printable, without_password
+from gdask.io.locations import absolute, printable
 from gdask.io.table_reader import NO_VALUE, Table, folded, read_tables
 from gdask.wording import some
 
@@ -52,9 +52,7 @@ class ImageCorrection:
 
 def read_corrections(path: str) -> list[ImageCorrection]:
     """The rows of a table of corrections, at a path or a URL."""
-    name = printable(without_password(path))
-    if name != printable(path):
-        raise InputError(f"{name}: the address holds a password, which would be stored.")
+    name = printable(path)
     data, _ = read_document(absolute(path), Access())
     tables = [table for table in read_tables(data, name, _is_header) if any(table.header)]
     if not tables:

@@ -69,9 +69,8 @@ class ImageRecord(CatalogueEntry):
     row: int = -1  # within that segment
     leaf_number: int = -1  # of the leaf that keeps the catalogue's name; −1 for a leaf without writing
     turned: str = ""  # a 1 for each of its writings that is stored upside down, and a 0 for the others
-    hands: str = (
-        ""  # if its leaf was split: for each writing, how far its leaf's number is past `leaf_number`
-    )
+    # If its leaf was split: for each writing, how far the number of its leaf is past `leaf_number`.
+    hands: str = ""
 
     @property
     def leaf_numbers(self) -> list[int]:
@@ -94,6 +93,19 @@ def images_table(
         if not only or field.name in only
     }
     return pd.DataFrame(typed, copy=False)
+
+
+def by_leaf(images: pd.DataFrame, leaf_names: np.ndarray) -> pd.DataFrame:
+    """The table with a row for each leaf on each image, under the image's label, in the order of the leaves.
+
+    `leaf` is that leaf's name, and `hand` how far its number is past `leaf_number`.
+    """
+    hands = images["hands"].map(lambda each: sorted(set(map(int, each.split()))) or [0]).explode()
+    table = images.loc[hands.index].assign(hand=hands.to_numpy(int))
+    further = (table["hand"] > 0).to_numpy()
+    catalogued = table.groupby(["shelfmark", "leaf"], sort=False).ngroup()
+    table.loc[further, "leaf"] = leaf_names[(table["leaf_number"] + table["hand"])[further]]
+    return table.iloc[np.lexsort((table["hand"], catalogued))]
 
 
 def image_records(table: pd.DataFrame) -> Iterator[ImageRecord]:

@@ -28,6 +28,10 @@ def run(
     joins: Annotated[
         str | None, typer.Option(metavar="FILE", help='A table of known joins; "" forgets the store\'s.')
     ] = None,
+    corrections: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help='A table of corrections to images; "" forgets the store\'s.'),
+    ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     dry_run: Annotated[
@@ -51,7 +55,7 @@ def run(
 ) -> None:
     """Find a collection's joins. The same command resumes, and takes in new images.
 
-    A rerun keeps the store's settings and known joins unless it is given others.
+    A rerun keeps the store's settings, known joins and corrections unless it is given others.
     """
     from gdask.cli.progress import Display
     from gdask.cli.run_summary import summarise
@@ -60,7 +64,8 @@ def run(
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, not both.")
     changes = tuple(overrides or ())
-    request = Request(source, config, changes, joins, limit, refit, drop_missing, verify, retry_failed)
+    flags = refit, drop_missing, verify, retry_failed
+    request = Request(source, config, changes, joins, limit, *flags, corrections)
     if dry_run:
         _print_catalogue(request, store)
         return
@@ -84,7 +89,7 @@ def _print_catalogue(request: "Request", store: str) -> None:
     known = plan.known
     if plan.relations.anchors:  # No photograph is read, so the names are taken as they were stated.
         known = resolve(plan.relations, plan.catalogue.images["shelfmark"].tolist(), plan.config.collection)
-    for note in (*plan.catalogue.notes, *known.notes):
+    for note in replace(plan, known=known).notes:
         say(note)
     table = plan.catalogue.editable()
     write_table([table], "-", len(table), "")

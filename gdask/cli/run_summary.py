@@ -8,7 +8,7 @@ from gdask.results.reader import RunReader
 from gdask.store.location import Location
 from gdask.wording import counted
 
-FAILURES_SHOWN = 5
+FAILURES_SHOWN = CAUTIONS_SHOWN = 5
 
 
 def summarise(store: str) -> None:
@@ -25,6 +25,7 @@ def summarise(store: str) -> None:
             say(f"  failed: {name}: {reason}")
         if counts["failed"] > FAILURES_SHOWN:
             say(f"  For the others: gdask export {store} images images.csv")
+    _list_cautions(reader, store)
     if not reader.leaves:
         say("No image has writing to compare. `gdask inspect IMAGE steps.png` shows what gdask sees in one.")
         return
@@ -37,3 +38,13 @@ def summarise(store: str) -> None:
     example = reader.leaves.shelfmark[pairs[0, 0] if len(pairs) else 0]
     say(f"\nNext:\n  gdask query {store} {shlex.quote(example)}")
     say(f"  gdask export {store} joins joins.xlsx\n  gdask serve {store}")
+
+
+def _list_cautions(reader: RunReader, store: str) -> None:
+    images = reader.manifest.columns("image", "caution", "doubt")
+    doubtful = images[images["caution"] != ""].sort_values("doubt", ascending=False, kind="stable")
+    if len(doubtful):
+        say(f"The preparation of {counted(len(doubtful), 'image')} is in doubt, worst first:")
+        for record in doubtful[:CAUTIONS_SHOWN].itertuples():
+            say(f"  {record.image}: {record.caution}")
+        say(f"  See and correct them under Photographs in `gdask serve {store}`, or with --corrections FILE.")

@@ -63,7 +63,7 @@ class Description:
 
 
 def turn_upright(sides: Sides, way_up: Arrays, angles: Sequence[float | None] = ()) -> UprightLeaf:
-    """Turn each writing upright. `angles` has the angle of each image's main writing, where a user gave one."""
+    """Turn each writing upright. `angles` has that of each image's main writing, where a user gave one."""
     orientations = [[orient(writing, way_up) for writing in side] for side in sides]
     for side, found, angle in zip(sides, orientations, angles, strict=False):
         if side and angle is not None:
@@ -76,7 +76,7 @@ def turn_upright(sides: Sides, way_up: Arrays, angles: Sequence[float | None] = 
 
 
 def describe_leaf(leaf: UprightLeaf, describer: Describer, model: Arrays, split: bool) -> list[Description]:
-    """Describe a leaf as one hand or, with `split`, as several if they plainly differ. The main one is first."""
+    """Describe a leaf as one hand or, with `split`, as several if they plainly differ; main first."""
     parts = [[part] for part in leaf.parts] if split else [leaf.parts]
     written = [
         [each for image, piece in part for each in leaf.sides[image] if each.piece == piece] for part in parts

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdask.handwriting.splitting import group_by_hand
 from gdask.arrays import Arrays, stack
 from gdask.handwriting import score
 from gdask.handwriting.augmentation import AUGMENTATION_PAIRS, Augmentation, centre_crop, rescale
@@ -14,6 +13,7 @@ from gdask.handwriting.contours import Contours, describe_contours
 from gdask.handwriting.projection import fit_projection, split
 from gdask.handwriting.protocol import FoundHand, Training
 from gdask.handwriting.score_weights import refit_weights
+from gdask.handwriting.splitting import group_by_hand
 from gdask.handwriting.vlad import Residuals, fit_dictionary
 from gdask.imaging.prepared import Writing
 

@@ -1,4 +1,4 @@
-"""Measures the colours of each piece's surface and ink, and of the backdrop, which shows the camera's cast."""
+"""Measures the colours of each piece's surface and ink, and of the backdrop beside them."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ FULL_INK = 224
 
 
 def piece_colours(pixels: np.ndarray, prepared: Prepared) -> np.ndarray:
-    """(pieces, 3, 3): the median RGB of each piece's surface, of its ink and of the backdrop; NaN for none."""
+    """The median RGB of each piece's surface, its ink and the backdrop: (pieces, 3, 3), NaN for none."""
     step = max(max(pixels.shape[:2]) // GRID, 1)
     grid = pixels[::step, ::step, :3]
     owners = np.zeros(grid.shape[:2], np.uint8)

@@ -1,4 +1,4 @@
-"""Reads the pieces of a photograph: measures their blocks, applies a correction, and extracts the writings."""
+"""Reads a photograph's pieces: measures their blocks, applies a correction, and extracts the writings."""
 
 from dataclasses import dataclass, replace
 

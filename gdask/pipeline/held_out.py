@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from gdask.annotations.corrections import ImageCorrection
 from gdask.annotations.known_joins import KnownJoins
 from gdask.annotations.relations import LeafName, RelationList
 from gdask.arrays import Arrays
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
 from gdask.config import Config
+from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.leaves import PreparedLeaf, written_leaves
@@ -37,6 +39,7 @@ class PreparedLeaves:
     job: Job
     prepare_fingerprint: str
     leaves: dict[LeafName, PreparedLeaf]
+    images: pd.DataFrame
 
     def rows(
         self,
@@ -52,7 +55,8 @@ class PreparedLeaves:
             for some in (way_up, fitted_on)
         )
         fitted = fit_on(job, for_way_up, for_method, self.prepare_fingerprint, len(for_method))
-        described = describe_leaves(job, [self.leaves[name] for name in names], fitted)
+        whole = [replace(self.leaves[name], is_fixed=True) for name in names]
+        described = describe_leaves(job, whole, fitted, self.images)
         return described.leaves.rows(np.arange(len(names)))
 
 
@@ -62,12 +66,13 @@ class HeldOut:
 
     job: Job
     catalogue: Catalogue
+    corrections: Corrections
 
     def prepared(self, config: Config) -> PreparedLeaves:
         """The leaves as these settings prepare them. Only what the store lacks is read from the source."""
-        prepared = prepare_images(replace(self.job, config=config), self.catalogue)
+        prepared = prepare_images(replace(self.job, config=config), self.catalogue, self.corrections)
         leaves = {(leaf.shelfmark, leaf.name): leaf for leaf in written_leaves(prepared)}
-        return PreparedLeaves(self.job, prepared.fingerprint, leaves)
+        return PreparedLeaves(self.job, prepared.fingerprint, leaves, prepared.images)
 
 
 @contextmanager
@@ -81,9 +86,10 @@ def held_out(
 ) -> Iterator[HeldOut]:
     """Start a job on these leaves of a run's source."""
     config = Config.model_validate(run.config)
-    catalogue = read_source(run.source, config.collection)
+    corrections = {image: ImageCorrection(image, **values) for image, values in run.corrections.items()}
+    catalogue = correct_catalogue(read_source(run.source, config.collection), corrections)
     wanted = pd.MultiIndex.from_frame(catalogue.images[["shelfmark", "leaf"]]).isin(names)
     catalogue = catalogue.take(wanted)
     plan = Plan(run.source, config, catalogue, RelationList(), KnownJoins(), None)
     with started_job(location, plan, Cluster(client, workers, listener.note), listener, verify=False) as job:
-        yield HeldOut(replace(job, progress=Progress(listener, None)), catalogue)
+        yield HeldOut(replace(job, progress=Progress(listener, None)), catalogue, corrections)

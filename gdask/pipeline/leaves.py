@@ -28,7 +28,7 @@ class PreparedLeaf:
     images: tuple[int, ...]  # rows of the images table
     places: tuple[SegmentRow, ...]
     angles: tuple[float | None, ...]  # of each image's main writing, where a correction gives it
-    is_fixed: bool  # a correction says which leaf an image belongs to, so it is never split
+    is_fixed: bool  # it is never split, as when a correction says which leaf an image belongs to
 
     def read(self, location: Location) -> list[list[Writing]]:
         """The writings of each of its images."""

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from gdask.catalogue.images_table import FURTHER_COLUMNS, NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.annotations.relations import Anchor
+from gdask.catalogue.images_table import FURTHER_COLUMNS, NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.fingerprints import fingerprint, table_digest
 from gdask.pipeline.execution.job import Job
 from gdask.store.manifest import Paths, Run, write_manifest
@@ -40,5 +40,5 @@ def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, fo
             job.inventory.discard(fault)
         raise lost[0]
     JsonFile(job.location, CURRENT).write({"manifest": path})
-    JsonFile(job.location, REQUEST).write(run.model_dump(include={"config", "relations", "fitted"}))
+    JsonFile(job.location, REQUEST).write(run.remembered())
     job.progress.save(complete=True)

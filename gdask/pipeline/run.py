@@ -11,9 +11,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from gdask.api import Results
+from gdask.catalogue.images_table import by_leaf
 from gdask.config import Config
 from gdask.errors import DamagedStoreError
+from gdask.fingerprints import fingerprint
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.preflight import Preflight, samples_of
@@ -54,13 +58,16 @@ def run(
     drop_missing: bool = False,
     verify: bool = False,
     retry_failed: bool = False,
+    corrections: str | Path | None = None,
 ) -> Results:
     """Find the joins of a collection, computing only what the store lacks.
 
-    `config` is a Config, a preset's name or a TOML file, and `joins` a table of known joins; the store's
-    own are kept where they are None. Without a Dask `client`, a local cluster is started and stopped.
+    `config` is a Config, a preset's name or a TOML file, `joins` a table of known joins, and `corrections`
+    one of corrections to images. The store's own are kept where they are None, and "" forgets a table.
+    Without a Dask `client`, a local cluster is started and stopped.
     """
-    request = Request(str(source), config, (), joins, None, refit, drop_missing, verify, retry_failed)
+    flags = refit, drop_missing, verify, retry_failed
+    request = Request(str(source), config, (), joins, None, *flags, corrections)
     return execute(request, store, client, None, Log())
 
 
@@ -77,7 +84,7 @@ def execute(
     is_store(location)  # A place that has never answered is more likely mistyped than away.
     location = replace(location, patience=PATIENCE_SECONDS)
     plan = plan_run(request, location)
-    for note in (*plan.catalogue.notes, *plan.known.notes):
+    for note in plan.notes:
         listener.note(note)
     create_store(location)
     cluster, cache = Cluster(client, workers, listener.note), LocalCache(secrets.token_hex(8))
@@ -121,23 +128,23 @@ def _repairing(job: Job, stages: Callable[[], None]) -> None:
 
 
 def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
-    prepared = prepare_images(job, plan.catalogue, request.retry_failed)
+    prepared = prepare_images(job, plan.catalogue, plan.corrections, request.retry_failed)
     images, metadata = prepared.images, plan.catalogue.metadata
     if plan.earlier and not request.drop_missing:
         refuse_unreadable_images(plan.earlier, images, prepared.transient)
-    said, plan = plan.known.notes, with_present_names(plan, images)
-    for note in plan.known.notes:
-        if note not in said:
-            job.note(note)
     job.progress.images = {status: int((images["status"] == status).sum()) for status in STATUSES}
     paths, fitted = Paths(prepare=prepared.segments), None
     calibrations: dict[str, Any] = {}
     if leaves := written_leaves(prepared):
-        fitted = fit_models(job, leaves, prepared.fingerprint, None if request.refit else plan.fitted)
-        described = describe_leaves(job, leaves, fitted)
+        photographs = fingerprint(plan.listing, images.loc[images["status"] == "failed", "image"].tolist())
+        fitted = fit_models(
+            job, leaves, prepared.fingerprint, photographs, None if request.refit else plan.fitted
+        )
+        described = describe_leaves(job, leaves, fitted, images)
+        images = with_descriptions(images, described)
+        plan = _following_names(job, plan, by_leaf(images, described.leaves.leaf))
         compared = compare_leaves(job, described, plan.known, cache)
         grouped = group_leaves(job, compared)
-        images = with_descriptions(images, leaves, described)
         calibrations = {
             "search_calibration": compared.first_pass.calibration,
             "calibration": compared.calibration,
@@ -156,6 +163,8 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
             joins=grouped.joins.path,
             block=len(compared.blocks[0]),
         )
+    else:
+        plan = _following_names(job, plan, images)
     this_run = Run(
         id=run_id(job, paths, images, metadata),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -165,7 +174,16 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         images=job.progress.images,
         stages=job.progress.stages,
         paths=paths,
+        corrections={image: each.values for image, each in plan.corrections.items()},
         **replace(plan, fitted=fitted).remembered(),
         **calibrations,
     )
     publish(job, this_run, images, metadata, list(plan.former_names))
+
+
+def _following_names(job: Job, plan: Plan, images: pd.DataFrame) -> Plan:
+    followed = with_present_names(plan, images)
+    for note in followed.known.notes:
+        if note not in plan.known.notes:
+            job.note(note)
+    return followed

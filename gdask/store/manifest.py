@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from gdask.annotations.identity import ANCHOR_JSON, COLUMNS, LeafFinder
 from gdask.annotations.relations import Anchor
-from gdask.catalogue.images_table import ImageRecord, images_table
+from gdask.catalogue.images_table import ImageRecord, by_leaf, images_table
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.store.migration import format_1_arrays, with_relations
@@ -76,6 +76,12 @@ class Run(BaseModel):
     # The slope and intercept from a score to its log-odds, before rescoring with neighbours and after.
     search_calibration: tuple[float, float] = (1, 0)
     calibration: tuple[float, float] = (1, 0)
+    files: dict[str, str] = {}  # by option: the places that every run reads afresh
+    corrections: dict[str, dict[str, Any]] = {}  # by image: the values that were set
+
+    def remembered(self) -> dict[str, Any]:
+        """What a rerun keeps."""
+        return self.model_dump(include={"config", "relations", "files", "fitted"})
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,10 @@ class Manifest:
     @cached_property
     def run(self) -> Run:
         return Run.model_validate(with_relations(self.segment.about))
+
+    @property
+    def is_format_1(self) -> bool:
+        return "metadata" not in self.segment.about
 
     @property
     def metadata_names(self) -> list[str]:
@@ -130,7 +140,13 @@ class Manifest:
 
     def leaf_finder(self) -> LeafFinder:
         """Finds this run's leaves by their photographs."""
-        return LeafFinder(self.columns(*COLUMNS), self.former_names())
+        return LeafFinder(self.by_leaf(self.columns(*COLUMNS, "leaf_number", "hands")), self.former_names())
+
+    def by_leaf(self, images: pd.DataFrame) -> pd.DataFrame:
+        """Some columns of the images table, with a row for each leaf on each image."""
+        if not (images["hands"] != "").any():
+            return images.assign(hand=0)
+        return by_leaf(images, Segment.open(self.segment.location, self.run.paths.leaves).read("leaf"))
 
     def catalogue_column(self, name: str) -> pd.Series:
         """The library, or one of the user's own columns."""
@@ -144,7 +160,7 @@ class Manifest:
     def _arrays(self) -> tuple[dict[str, str], dict[str, str]]:
         """The array of each field, and of each of the user's columns."""
         about = self.segment.about
-        if "metadata" not in about:
+        if self.is_format_1:
             return format_1_arrays(about["columns"])
         metadata = {name: f"metadata_{number}" for number, name in enumerate(about["metadata"])}
         return {field.name: field.name for field in fields(ImageRecord)}, metadata

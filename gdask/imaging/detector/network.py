@@ -15,7 +15,7 @@ _own = threading.local()
 
 
 def answers(grey: np.ndarray) -> np.ndarray:
-    """The network's channels for each cell of a uint8 picture: float32 (CHANNELS, h / 8, w / 8), rounded up."""
+    """The network's channels for each cell of a uint8 picture: (CHANNELS, h / 8, w / 8), rounded up."""
     if not hasattr(_own, "network"):
         weights = files(__package__).joinpath("weights.onnx").read_bytes()
         _own.network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))

@@ -28,7 +28,7 @@ PAGE_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Block:
-    """A region of a piece whose writing has one size and direction. Lengths are in the photograph's pixels."""
+    """A region whose writing has one size and direction. Lengths are in the photograph's pixels."""
 
     region: np.ndarray  # a mask of the map's shape
     to_photograph: np.ndarray  # 3 × 3, from the region
@@ -41,7 +41,7 @@ class Block:
 
     @property
     def length(self) -> float:
-        """The total length of its lines, by which blocks are ranked: area favours a title, letters a gloss."""
+        """The total length of its lines, which ranks blocks: area favours a title, and letters a gloss."""
         return self.letters * self.letter_height
 
 

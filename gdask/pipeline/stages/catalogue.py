@@ -1,12 +1,13 @@
 """The catalogue stage: lists the source and settles the settings and known joins. It writes nothing."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from gdask.annotations.corrections import by_image, read_corrections
 from gdask.annotations.identity import LeafFinder
 from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
@@ -16,18 +17,25 @@ from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.sources.reader import read_source
 from gdask.config import Config
 from gdask.errors import DamagedStoreError, InputError
+from gdask.fingerprints import table_digest
 from gdask.handwriting.methods import method_for
-from gdask.io.locations import absolute
+from gdask.io.locations import absolute, without_password
+from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.losses import refuse_missing_images
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Manifest
 from gdask.store.migration import with_relations
 from gdask.store.root import REQUEST, JsonFile, is_store
 
+READ_AGAIN = (
+    "This store is of format 1, which lacks scales and fine outlines, so every photograph must be read "
+    "again. Its results stand until the run ends, and verdicts stay bound."
+)
+
 
 @dataclass(frozen=True)
 class Request:
-    """What the user gave. Settings and known joins that are not given are the store's."""
+    """What the user gave. Settings, known joins and files that are not given are the store's."""
 
     source: str
     config: Config | str | Path | None = None
@@ -38,6 +46,7 @@ class Request:
     drop_missing: bool = False
     verify: bool = False
     retry_failed: bool = False
+    corrections: str | Path | None = None
 
 
 @dataclass(frozen=True)
@@ -52,12 +61,22 @@ class Plan:
     earlier: Manifest | None
     fitted: Fitted | None = None  # the last finished run's models
     former_names: tuple[Anchor, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)  # by option: the places that every run reads afresh
+    corrections: Corrections = field(default_factory=dict)
+    listing: str = ""  # a fingerprint of the catalogue before any correction
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know before the work starts."""
+        is_outdated = self.earlier is not None and self.earlier.is_format_1
+        return *self.catalogue.notes, *self.known.notes, *[READ_AGAIN] * is_outdated
 
     def remembered(self) -> dict[str, Any]:
         """What a rerun keeps."""
         return {
             "config": self.config.model_dump(mode="json"),
             "relations": self.relations.model_dump(mode="json"),
+            "files": self.files,
             "fitted": self.fitted and self.fitted.model_dump(),
         }
 
@@ -76,10 +95,16 @@ def plan_run(request: Request, location: Location) -> Plan:
     held = earlier.column("image") if earlier else ()
     if earlier and not request.drop_missing:
         refuse_missing_images(earlier, catalogue.images)
+    files = _files(request, remembered.get("files", {}))
+    stated = read_corrections(files["corrections"]) if "corrections" in files else []
+    corrections = by_image(stated, catalogue.images["image"].tolist())
     if request.limit is not None:
         images = catalogue.images
         first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
         catalogue = catalogue.take(first | images["image"].isin(held))
+
+    listing = table_digest(catalogue.images[["image", "shelfmark", "leaf", "side", "stamp", "status"]])
+    catalogue = correct_catalogue(catalogue, corrections)
 
     relations = with_vanished_names(relations, kept, catalogue.images, config.collection)
     if relations.anchors:
@@ -88,11 +113,12 @@ def plan_run(request: Request, location: Location) -> Plan:
     fitted = earlier.run.fitted if earlier else None
     if not earlier and remembered.get("fitted"):
         fitted = Fitted.model_validate(remembered["fitted"])
-    return Plan(absolute(request.source), config, catalogue, relations, known, earlier, fitted)
+    source = absolute(request.source)
+    return Plan(source, config, catalogue, relations, known, earlier, fitted, (), files, corrections, listing)
 
 
 def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
-    """The plan with its relations followed to their leaves, which takes the pixels of the prepared images."""
+    """The plan with its relations followed to their leaves, given a row for each image of each leaf."""
     finder = LeafFinder(images)
     if earlier := _leaf_finder(plan.earlier):
         finder = finder.following(earlier)
@@ -102,6 +128,18 @@ def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
     remembered, present, notes = follow(plan.relations, finder, plan.config.collection)
     known = _known_joins(present, images, plan.config)
     return replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
+
+
+def _files(request: Request, remembered: dict[str, str]) -> dict[str, str]:
+    """The places of the files that a run reads: the store's, but for those given or forgotten with ""."""
+    given = {"corrections": request.corrections}
+    places = remembered | {name: str(place) for name, place in given.items() if place is not None}
+    for place in places.values():
+        if without_password(place) != place:
+            raise InputError(
+                f"{without_password(place)}: the address holds a password, which would be stored."
+            )
+    return {name: absolute(place) for name, place in places.items() if place}
 
 
 def _relations(
@@ -137,7 +175,7 @@ def _earlier(location: Location) -> tuple[Manifest | None, dict[str, Any]]:
         with suppress(DamagedStoreError):
             manifest = Manifest.current(location)
             if manifest:
-                remembered = manifest.run.model_dump(include={"config", "relations", "fitted"})
+                remembered = manifest.run.remembered()
                 manifest.column("image")
             earlier = manifest
         with suppress(DamagedStoreError):

@@ -47,7 +47,9 @@ class Described:
     images: pd.DataFrame  # for each image with writing, by its row of the images table: see `_image_fields`
 
 
-def describe_leaves(job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted, images: pd.DataFrame) -> Described:
+def describe_leaves(
+    job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted, images: pd.DataFrame
+) -> Described:
     """Describe the leaves that the store lacks, with the fitted models, and number their hands as leaves."""
     evidence = evidence_for(job.config.method)
     step = job.key("describe", fitted.method, evidence.versions)
@@ -69,7 +71,9 @@ def describe_leaves(job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted, im
         its_sides = [sides[image] for image in leaf.images]
         names = [leaf.name, *further_names(leaf.name, its_sides, about["parts"], taken[leaf.shelfmark])]
         for hand, (name, letters) in enumerate(zip(names, about["letters"], strict=True)):
-            listed.append(ListedLeaf(leaf.shelfmark, name, SegmentRow(path, about["row"] + hand), letters, main))
+            listed.append(
+                ListedLeaf(leaf.shelfmark, name, SegmentRow(path, about["row"] + hand), letters, main)
+            )
         found += [(main, *fields) for fields in about["images"]]
     key = fingerprint([item.key for item in items], [leaf[:2] for leaf in listed])
     columns = ["leaf_number", "turned", "hands", "script", "is_doubtful"]

@@ -23,14 +23,23 @@ from gdask.store.segments import Segment, arrays_of
 
 
 def fit_models(
-    job: Job, leaves: Sequence[PreparedLeaf], prepare_fingerprint: str, earlier: Fitted | None
+    job: Job,
+    leaves: Sequence[PreparedLeaf],
+    prepare_fingerprint: str,
+    photographs: str,
+    earlier: Fitted | None,
 ) -> Fitted:
-    """The run's models: the earlier ones if their settings stand and the collection has not outgrown them."""
+    """The run's models: the earlier ones if their settings stand and the collection has not outgrown them.
+
+    `photographs` is a fingerprint of the collection without its corrections, which alone refit nothing.
+    """
     sample = sample_of(leaves, job.config.method.sample)
     if (
         earlier
         and earlier.settings == job.key("model", prepare_fingerprint)
-        and job.config.method.sample <= len(leaves) < 2 * earlier.leaves
+        and (
+            earlier.photographs == photographs or job.config.method.sample <= len(leaves) < 2 * earlier.leaves
+        )
         and earlier.way_up in job.inventory
         and earlier.method in job.inventory
     ):
@@ -38,6 +47,7 @@ def fit_models(
         _begin(job, sample, sample)
     else:
         fitted = fit_on(job, sample, sample, prepare_fingerprint, len(leaves))
+        fitted = fitted.model_copy(update={"photographs": photographs})
     job.progress.finish("fit", job.inventory.cpu_seconds([fitted.way_up, fitted.method]))
     return fitted
 

@@ -1,7 +1,6 @@
 """A store that a release made takes one more photograph, and is served with the verdicts given on it."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -17,35 +16,26 @@ import gdask
 from gdask.demo.collection import draw_collection
 from tests.truth import pairs_of, proposed_joins, saved
 
-# The released store's photographs were drawn from these manuscripts, at these times in nanoseconds.
+# The released store's photographs were drawn from these manuscripts.
 MANUSCRIPTS = (2, 2, 1)
-MODIFIED = {
-    "ALD_1.1_r.jpg": 1798236865965894603,
-    "ALD_1.1_v.jpg": 1798236866012038202,
-    "empty.jpg": 1798236866374033653,
-    "BRK_1.1_r.jpg": 1798236866097204287,
-    "COR_1.1_r.jpg": 1798236866191242225,
-    "DUN_1.1_r.jpg": 1798236866260943219,
-    "ESK_1.1_r.jpg": 1798236866318033654,
-}
 # It is in the hand of BRK 1.1 and COR 1.1. Its shelfmark comes first, so every leaf's number changes.
 ADDED = {"image": "later/images/COR_1.1_v.jpg", "shelfmark": "AAA 1", "leaf": "1", "side": "recto"}
 
 
-@pytest.fixture(scope="module", params=["untouched", "copied"])
-def resumed(request, client, tmp_path_factory):
-    """The release's files, after a run. Photographs that were copied have new times, so are read again."""
-    folder = tmp_path_factory.mktemp("released")
+def unpacked(folder):
+    """The release's files, and a catalogue of its photographs and one more."""
     shutil.unpack_archive(Path(__file__).parent / "released" / "format-1.zip", folder)
     draw_collection(folder, MANUSCRIPTS, blank_versos=1)
     draw_collection(folder / "later", MANUSCRIPTS, blank_versos=0)
     (folder / "images" / "empty.jpg").touch()
-    if request.param == "untouched":
-        for name, time in MODIFIED.items():
-            os.utime(folder / "images" / name, ns=(time, time))
     then = pd.read_parquet(folder / "images.parquet")[[*ADDED, "library", "material"]]
-    catalogue = saved(pd.concat([pd.DataFrame([ADDED]), then]), folder / "catalogue.csv")
-    gdask.run(catalogue, folder / "store", client=client)
+    return saved(pd.concat([pd.DataFrame([ADDED]), then]), folder / "catalogue.csv")
+
+
+@pytest.fixture(scope="module")
+def resumed(client, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    gdask.run(unpacked(folder), folder / "store", client=client)
     return folder
 
 
@@ -63,6 +53,24 @@ def served(store, verdicts):
                 yield web
         finally:
             process.kill()
+
+
+def test_a_run_says_beforehand_that_it_must_read_the_photographs_again_and_only_once(resumed, tmp_path):
+    def notes(folder):
+        command = [
+            sys.executable,
+            "-m",
+            "gdask",
+            "run",
+            folder / "catalogue.csv",
+            folder / "store",
+            "--dry-run",
+        ]
+        return " ".join(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+    unpacked(tmp_path)
+    assert "every photograph must be read again" in notes(tmp_path)
+    assert "read again" not in notes(resumed)
 
 
 def test_the_new_leaf_finds_its_join_and_the_old_leaves_and_known_join_stay(resumed):

@@ -10,15 +10,19 @@ SAME_HAND = 0.3
 MAX_SHARE, MIN_KEPT = 0.05, 2
 
 
-def select_cohort(first_halves: np.ndarray, second_halves: np.ndarray) -> np.ndarray:
-    """Return a mask of the leaves to keep, with only a few of any one hand.
+def hand_distances(first_halves: np.ndarray, second_halves: np.ndarray) -> np.ndarray:
+    """Return the squared distances between hands, from the (leaves, width) encodings of each leaf's halves.
 
-    The arguments are the (leaves, width) encodings of each leaf's two halves. (a₁ − b₁)·(a₂ − b₂) estimates
-    the squared distance between hands a and b without the bias that sampling noise adds.
+    (a₁ − b₁)·(a₂ − b₂) estimates that between a and b without the bias that sampling noise adds.
     """
     products = first_halves @ second_halves.T
     own = np.diag(products)
-    near = own[:, None] + own - products - products.T < SAME_HAND
+    return own[:, None] + own - products - products.T
+
+
+def select_cohort(first_halves: np.ndarray, second_halves: np.ndarray) -> np.ndarray:
+    """Return a mask of the leaves to keep, with only a few of any one hand."""
+    near = hand_distances(first_halves, second_halves) < SAME_HAND
     hands = _at_most(near, 1).sum()
     return _at_most(near, max(MIN_KEPT, round(MAX_SHARE * hands)))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.int8_matmul import matmul_int8
-from gdask.handwriting.projection import Projected
+from gdask.handwriting.projection import Projected, split
 
 # At this length, products of int8 vectors stay below 2²⁴, so float32 sums them exactly in any order.
 LENGTH = 2900
@@ -23,6 +23,13 @@ NEAREST_SHARE, MIN_NEAREST = 0.05, 3
 WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05], np.float32)
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
+
+
+def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
+    """Turn a leaf's three encodings into its row."""
+    row = summarise(split(encodings, model), len(model["cohort_vector"]))
+    cohort = {name: model[f"cohort_{name}"] for name in row}
+    return row | {"typicality": typicality(row, cohort)}
 
 
 def summarise(projected: Projected, cohort_size: int) -> Arrays:

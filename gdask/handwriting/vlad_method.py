@@ -82,12 +82,14 @@ class VladMethod:
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
         """Return the row of a leaf's upright writings."""
-        return row_of(encode(writings, model), model)
+        return score.row_of(encode(writings, model), model)
 
     def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
         """Group the parts by hand. Residuals add up, so no writing is described twice."""
         hands = group_by_hand([residuals_of(part, model) for part in parts], model)
-        return [FoundHand(members, row_of(residuals.encodings(), model)) for members, residuals in hands]
+        return [
+            FoundHand(members, score.row_of(residuals.encodings(), model)) for members, residuals in hands
+        ]
 
     def train(self, training: Training) -> Arrays:
         """Refit the score's weights to the known joins. The score is already a log-likelihood ratio."""
@@ -97,13 +99,6 @@ class VladMethod:
     def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
         """Score all pairs of rows, with the default weights if there is no measure."""
         return score.score(first, second, measure["weights"] if measure else score.WEIGHTS)
-
-
-def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
-    """Turn a leaf's three encodings into its row."""
-    row = score.summarise(split(encodings, model), len(model["cohort_vector"]))
-    cohort = {name: model[f"cohort_{name}"] for name in row}
-    return row | {"typicality": score.typicality(row, cohort)}
 
 
 def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:

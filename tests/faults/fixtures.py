@@ -24,7 +24,7 @@ MANUSCRIPTS = (3, 2, 1)
 SETTINGS = ["method.words=16", "method.sample=4"]
 CHEAP = gdask.Config().overridden(SETTINGS)
 SET = [word for setting in SETTINGS for word in ("--set", setting)]
-TABLES = ("images", "matches", "groups", "joins", "discoveries")
+TABLES = ("images", "pieces", "matches", "groups", "joins", "discoveries")
 
 
 def tables(store):

@@ -7,7 +7,7 @@ import pytest
 from gdask.demo.camera import photograph
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
-from gdask.handwriting.show_through import without_show_through
+from gdask.handwriting.show_through import show_through_side
 from gdask.imaging.prepare import prepare
 from gdask.imaging.settings import PrepareSettings
 
@@ -26,11 +26,10 @@ def sides(seed, written_verso):
 def test_a_blank_verso_that_shows_the_recto_is_left_out(seed):
     recto, verso = sides(seed, written_verso=False)
     assert verso
-    for order in ([recto, verso], [verso, recto]):
-        (kept,) = without_show_through(order)
-        assert kept is recto
+    assert show_through_side([recto, verso]) == 1
+    assert show_through_side([verso, [], recto]) == 0
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_written_verso_stays_though_the_recto_shows_through(seed):
-    assert len(without_show_through(sides(seed, written_verso=True))) == 2
+    assert show_through_side(sides(seed, written_verso=True)) is None

@@ -58,8 +58,8 @@ def test_after_changes_a_run_reads_only_those_and_gives_what_a_fresh_one_with_it
     assert "AAA 1" in set(grown["matches"]["query"])
 
     fresh = trial.folder / "fresh"
-    for name in ("model", "zarr.json", "request.json"):
-        (shutil.copytree if name == "model" else shutil.copy)(trial.store / name, fresh / name)
+    for name in ("way_up", "model", "zarr.json", "request.json"):
+        (shutil.copy if name.endswith(".json") else shutil.copytree)(trial.store / name, fresh / name)
     trial.run(store=fresh).succeeds()
     assert len(trial.read()) == len(catalogue)
     assert_same(tables(fresh), grown)

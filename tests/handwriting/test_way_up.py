@@ -1,0 +1,49 @@
+"""Scripts and their ways up, on the drawn alphabet and on a second that is nearly its half turn."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from gdask.demo.scribe import invent_scribe, render_writing
+from gdask.handwriting.description import turn_upright
+from gdask.handwriting.way_up import WayUp, orient
+from gdask.imaging.prepared import STANDARD_PITCH, Writing
+
+MAJORITY, MINORITY = range(40), range(40, 50)
+
+
+def writing(hand, inverted=False):
+    ink = render_writing(invent_scribe(hand), (320, 400), STANDARD_PITCH, np.random.default_rng(hand))
+    # Letters that hang where the majority's stand, which one vote over the collection would turn over.
+    ink = ink[::-1] if hand >= MINORITY.start else ink
+    ink = ink[::-1, ::-1] if inverted else ink
+    return Writing(np.rint(ink * 255).astype(np.uint8), np.eye(2, 3), 0, STANDARD_PITCH, 8)
+
+
+@cache
+def model():
+    learner, sample = WayUp(), [[writing(hand, hand % 10 == 3)] for hand in (*MAJORITY, *MINORITY)]
+    dictionary = learner.fit_dictionary([learner.survey(leaf, len(sample)) for leaf in sample])
+    return learner.fit_model(dictionary, [learner.augment(leaf, dictionary, 0) for leaf in sample])
+
+
+@pytest.mark.parametrize("hands", [MAJORITY, MINORITY, range(50, 56)], ids=["majority", "minority", "unseen"])
+def test_each_script_stands_its_own_way_up_though_a_tenth_of_its_photographs_are_inverted(hands):
+    found = [orient(writing(hand, hand % 10 == 3), model()).upside_down for hand in hands]
+    assert found == [hand % 10 == 3 for hand in hands]
+
+
+def test_the_two_alphabets_share_no_script_and_the_commoner_comes_first():
+    first, second = (
+        {orient(writing(hand), model()).script for hand in hands} for hands in (MAJORITY, MINORITY)
+    )
+    assert 1 in first
+    assert not first & second
+
+
+def test_an_angle_that_a_user_gives_overrules_the_model():
+    slanted = replace(writing(0), angle=10)
+    for angle, found in ((None, 10), (10, 10), (-170, -170), (190, -170)):
+        assert turn_upright([[slanted]], model(), [angle]).writings[0].angle == found

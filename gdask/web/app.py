@@ -1,4 +1,4 @@
-"""The workbench as an application, which follows its store from run to run."""
+"""Builds the workbench's FastAPI application, which switches to each new run of its store."""
 
 import asyncio
 import logging
@@ -21,11 +21,11 @@ from gdask.store.location import Location
 from gdask.store.root import CURRENT, JsonFile
 from gdask.web.routes import api, files, pages
 from gdask.web.run_index import RunIndex
-from gdask.web.security import Guard, Policy
+from gdask.web.security import Policy, SecurityMiddleware
 from gdask.web.selection import NotFoundError
 from gdask.web.workbench import Workbench
 
-FOLLOW_SECONDS = 10
+POLL_SECONDS = 10
 # How many of each kind of slow work go on at once. A library's server is asked for two pictures at most.
 QUEUES = {"originals": 2, "explanations": 1, "uploads": 1}
 
@@ -33,56 +33,62 @@ log = logging.getLogger(__name__)
 
 
 def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
+    """The application for the store's current run and the verdicts file."""
     # FastAPI's own documentation pages load their scripts from elsewhere.
     app = FastAPI(
-        title="gdask workbench", version=version("gdask"), docs_url=None, redoc_url=None, lifespan=_following
+        title="gdask workbench",
+        version=version("gdask"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_watching_store,
     )
-    app.state.bench = Workbench(RunIndex(location), VerdictFile(verdicts, not policy.read_only))
+    app.state.workbench = Workbench(RunIndex(location), VerdictFile(verdicts, not policy.read_only))
     app.state.policy = policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
     for router in (api.router, files.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("gdask.web", "static")]))
-    app.add_middleware(Guard, policy=policy)
+    app.add_middleware(SecurityMiddleware, policy=policy)
     for kind in (GdaskError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     return app
 
 
-def follow(app: FastAPI) -> None:
-    """Take up the store's current run, if it is a new one."""
-    bench: Workbench = app.state.bench
-    reader = bench.holdings.reader
+def load_current_run(app: FastAPI) -> None:
+    """Switch to the store's current run if it is a new one. If it cannot be read, keep the old."""
+    workbench: Workbench = app.state.workbench
+    reader = workbench.run_index.reader
     try:
-        notice = JsonFile(reader.location, CURRENT).read()
-        if notice and notice["manifest"] != reader.manifest.segment.path:
-            app.state.bench = Workbench(RunIndex(reader.location), bench.verdicts.file)
-            if note := unmatched_note(app.state.bench.verdicts.all()):
+        current = JsonFile(reader.location, CURRENT).read()
+        if current and current["manifest"] != reader.manifest.segment.path:
+            app.state.workbench = Workbench(RunIndex(reader.location), workbench.verdicts.file)
+            if note := unmatched_note(app.state.workbench.verdicts.all()):
                 log.warning("%s", note)
     except GdaskError as error:
         log.warning("Still showing run %s: %s", reader.run.id, error)
 
 
 @asynccontextmanager
-async def _following(app: FastAPI) -> AsyncIterator[None]:
-    async def keep_following() -> None:
+async def _watching_store(app: FastAPI) -> AsyncIterator[None]:
+    async def poll() -> None:
         while True:
-            await asyncio.sleep(FOLLOW_SECONDS)
-            await asyncio.to_thread(follow, app)
+            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.to_thread(load_current_run, app)
 
-    task = asyncio.create_task(keep_following())
+    task = asyncio.create_task(poll())
     yield
     task.cancel()
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
+    """An error as a page or as JSON, whichever the client asked for."""
     status, message, headers = 404 if isinstance(error, NotFoundError) else 400, str(error), None
     state = request.app.state
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         status, message = 422, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
-    elif not isinstance(error, InputError) or state.bench.holdings.reader.location.url in message:
+    elif not isinstance(error, InputError) or state.workbench.run_index.reader.location.url in message:
         log.error("%s", error)
         # Its message names files, which are no business of the public's.
         status, message = 503, "The workbench cannot reach its data." if state.policy.published else message

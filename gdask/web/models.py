@@ -1,4 +1,4 @@
-"""What the API takes and gives, and so what the pages show."""
+"""The JSON API's response models, which the pages render too. Their names and fields are public."""
 
 from typing import Literal
 
@@ -11,13 +11,15 @@ Standing = Literal["known", "partly known", "proposed"]
 
 
 class RunName(BaseModel):
+    """What identifies a run in a citation."""
+
     id: str
     date: str
     version: str
 
 
 class Side(BaseModel):
-    """One photograph."""
+    """One photograph of a leaf."""
 
     image: str
     label: str
@@ -33,6 +35,8 @@ class Side(BaseModel):
 
 
 class Leaf(BaseModel):
+    """A leaf with its photographs and catalogue data."""
+
     shelfmark: str
     leaf: str
     title: str
@@ -45,7 +49,7 @@ class Leaf(BaseModel):
 
 
 class Pair(BaseModel):
-    """Two leaves. Where there is a query, it is `a`."""
+    """Two leaves with their score and verdicts. Where there is a query, it is `a`."""
 
     a: Leaf
     b: Leaf
@@ -63,6 +67,8 @@ class Pair(BaseModel):
 
 
 class Group(BaseModel):
+    """Candidates that match one another, and usually the query."""
+
     query: Leaf | None = Field(description="None for a group of candidates that leaves the query out.")
     members: list[Pair]
     hidden: int = Field(description="Members that the filter leaves out.")
@@ -71,12 +77,16 @@ class Group(BaseModel):
 
 
 class Page(BaseModel):
+    """One page's place in a list."""
+
     number: int
     pages: int
     total: int
 
 
 class Answer(BaseModel):
+    """A query's groups and ranked matches."""
+
     run: RunName
     title: str
     citation: str
@@ -92,23 +102,31 @@ class Answer(BaseModel):
 
 
 class Join(BaseModel):
+    """The leaves of one known or proposed manuscript."""
+
     id: str
     standing: Standing
     members: list[Leaf]
 
 
 class JoinAnswer(Answer):
+    """A join's members, and the candidates ranked against them all."""
+
     id: str
     standing: Standing
     links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
 
 
 class Discoveries(BaseModel):
+    """A page of the best pairs that are not known joins."""
+
     pairs: list[Pair]
     page: Page
 
 
 class Joins(BaseModel):
+    """A page of joins."""
+
     joins: list[Join]
     page: Page
 
@@ -125,6 +143,8 @@ class Layout(BaseModel):
 
 
 class Comparison(BaseModel):
+    """One pair, the layout of its photographs, and its neighbours in a list."""
+
     pair: Pair
     layouts_a: list[Layout | None] = Field(description="One for each side; None where it was not read.")
     layouts_b: list[Layout | None]
@@ -135,6 +155,8 @@ class Comparison(BaseModel):
 
 
 class Spot(BaseModel):
+    """A place in a photograph, in the pixels of its `original`."""
+
     side: int
     x: float
     y: float
@@ -142,11 +164,15 @@ class Spot(BaseModel):
 
 
 class Explanation(BaseModel):
+    """The pairs of places that add most to two leaves' score."""
+
     by_score: bool = Field(description="False if the run's method ties its score to no places.")
     places: list[tuple[Spot, Spot]]
 
 
 class Overview(BaseModel):
+    """A run's counts."""
+
     run: RunName
     images: dict[str, int]
     shelfmarks: int
@@ -157,6 +183,8 @@ class Overview(BaseModel):
 
 
 class SetAside(BaseModel):
+    """A photograph that failed, is blank or was skipped, and why."""
+
     image: str
     shelfmark: str
     status: str
@@ -164,11 +192,15 @@ class SetAside(BaseModel):
 
 
 class Images(BaseModel):
+    """A page of the photographs that were set aside."""
+
     images: list[SetAside]
     page: Page
 
 
 class VerdictList(BaseModel):
+    """A page of verdicts, with counts over all pages."""
+
     verdicts: list[Verdict]
     disputed: int
     unmatched: int = Field(description="How many name a leaf that this run lacks.")

@@ -1,4 +1,4 @@
-"""One run, indexed so that a page costs only what it shows."""
+"""Indexes a run's images, leaves and joins in memory, so that a page costs only what it shows."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -26,11 +26,11 @@ from gdask.store.location import Location
 from gdask.web.models import Leaf, RunName, Side
 from gdask.web.selection import NotFoundError, link
 
-ABOUT_PICTURES = ("credit", "rights", "link")
+CREDIT_COLUMNS = ("credit", "rights", "link")
 
 
-class _Rows:
-    """The rows that have each number."""
+class _RowGroups:
+    """Looks up a table's rows by their group's number. Rows numbered −1 are in no group."""
 
     def __init__(self, numbers: np.ndarray, count: int) -> None:
         self._order = np.argsort(numbers, kind="stable")
@@ -41,11 +41,13 @@ class _Rows:
 
 
 class RunIndex:
+    """Looks up the current run's leaves, photographs and joins by name or by number."""
+
     def __init__(self, location: Location) -> None:
         self.reader = reader = RunReader(location)
         self.run = RunName(**reader.run.model_dump(include={"id", "date", "version"}))
         self.access = [Access(**each) for each in reader.run.access]
-        self.columns = [name for name in reader.catalogue_columns if name not in ABOUT_PICTURES]
+        self.columns = [name for name in reader.catalogue_columns if name not in CREDIT_COLUMNS]
         self.images = images = reader.manifest.images
         self._catalogue = pd.DataFrame(
             {name: reader.manifest.catalogue_column(name) for name in reader.catalogue_columns}
@@ -55,8 +57,8 @@ class RunIndex:
 
         shelves, shelfmarks = pd.factorize(images["shelfmark"])
         self._shelves = dict(zip(shelfmarks.tolist(), range(len(shelfmarks)), strict=True))
-        self._of_shelf = _Rows(shelves, len(shelfmarks))
-        self._of_leaf = _Rows(images["leaf_number"].to_numpy(), len(self.details))
+        self._of_shelf = _RowGroups(shelves, len(shelfmarks))
+        self._of_leaf = _RowGroups(images["leaf_number"].to_numpy(), len(self.details))
         self._leaf_counts = images["leaf"].groupby(shelves).nunique().to_numpy()
         shown = np.array([each.show_pictures for each in self.access])[images["access"]]
         shown &= (images["digest"] != "").to_numpy()
@@ -77,15 +79,18 @@ class RunIndex:
 
     @property
     def shelfmarks(self) -> int:
+        """How many shelfmarks the run has."""
         return len(self._shelves)
 
-    def catalogued(self, typed: str) -> str:
+    def find_shelfmark(self, typed: str) -> str:
+        """The catalogue's spelling of a typed shelfmark."""
         try:
             return self.reader.index.find(typed)
         except InputError as error:
             raise NotFoundError(str(error)) from error
 
     def join(self, name: str) -> np.ndarray:
+        """The leaf numbers of the join with this id."""
         if name not in self._joins:
             raise NotFoundError(
                 f'Run {self.run.id} has no join "{name}". A join is named after its members, '
@@ -94,41 +99,45 @@ class RunIndex:
         return self.join_leaves[self._joins[name]]
 
     def number(self, name: LeafName) -> int:
-        """NONE for a leaf that is not in this run, or has no writing. With no leaf named, the first."""
+        """A leaf's number, or NONE if it is missing or blank. The leaf "" is its shelfmark's first."""
         return next(iter(self.reader.leaves.of(*name) if self.reader.leaves else ()), NONE)
 
-    def parts(self, links: np.ndarray) -> np.ndarray:
-        """A number for each leaf, which it shares with those that these pairs lead to."""
+    def components(self, links: np.ndarray) -> np.ndarray:
+        """Each leaf's connected component in the graph of these (n, 2) pairs."""
         graph = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(len(self.details),) * 2)
         return connected_components(graph, directed=False)[1]
 
     def name(self, number: int) -> LeafName:
+        """A leaf's shelfmark and name, both empty for NONE."""
         leaves = self.reader.leaves
         return (leaves.shelfmark[number], leaves.leaf[number]) if leaves and number != NONE else ("", "")
 
     def records(self, rows: Sequence[int]) -> list[ImageRecord]:
+        """These rows of the images table."""
         return list(image_records(self.images.take(rows)))
 
-    def shows(self, record: ImageRecord) -> bool:
+    def may_show(self, record: ImageRecord) -> bool:
         """Whether the image was read, and its source allows its picture to be shown."""
         return bool(record.digest) and self.access[record.access].show_pictures
 
     def records_of(self, number: int) -> list[ImageRecord]:
+        """The images of one leaf."""
         return self.records(self._of_leaf[number])
 
     def picture(self, digest: str) -> ImageRecord:
-        """Pictures are named by their pixels, so a request has no way to name a file."""
+        """The image with this digest of its pixels. A request thus has no way to name a file."""
         if digest not in self._pictures:
             raise NotFoundError("The collection shows no such picture.")
         return self.records([self._pictures[digest]])[0]
 
     def leaves(self, numbers: Iterable[int]) -> dict[int, Leaf]:
+        """The API's model of each of these leaves, by number."""
         wanted = sorted(set(numbers) - {NONE})
         rows = [row for number in wanted for row in self._of_leaf[number]]
         return dict(zip(wanted, self._leaves(rows), strict=True))
 
     def leaves_of(self, shelfmarks: Sequence[str]) -> list[Leaf]:
-        """Those without writing too."""
+        """The API's model of every leaf of these shelfmarks, blank ones too."""
         return self._leaves([row for each in shelfmarks for row in self._of_shelf[self._shelves[each]]])
 
     def _leaves(self, rows: list[int]) -> list[Leaf]:
@@ -138,7 +147,7 @@ class RunIndex:
 
     def _leaf(self, shelfmark: str, leaf: str, sides: list[tuple[ImageRecord, dict[str, str]]]) -> Leaf:
         number, several = sides[0][0].leaf_number, self._leaf_counts[self._shelves[shelfmark]] > 1
-        said = {
+        values = {
             name: "; ".join(dict.fromkeys(row[name] for _, row in sides if row[name]))
             for name in self.columns
         }
@@ -149,8 +158,8 @@ class RunIndex:
             title=f"{shelfmark}, leaf {leaf}" if several else shelfmark,
             url=link("/fragment", shelfmark=shelfmark, leaf=several and leaf),
             sides=[self._side(*side) for side in sides],
-            library=said.pop("library"),
-            catalogue={name: text for name, text in said.items() if text},
+            library=values.pop("library"),
+            catalogue={name: text for name, text in values.items() if text},
             join=None if join == NONE else self.join_ids[join],
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )
@@ -163,15 +172,15 @@ class RunIndex:
             label=record.side or "side not stated",
             status=record.status,
             reason=record.reason,
-            preview=picture.format("preview") if self.shows(record) else None,
-            original=picture.format("original") if self.shows(record) else None,
-            link=next(filter(is_http, (catalogued.get("link", ""), _viewable(record.url))), ""),
+            preview=picture.format("preview") if self.may_show(record) else None,
+            original=picture.format("original") if self.may_show(record) else None,
+            link=next(filter(is_http, (catalogued.get("link", ""), _full_image_url(record.url))), ""),
             credit=catalogued.get("credit") or record.library,
             rights=catalogued.get("rights", ""),
         )
 
 
-def _viewable(url: str) -> str:
+def _full_image_url(url: str) -> str:
     if not is_service(url):
         return url
     size = "max" if re.search(r"[#&]version=3", url) else "full"

@@ -1,4 +1,4 @@
-"""Who may read and who may judge, and the checks that every request passes first."""
+"""Access control: who may read and who may judge, and the checks on every request."""
 
 import ipaddress
 import secrets
@@ -27,6 +27,8 @@ HEADERS = {
 
 @dataclass(frozen=True)
 class Policy:
+    """Where the workbench listens, the host names that it accepts, and the token for judging."""
+
     host: str = "127.0.0.1"
     token: str = ""
     # The names under which it is published. "*" allows any.
@@ -38,13 +40,16 @@ class Policy:
 
     @property
     def published(self) -> bool:
+        """Whether other machines can reach the workbench."""
         return bool(self.names) or not _is_loopback(self.host)
 
     @property
     def read_only(self) -> bool:
+        """Whether nobody may judge: it is published without a token."""
         return self.published and not self.token
 
     def require_judge(self, authorization: str) -> None:
+        """Raise unless a request with this Authorization header may judge."""
         if self.read_only:
             raise HTTPException(403, "This workbench is read-only.")
         scheme, _, token = authorization.partition(" ")
@@ -52,16 +57,16 @@ class Policy:
         if self.token and not right:
             raise HTTPException(401, "Judging here needs the right token.", {"WWW-Authenticate": "Bearer"})
 
-    def answers_to(self, name: str) -> bool:
-        """Another site can point a name of its own at this machine, and would then count as this site."""
+    def allows_host(self, name: str) -> bool:
+        """Whether a request may have this host name. The check stops DNS rebinding."""
         if _is_loopback(name) or name in self.names or "*" in self.names:
             return True
         own = (self.host.lower(), socket.gethostname().lower())
         return self.published and (name in own or _address(name) is not None)
 
 
-class Guard:
-    """Refuses other sites' requests and large bodies, and tells browsers to keep the pages to themselves."""
+class SecurityMiddleware:
+    """Refuses cross-site writes, unknown hosts and large bodies, and adds security headers."""
 
     def __init__(self, app: ASGIApp, policy: Policy) -> None:
         self._app, self._policy = app, policy
@@ -96,7 +101,7 @@ class Guard:
 
     def _check(self, method: str, headers: Headers, limit: int) -> None:
         host = headers.get("host", "").lower()
-        if not self._policy.answers_to(_hostname(f"//{host}")):
+        if not self._policy.allows_host(_hostname(f"//{host}")):
             raise HTTPException(400, "The workbench does not answer to this name. Add it to GDASK_HOSTS.")
         if method not in ("GET", "HEAD"):
             origin = headers.get("origin", f"//{host}").lower()

@@ -1,4 +1,4 @@
-"""What an address asks for: a query, a filter and a page. Every view's whole state is in its link."""
+"""The query, filter and page that a URL selects. A view's whole state is in its link."""
 
 from typing import Any, Literal
 from urllib.parse import urlencode
@@ -19,13 +19,13 @@ class NotFoundError(InputError):
 
 
 def link(path: str, **values: Any) -> str:
-    """Leaves out what is empty."""
+    """A URL with these parameters, but for the empty ones."""
     stated = {name: "true" if value is True else value for name, value in values.items() if value}
     return f"{path}?{urlencode(stated, doseq=True)}".removesuffix("?")
 
 
 class Selection(BaseModel):
-    """With no shelfmark, join or photograph, it selects the collection's discoveries."""
+    """A request's parameters. With no shelfmark, join or photograph, it selects the discoveries."""
 
     shelfmark: list[str] = Field(
         default=[], max_length=MAX_SHELFMARKS, description="As typed; repeat to merge."
@@ -57,26 +57,31 @@ class Selection(BaseModel):
 
     @property
     def has_query(self) -> bool:
+        """Whether it names shelfmarks, a join or a photograph."""
         return bool(self.shelfmark or self.join or self.photograph)
 
     @property
     def hides_judged(self) -> bool:
+        """Whether pairs with a verdict are left out."""
         return self.judged == "hide" or not (self.judged or self.has_query)
 
     @property
     def filters(self) -> bool:
+        """Whether the user has set any filter."""
         return bool(self.library or self.contains or self.across) or self.judged == "hide"
 
     def url(self, path: str, **changes: Any) -> str:
+        """The URL of this selection at `path`, with some changes and without its pair."""
         values = self.model_dump(exclude={"a", "a_leaf", "b", "b_leaf"}) | changes
         return link(path, **values | {"page": values["page"] > 1 and values["page"]})
 
-    def comparing(self, pair: PairName, path: str = "/compare") -> str:
+    def comparison_url(self, pair: PairName, path: str = "/compare") -> str:
+        """The URL that compares a pair within this selection."""
         (a, a_leaf), (b, b_leaf) = pair
         return self.url(path, a=a, a_leaf=a_leaf, b=b, b_leaf=b_leaf)
 
-    def passing(self, details: pd.DataFrame) -> np.ndarray:
-        """Which of these leaves the library and the text let through."""
+    def filter_mask(self, details: pd.DataFrame) -> np.ndarray:
+        """Which of these leaves pass the filters by library and by text."""
         if self.column and self.column not in details:
             raise InputError(f'The catalogue has no column "{self.column}".')
         passes = np.ones(len(details), bool)
@@ -89,7 +94,7 @@ class Selection(BaseModel):
 
 
 def paged(total: int, number: int, size: int) -> tuple[slice, Page]:
-    """A queue shrinks as it is judged, so a page past the end is the last."""
+    """The rows of one page. A page past the end is the last, since a queue shrinks as it is judged."""
     pages = max(-(-total // size), 1)
     number = min(number, pages)
     return slice((number - 1) * size, number * size), Page(number=number, pages=pages, total=total)

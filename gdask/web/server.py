@@ -1,4 +1,4 @@
-"""Listening, until interrupted."""
+"""Runs the workbench under uvicorn."""
 
 import errno
 import gc
@@ -20,12 +20,16 @@ STOP_SECONDS = 3
 
 
 def default_verdicts(location: Location) -> Path:
-    """Beside the store, so that deleting it spares them. A bucket's go into the current folder."""
+    """The default path of a store's verdicts file.
+
+    It lies beside the store, so that deleting the store spares it. A bucket's lies in the current folder.
+    """
     _, remote, path = location.url.partition("://")
     return Path((re.sub(r"[^\w.]+", "-", path) if remote else location.url) + VERDICTS_SUFFIX)
 
 
 def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Callable[[str], None]) -> None:
+    """Serve a store until interrupted. `say` is given the messages for the user."""
     location = Location.of(store)
     app = create_app(location, verdicts or default_verdicts(location), policy)
     # Or each collection of garbage would walk through the whole catalogue, in the middle of a request.
@@ -36,8 +40,8 @@ def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Cal
         if policy.read_only:
             say("Other machines can reach it, so it is read-only. Set GDASK_TOKEN to let people judge.")
         else:
-            say(f"Verdicts are kept in {app.state.bench.verdicts.file.path}")
-        if note := unmatched_note(app.state.bench.verdicts.all()):
+            say(f"Verdicts are kept in {app.state.workbench.verdicts.file.path}")
+        if note := unmatched_note(app.state.workbench.verdicts.all()):
             say(note)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=STOP_SECONDS)
         uvicorn.Server(config).run([listener])

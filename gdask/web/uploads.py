@@ -1,4 +1,4 @@
-"""Visitors' photographs: searched with, kept in memory for a while, and never stored."""
+"""Searches with uploaded photographs, which are kept in memory for a while and never stored."""
 
 import secrets
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from gdask.web.models import Leaf, Side
 from gdask.web.selection import NotFoundError, link
 from gdask.web.views.photo_view import PhotoView, as_jpeg, turned_upright
 
-KEPT = 16
+MAX_KEPT_UPLOADS = 16
 MAX_SIDES = 2
 # A small file can hold many pixels, and each takes four bytes of the server's memory to decode.
 MAX_MEGAPIXELS = 100
@@ -25,14 +25,16 @@ MAX_TITLE = 120
 
 @dataclass(frozen=True)
 class Upload:
+    """An uploaded leaf, its photographs, and what the search found."""
+
     leaf: Leaf
-    shots: list[PhotoView]
-    found: Candidates
+    views: list[PhotoView]
+    candidates: Candidates
     duplicates: list[int]
 
 
 class Uploads:
-    """`add` is for one thread at a time."""
+    """The most recent uploads, by id. Only one thread at a time may call `add`."""
 
     def __init__(self, reader: RunReader) -> None:
         self._reader = reader
@@ -44,28 +46,29 @@ class Uploads:
         raise NotFoundError("Uploaded photographs are not stored, and this one has gone. Drop it in again.")
 
     def add(self, files: Sequence[tuple[str, IO[bytes]]]) -> str:
+        """Search with the named files, which are the sides of one leaf, and return the upload's id."""
         if not 1 <= len(files) <= MAX_SIDES:
             raise InputError("Give one photograph, or the two sides of one fragment.")
         photographs = [(name[-MAX_TITLE:], _decoded(name, file)) for name, file in files]
         title, key = " + ".join(name for name, _ in photographs), secrets.token_hex(12)
-        outcomes = self._newcomers.prepare(photographs)
-        description = self._newcomers.describe(title, outcomes)
-        sides, shots = [], []
+        outcomes = self._photo_query.prepare(photographs)
+        description = self._photo_query.describe(title, outcomes)
+        sides, views = [], []
         for number, ((name, photograph), outcome) in enumerate(zip(photographs, outcomes, strict=True)):
             urls = {kind: f"/photographs/{key}/{number}/{kind}.jpg" for kind in ("preview", "original")}
-            said = {"status": outcome.status, "reason": outcome.reason, "credit": "Your photograph"}
-            sides.append(Side(image=name, label=f"side {number + 1}", **said, **urls))
+            fields = {"status": outcome.status, "reason": outcome.reason, "credit": "Your photograph"}
+            sides.append(Side(image=name, label=f"side {number + 1}", **fields, **urls))
             writings = turned_upright(list(outcome.prepared.writings), description.turned[number])
             original = partial(bytes, as_jpeg(photograph.pixels))
-            shots.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
-        url, scant = link("/fragment", photograph=key), description.letters < FEW_LETTERS
-        leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=scant)
-        upload = Upload(leaf, shots, *self._newcomers.find(description))
-        self._kept = dict([*self._kept.items(), (key, upload)][-KEPT:])
+            views.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
+        url, little_writing = link("/fragment", photograph=key), description.letters < FEW_LETTERS
+        leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=little_writing)
+        upload = Upload(leaf, views, *self._photo_query.find(description))
+        self._kept = dict([*self._kept.items(), (key, upload)][-MAX_KEPT_UPLOADS:])
         return key
 
     @cached_property
-    def _newcomers(self) -> PhotoQuery:
+    def _photo_query(self) -> PhotoQuery:
         return PhotoQuery(self._reader)
 
 

@@ -20,18 +20,23 @@ from gdask.web.selection import NotFoundError
 
 @dataclass(frozen=True)
 class JudgedPairs:
-    holdings: RunIndex
+    """The pairs of leaf numbers that have a verdict at one moment."""
+
+    run_index: RunIndex
     pairs: np.ndarray
-    joined: np.ndarray  # whether all that stand on the pair say "same manuscript"
+    joined: np.ndarray  # whether all verdicts on the pair are "same manuscript"
 
     @cached_property
-    def parts(self) -> np.ndarray:
-        """Leaves share a number if verdicts and known joins together make them one manuscript."""
-        return self.holdings.parts(np.concatenate([self.holdings.known_pairs, self.pairs[self.joined]]))
+    def components(self) -> np.ndarray:
+        """Each leaf's manuscript, as a number, according to the verdicts and known joins together."""
+        return self.run_index.components(
+            np.concatenate([self.run_index.known_pairs, self.pairs[self.joined]])
+        )
 
-    def holds(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def contains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Which of these pairs have a verdict."""
         # Few leaves have a verdict, so a million pairs are sifted before any is looked up.
-        touched = np.zeros(len(self.holdings.details) + 1, bool)
+        touched = np.zeros(len(self.run_index.details) + 1, bool)
         touched[self.pairs] = True
         held = touched[first] & touched[second]
         held[held] = np.isin(_codes(first[held], second[held]), _codes(*self.pairs.T))
@@ -44,11 +49,11 @@ class VerdictIndex:
     Other processes may write to the file, so each look-up first reads what has changed in it.
     """
 
-    def __init__(self, holdings: RunIndex, file: VerdictFile) -> None:
-        self.file, self._holdings, self._lock = file, holdings, threading.Lock()
-        self._finder = LeafFinder(holdings.images, holdings.reader.manifest.former_names())
+    def __init__(self, run_index: RunIndex, file: VerdictFile) -> None:
+        self.file, self._run_index, self._lock = file, run_index, threading.Lock()
+        self._finder = LeafFinder(run_index.images, run_index.reader.manifest.former_names())
         self._current = CurrentVerdicts(file, self._finder)
-        self._judged = JudgedPairs(holdings, np.zeros((0, 2), np.int64), np.zeros(0, bool))
+        self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), np.zeros(0, bool))
         self._refresh()
 
     def add(self, judgement: Judgement) -> Verdict:
@@ -92,14 +97,14 @@ class VerdictIndex:
     def _refresh(self) -> None:
         if not (changed := self._current.refresh()):
             return
-        old, number = self._judged, self._holdings.number
+        old, number = self._judged, self._run_index.number
         pairs = np.array([(number(a), number(b)) for a, b in changed])
         kinds = [{verdict.verdict for verdict in self._current.on(*pair)} for pair in changed]
         kept = ~np.isin(_codes(*old.pairs.T), _codes(*pairs.T))
         added = np.array([bool(each) for each in kinds]) & (pairs != NONE).all(axis=1)
         joined = np.array([each == {"same manuscript"} for each in kinds])
         self._judged = JudgedPairs(
-            self._holdings,
+            self._run_index,
             np.concatenate([old.pairs[kept], pairs[added]]),
             np.concatenate([old.joined[kept], joined[added]]),
         )

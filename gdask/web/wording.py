@@ -1,4 +1,4 @@
-"""Numbers and standings in plain words."""
+"""Puts probabilities, dates and citations into words for the pages."""
 
 from datetime import datetime
 
@@ -15,24 +15,27 @@ STANDINGS = {
 
 
 def confidence(probability: float | None) -> str:
+    """A probability as a phrase, such as "very likely"."""
     if probability is None:
         return "not ranked"
     return next((words for least, words in CONFIDENCE if probability >= least), "very unlikely")
 
 
 def percentage(probability: float) -> str:
-    """Never 0% or 100%, and rounded down, so that the number agrees with its words."""
+    """A probability as a percentage: never 0% or 100%, and rounded down to agree with `confidence`."""
     return (
         ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{int(probability * 100 + 1e-6)}%"
     )
 
 
 def day(date: str) -> str:
+    """An ISO date as "5 January 2026"."""
     moment = datetime.fromisoformat(date)
     return f"{moment.day} {moment:%B %Y}"
 
 
 def citation(title: str, run: RunName, standing: Standing | None = None) -> str:
+    """A sentence that cites a join, or without a `standing`, a query's candidates."""
     source = f"gdask {run.version}, run {run.id} of {day(run.date)}"
     if standing:
         return f"{title}: {STANDINGS[standing]} {source}."

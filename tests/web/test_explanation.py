@@ -12,17 +12,17 @@ from gdask.web.views.photo_view import stored_photo_view
 
 
 @pytest.fixture
-def holdings(site):
-    return site.app.state.bench.holdings
+def run_index(site):
+    return site.app.state.workbench.run_index
 
 
-def writings_of(holdings, shelfmark):
-    records = holdings.records_of(holdings.number((shelfmark, "1")))
-    return [writing for record in records for writing in stored_photo_view(holdings, record).writings]
+def writings_of(run_index, shelfmark):
+    records = run_index.records_of(run_index.number((shelfmark, "1")))
+    return [writing for record in records for writing in stored_photo_view(run_index, record).writings]
 
 
-def model_of(holdings):
-    return arrays_of(holdings.reader.location, holdings.reader.run.paths.model)
+def model_of(run_index):
+    return arrays_of(run_index.reader.location, run_index.reader.run.paths.model)
 
 
 def erased(writings, spots):
@@ -32,9 +32,9 @@ def erased(writings, spots):
     return [replace(writing, ink=ink) for writing, ink in zip(writings, inks, strict=True)]
 
 
-def test_erasing_the_places_costs_the_score_more_than_erasing_other_letters(holdings):
-    method, model = method_for(Config().method), model_of(holdings)
-    pair, rng = [writings_of(holdings, each) for each in ("T-S 12.1", "T-S 12.2")], np.random.default_rng(0)
+def test_erasing_the_places_costs_the_score_more_than_erasing_other_letters(run_index):
+    method, model = method_for(Config().method), model_of(run_index)
+    pair, rng = [writings_of(run_index, each) for each in ("T-S 12.1", "T-S 12.2")], np.random.default_rng(0)
 
     def score_without(spots):
         rows = [stack([method.describe(erased(*each), model)]) for each in zip(pair, spots, strict=True)]
@@ -52,21 +52,22 @@ def test_erasing_the_places_costs_the_score_more_than_erasing_other_letters(hold
     assert score_without(chosen) < min(others)
 
 
-def test_the_places_lie_where_two_leaves_share_a_hand(holdings):
-    ours, stranger, theirs = (writings_of(holdings, each)[:1] for each in ("ENA 1", "L 1", "ENA 3"))
-    places = telling_pairs(stranger + ours, theirs, model_of(holdings), 8)
+def test_the_places_lie_where_two_leaves_share_a_hand(run_index):
+    ours, stranger, theirs = (writings_of(run_index, each)[:1] for each in ("ENA 1", "L 1", "ENA 3"))
+    places = telling_pairs(stranger + ours, theirs, model_of(run_index), 8)
     assert sum(place.writing for place, _ in places) >= 7
 
 
-def test_without_the_default_model_a_copy_pairs_each_letter_with_itself(holdings):
-    [writing] = writings_of(holdings, "ENA 1")[:1]
+def test_without_the_default_model_a_copy_pairs_each_letter_with_itself(run_index):
+    [writing] = writings_of(run_index, "ENA 1")[:1]
     moved = replace(writing, ink=np.pad(writing.ink, ((6, 0), (34, 0))))
     places = telling_pairs([writing], [moved], None, 8)
     assert [(b.x - a.x, b.y - a.y) for a, b in places] == [pytest.approx((34, 6), abs=1.5)] * 8
 
 
-def test_ink_without_strokes_has_no_places(holdings):
-    writings = writings_of(holdings, "ENA 1")
+def test_ink_without_strokes_has_no_places(run_index):
+    writings = writings_of(run_index, "ENA 1")
     assert (
-        telling_pairs([replace(writings[0], ink=writings[0].ink // 8)], writings, model_of(holdings), 8) == []
+        telling_pairs([replace(writings[0], ink=writings[0].ink // 8)], writings, model_of(run_index), 8)
+        == []
     )

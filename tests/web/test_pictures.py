@@ -63,7 +63,7 @@ def test_without_its_original_a_picture_still_has_its_preview_and_its_crops(site
 
 
 def test_a_source_that_allows_only_links_gives_no_pixels_in_any_way(site):
-    images = site.app.state.bench.holdings.images
+    images = site.app.state.workbench.run_index.images
     for digest in images["digest"][images["shelfmark"] == "Reserved 1"].tolist():
         assert {
             site.get(f"/pictures/{digest}/{kind}.jpg").status_code for kind in ("preview", "original")

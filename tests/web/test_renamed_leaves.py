@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 
 import gdask
-from gdask.web.app import follow
+from gdask.web.app import load_current_run
 from gdask.web.security import Policy
 from gdask.web.server import serve
 from tests.catalogue.web import canvas
@@ -96,7 +96,7 @@ def test_verdicts_and_remembered_joins_follow_their_leaves(collection, renaming)
     site = collection.site()
 
     collection.run(manifests)
-    follow(site.app)
+    load_current_run(site.app)
 
     assert collection.known_pairs() == {(0, 2), (1, 3)}
     assert pairs_listed(site) == [{names[0], names[2]}, {names[1], names[3]}]

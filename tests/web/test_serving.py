@@ -13,7 +13,7 @@ import pytest
 import gdask
 from gdask.errors import InputError
 from gdask.store.location import Location
-from gdask.web.app import follow
+from gdask.web.app import load_current_run
 from gdask.web.security import Policy
 from gdask.web.server import default_verdicts, serve
 from tests.web.library import ARABIC, HEBREW, Site
@@ -42,7 +42,7 @@ def test_judging_improves_the_next_run_which_the_open_workbench_takes_up(library
     site.judge("L 2", "L 3", "same scribe")
     (tmp_path / "verdicts.csv").write_bytes(site.get("/verdicts.csv").content)
     results = gdask.run(library.sources, store, joins=tmp_path / "verdicts.csv", client=client)
-    follow(site.app)
+    load_current_run(site.app)
 
     assert site.data("overview")["run"]["id"] == results.run
     assert site.join_of("Open 1") is site.join_of("L 2") is None
@@ -52,7 +52,7 @@ def test_judging_improves_the_next_run_which_the_open_workbench_takes_up(library
 
 
 def test_a_store_in_a_bucket_is_served(library, bucket, site, tmp_path):
-    paths = site.app.state.bench.holdings.reader.run.paths
+    paths = site.app.state.workbench.run_index.reader.run.paths
     read = [
         "manifest",
         paths.leaves,
@@ -78,7 +78,7 @@ def test_damage_to_the_store_is_explained_but_its_paths_are_not_published(librar
     own, public = (Site(store, tmp_path / "verdicts", host=host) for host in ("127.0.0.1", "0.0.0.0"))
     shutil.rmtree(store / "compare")
     (store / "current.json").write_text("{")
-    follow(own.app)
+    load_current_run(own.app)
     replies = [site.get("/api/fragment?shelfmark=ENA 1") for site in (own, public)]
     assert [(reply.status_code, str(store) in reply.text) for reply in replies] == [(503, True), (503, False)]
 

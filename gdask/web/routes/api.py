@@ -14,40 +14,46 @@ from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.catalogue.names.shelfmarks import MAX_TYPED
 from gdask.errors import InputError
 from gdask.web import models
+from gdask.web.request_context import RequestContext
 from gdask.web.selection import Selection, link, paged
 from gdask.web.views import comparison_view, fragment_view, review_queues
-from gdask.web.workbench import Enquiry, Workbench
+from gdask.web.workbench import Workbench
 
 ROWS_A_PAGE = 100
-MOST_WAITING = 16
+MAX_WAITING = 16
 
 Result = TypeVar("Result")
 router = APIRouter(prefix="/api")
 
 
-async def _bench(request: Request) -> Workbench:
-    return request.app.state.bench
+async def _workbench(request: Request) -> Workbench:
+    return request.app.state.workbench
 
 
-Bench = Annotated[Workbench, Depends(_bench)]
+CurrentWorkbench = Annotated[Workbench, Depends(_workbench)]
 PageNumber = Annotated[int, Query(ge=1)]
 
 
-def _enquiry(bench: Bench, selection: Annotated[Selection, Query()]) -> Enquiry:
-    return Enquiry(bench, selection)
+def _context(workbench: CurrentWorkbench, selection: Annotated[Selection, Query()]) -> RequestContext:
+    return RequestContext(workbench, selection)
 
 
-Asked = Annotated[Enquiry, Depends(_enquiry)]
+Context = Annotated[RequestContext, Depends(_context)]
 
 
-async def _judge(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
+async def _require_judge(
+    request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
+) -> None:
     request.app.state.policy.require_judge(request.headers.get("authorization", ""))
 
 
-async def in_turn(request: Request, queue: str, work: Callable[[], Result]) -> Result:
-    """Slow work has queues of its own, so that pages never wait for it. What nobody awaits is dropped."""
+async def run_queued(request: Request, queue: str, work: Callable[[], Result]) -> Result:
+    """Run slow work in a thread when its queue has room, so that pages never wait for it.
+
+    The work is dropped if its client has gone by then.
+    """
     turns: anyio.Semaphore = request.app.state.queues[queue]
-    if turns.statistics().tasks_waiting >= MOST_WAITING:
+    if turns.statistics().tasks_waiting >= MAX_WAITING:
         raise HTTPException(503, "The workbench is busy. Try again in a moment.")
     async with turns:
         if await request.is_disconnected():
@@ -56,82 +62,88 @@ async def in_turn(request: Request, queue: str, work: Callable[[], Result]) -> R
 
 
 @router.get("/overview")
-def overview(bench: Bench) -> models.Overview:
+def overview(workbench: CurrentWorkbench) -> models.Overview:
     """The run, and its counts."""
-    return review_queues.overview(bench)
+    return review_queues.overview(workbench)
 
 
 @router.get("/images")
 def images(
-    bench: Bench, status: Literal["failed", "blank", "skipped"] = "failed", page: PageNumber = 1
+    workbench: CurrentWorkbench,
+    status: Literal["failed", "blank", "skipped"] = "failed",
+    page: PageNumber = 1,
 ) -> models.Images:
     """Photographs that were set aside, with their reasons."""
-    rows = np.flatnonzero(bench.holdings.images["status"] == status)
+    rows = np.flatnonzero(workbench.run_index.images["status"] == status)
     span, shown = paged(len(rows), page, ROWS_A_PAGE)
-    records = bench.holdings.records(rows[span].tolist())
+    records = workbench.run_index.records(rows[span].tolist())
     return models.Images(images=[models.SetAside(**vars(record)) for record in records], page=shown)
 
 
 @router.get("/suggestions")
-def suggestions(bench: Bench, q: Annotated[str, Query(max_length=MAX_TYPED)] = "") -> list[str]:
+def suggestions(
+    workbench: CurrentWorkbench, q: Annotated[str, Query(max_length=MAX_TYPED)] = ""
+) -> list[str]:
     """Shelfmarks for what has been typed so far, whatever its case, spacing and punctuation."""
-    return bench.holdings.reader.index.suggest(q)
+    return workbench.run_index.reader.index.suggest(q)
 
 
 @router.get("/fragment")
-def fragment(enquiry: Asked) -> models.Answer:
+def fragment(context: Context) -> models.Answer:
     """Groups and matches for one or more shelfmarks, or for an uploaded photograph."""
-    if not (enquiry.shelfmarks or enquiry.upload):
+    if not (context.shelfmarks or context.upload):
         raise InputError("Name a shelfmark.")
-    return fragment_view.answer(enquiry)
+    return fragment_view.answer(context)
 
 
 @router.get("/join")
-def join(enquiry: Asked) -> models.JoinAnswer:
+def join(context: Context) -> models.JoinAnswer:
     """A join's members, and the candidates ranked against all of them."""
-    if not enquiry.selection.join:
+    if not context.selection.join:
         raise InputError("Name a join.")
-    return review_queues.join_answer(enquiry)
+    return review_queues.join_answer(context)
 
 
 @router.get("/discoveries")
-def discoveries(enquiry: Asked) -> models.Discoveries:
+def discoveries(context: Context) -> models.Discoveries:
     """The collection's best pairs that are not known."""
-    return review_queues.discoveries(enquiry)
+    return review_queues.discoveries(context)
 
 
 @router.get("/joins")
-def joins(enquiry: Asked) -> models.Joins:
+def joins(context: Context) -> models.Joins:
     """The collection's joins, strongest first."""
-    return review_queues.joins(enquiry)
+    return review_queues.joins(context)
 
 
 @router.get("/comparison")
-def comparison(enquiry: Asked) -> models.Comparison:
+def comparison(context: Context) -> models.Comparison:
     """One pair of the selected list, and how its photographs lie."""
-    return comparison_view.comparison(enquiry)
+    return comparison_view.comparison(context)
 
 
 @router.get("/explanation")
-async def explanation(request: Request, enquiry: Asked) -> models.Explanation:
+async def explanation(request: Request, context: Context) -> models.Explanation:
     """The places on `a` and `b` that add most to their score."""
-    return await in_turn(request, "explanations", partial(comparison_view.explanation, enquiry))
+    return await run_queued(request, "explanations", partial(comparison_view.explanation, context))
 
 
 @router.post("/photographs", status_code=201)
-async def photographs(request: Request, bench: Bench, files: list[UploadFile]) -> dict[str, str]:
+async def photographs(
+    request: Request, workbench: CurrentWorkbench, files: list[UploadFile]
+) -> dict[str, str]:
     """Search with a photograph, or with both sides of one fragment. Gives its `photograph` id and `url`."""
     named = [(file.filename or "photograph", file.file) for file in files]
-    key = await in_turn(request, "uploads", partial(bench.uploads.add, named))
+    key = await run_queued(request, "uploads", partial(workbench.uploads.add, named))
     return {"photograph": key, "url": link("/fragment", photograph=key)}
 
 
 @router.get("/verdicts")
 def verdicts(
-    bench: Bench, page: PageNumber = 1, disputed: bool = False, unmatched: bool = False
+    workbench: CurrentWorkbench, page: PageNumber = 1, disputed: bool = False, unmatched: bool = False
 ) -> models.VerdictList:
     """The verdicts in force, newest first: all, or only the disputed or the unmatched ones."""
-    everything = with_disputes(bench.verdicts.all())[::-1]
+    everything = with_disputes(workbench.verdicts.all())[::-1]
     chosen = (each for each in everything if (disputed and each.disputed) or (unmatched and each.unmatched))
     listed = list(chosen) if disputed or unmatched else everything
     span, shown = paged(len(listed), page, ROWS_A_PAGE)
@@ -143,13 +155,13 @@ def verdicts(
     )
 
 
-@router.post("/verdicts", status_code=201, dependencies=[Depends(_judge)])
-def judge(bench: Bench, judgement: Judgement) -> Verdict:
+@router.post("/verdicts", status_code=201, dependencies=[Depends(_require_judge)])
+def judge(workbench: CurrentWorkbench, judgement: Judgement) -> Verdict:
     """Record a verdict on two leaves, named as catalogued. It replaces that person's last on the pair."""
-    return bench.verdicts.add(judgement)
+    return workbench.verdicts.add(judgement)
 
 
-@router.delete("/verdicts/{id}", dependencies=[Depends(_judge)])
-def withdraw(bench: Bench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
+@router.delete("/verdicts/{id}", dependencies=[Depends(_require_judge)])
+def withdraw(workbench: CurrentWorkbench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
     """Undo a verdict. The one that it replaced stands again."""
-    return bench.verdicts.withdraw(id)
+    return workbench.verdicts.withdraw(id)

@@ -1,4 +1,4 @@
-"""Pictures and downloads."""
+"""The routes that serve pictures, spreadsheets and IIIF manifests."""
 
 import tempfile
 from functools import partial
@@ -11,12 +11,12 @@ from fastapi.responses import JSONResponse
 
 from gdask.errors import UnreadableImageError
 from gdask.io.table_writer import write_table
+from gdask.web.request_context import RequestContext
 from gdask.web.routes import api
 from gdask.web.selection import NotFoundError, Selection
 from gdask.web.views import iiif_manifest, spreadsheets
 from gdask.web.views.fragment_view import standing_of
-from gdask.web.views.photo_view import original_of, picture_of
-from gdask.web.workbench import Enquiry
+from gdask.web.views.photo_view import original_of, preview_of
 
 TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -28,59 +28,63 @@ router = APIRouter(default_response_class=Response)
 
 
 @router.get("/pictures/{digest}/preview.jpg")
-def preview(bench: api.Bench, digest: str) -> Response:
+def preview(workbench: api.CurrentWorkbench, digest: str) -> Response:
     """The stored preview of a photograph's fragment."""
-    return _jpeg(picture_of(bench.holdings, bench.holdings.picture(digest)).preview)
+    return _jpeg(preview_of(workbench.run_index, workbench.run_index.picture(digest)).preview)
 
 
 @router.get("/pictures/{digest}/original.jpg")
-async def original(request: Request, bench: api.Bench, digest: str) -> Response:
+async def original(request: Request, workbench: api.CurrentWorkbench, digest: str) -> Response:
     """The whole photograph, read from its source."""
-    work = partial(original_of, bench.holdings, bench.holdings.picture(digest))
+    work = partial(original_of, workbench.run_index, workbench.run_index.picture(digest))
     try:
-        return _jpeg(await api.in_turn(request, "originals", work))
+        return _jpeg(await api.run_queued(request, "originals", work))
     except UnreadableImageError as error:
         raise NotFoundError("The original photograph cannot be reached, or has changed.") from error
 
 
 @router.get("/photographs/{photograph}/{side}/{kind}.jpg")
-def uploaded(bench: api.Bench, photograph: str, side: int, kind: Literal["preview", "original"]) -> Response:
+def uploaded(
+    workbench: api.CurrentWorkbench, photograph: str, side: int, kind: Literal["preview", "original"]
+) -> Response:
     """A side of an uploaded photograph."""
-    shot = dict(enumerate(bench.uploads[photograph].shots)).get(side)
-    if not shot or not shot.original:
+    view = dict(enumerate(workbench.uploads[photograph].views)).get(side)
+    if not view or not view.original:
         raise NotFoundError(f"The upload has no side {side}.")
-    return _jpeg(shot.picture.preview if kind == "preview" else shot.original())
+    return _jpeg(view.picture.preview if kind == "preview" else view.original())
 
 
 @router.get("/verdicts.{suffix}")
-def verdicts(bench: api.Bench, suffix: Suffix, known: bool = False) -> Response:
+def verdicts(workbench: api.CurrentWorkbench, suffix: Suffix, known: bool = False) -> Response:
     """A table for `gdask run --joins`. With `known`, it also holds what this run took as known."""
-    return _sheet(spreadsheets.verdict_sheet(bench, known), "verdicts", suffix, bench.holdings.run.id)
+    return _sheet(
+        spreadsheets.verdict_sheet(workbench, known), "verdicts", suffix, workbench.run_index.run.id
+    )
 
 
 @router.get("/shown.{suffix}")
-def shown(enquiry: api.Asked, suffix: Suffix) -> Response:
+def shown(context: api.Context, suffix: Suffix) -> Response:
     """What the page of a fragment or a join shows for the same selection."""
-    answer = api.join(enquiry) if enquiry.selection.join else api.fragment(enquiry)
+    answer = api.join(context) if context.selection.join else api.fragment(context)
     return _sheet(
-        spreadsheets.answer_sheet(enquiry.holdings, answer), f"gdask-{answer.run.id}", suffix, answer.run.id
+        spreadsheets.answer_sheet(context.run_index, answer), f"gdask-{answer.run.id}", suffix, answer.run.id
     )
 
 
 @router.get("/joins/{join}/members.{suffix}")
-def members(bench: api.Bench, join: str, suffix: Suffix) -> Response:
+def members(workbench: api.CurrentWorkbench, join: str, suffix: Suffix) -> Response:
     """A join's members, with their catalogue data and credits."""
-    holdings, numbers = bench.holdings, bench.holdings.join(join)
-    leaves = list(holdings.leaves(numbers.tolist()).values())
-    table = spreadsheets.join_sheet(holdings, join, standing_of(holdings.reader, numbers), leaves)
-    return _sheet(table, join, suffix, holdings.run.id)
+    run_index, numbers = workbench.run_index, workbench.run_index.join(join)
+    leaves = list(run_index.leaves(numbers.tolist()).values())
+    table = spreadsheets.join_sheet(run_index, join, standing_of(run_index.reader, numbers), leaves)
+    return _sheet(table, join, suffix, run_index.run.id)
 
 
 @router.get("/joins/{join}/manifest.json")
-def manifest(request: Request, bench: api.Bench, join: str) -> Response:
+def manifest(request: Request, workbench: api.CurrentWorkbench, join: str) -> Response:
     """A join as a IIIF Presentation 3 manifest."""
-    answer = api.join(Enquiry(bench, Selection(join=join)))
-    document = iiif_manifest.manifest(bench.holdings, answer, str(request.base_url).rstrip("/"))
+    answer = api.join(RequestContext(workbench, Selection(join=join)))
+    document = iiif_manifest.manifest(workbench.run_index, answer, str(request.base_url).rstrip("/"))
     return JSONResponse(document, media_type=f'application/ld+json;profile="{iiif_manifest.CONTEXT}"')
 
 

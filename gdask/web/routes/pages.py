@@ -1,4 +1,4 @@
-"""The pages. Each is a template over what the API gives for the same address."""
+"""The routes of the HTML pages. Each renders what the API gives for the same parameters."""
 
 from typing import Annotated, Any
 
@@ -39,23 +39,24 @@ templates.globals |= {
 
 
 def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:
+    """Render the template `name`, with the values that every page needs."""
     state = request.app.state
-    common = {"request": request, "policy": state.policy, "holdings": state.bench.holdings, "typed": ""}
+    common = {"request": request, "policy": state.policy, "run_index": state.workbench.run_index, "typed": ""}
     return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status)
 
 
 @router.get("/")
-def home(request: Request, bench: api.Bench) -> Response:
-    failed = api.images(bench).images[:FAILURES_SHOWN]
-    return render(request, "home", overview=api.overview(bench), failed=failed)
+def home(request: Request, workbench: api.CurrentWorkbench) -> Response:
+    failed = api.images(workbench).images[:FAILURES_SHOWN]
+    return render(request, "home", overview=api.overview(workbench), failed=failed)
 
 
 @router.get("/search")
 def search(
-    request: Request, bench: api.Bench, q: Annotated[str, Query(max_length=MAX_SEARCH)] = ""
+    request: Request, workbench: api.CurrentWorkbench, q: Annotated[str, Query(max_length=MAX_SEARCH)] = ""
 ) -> Response:
-    """Plus signs part several shelfmarks, unless the whole is one."""
-    index = bench.holdings.reader.index
+    """Redirect to the typed shelfmarks, or offer choices. Plus signs part several, unless one has them."""
+    index = workbench.run_index.reader.index
     whole = [each for each in index.choices(q) if each.count("+") == q.count("+")]
     parts = [part.strip() for part in ([q] if whole else q.split("+")[:MAX_SHELFMARKS]) if part.strip()]
     if not parts:
@@ -73,31 +74,31 @@ def search(
 
 
 @router.get("/fragment")
-def fragment(request: Request, enquiry: api.Asked) -> Response:
-    return render(request, "fragment", answer=api.fragment(enquiry), selection=enquiry.selection)
+def fragment(request: Request, context: api.Context) -> Response:
+    return render(request, "fragment", answer=api.fragment(context), selection=context.selection)
 
 
 @router.get("/join")
-def join(request: Request, enquiry: api.Asked) -> Response:
-    return render(request, "join", answer=api.join(enquiry), selection=enquiry.selection)
+def join(request: Request, context: api.Context) -> Response:
+    return render(request, "join", answer=api.join(context), selection=context.selection)
 
 
 @router.get("/compare")
-def compare(request: Request, enquiry: api.Asked) -> Response:
-    selection: Selection = enquiry.selection
+def compare(request: Request, context: api.Context) -> Response:
+    selection: Selection = context.selection
     path = "/join" if selection.join else "/fragment" if selection.has_query else "/discoveries"
     back = selection.url(path, members=False)
-    return render(request, "compare", comparison=api.comparison(enquiry), selection=selection, back=back)
+    return render(request, "compare", comparison=api.comparison(context), selection=selection, back=back)
 
 
 @router.get("/discoveries")
-def discoveries(request: Request, enquiry: api.Asked) -> Response:
-    return render(request, "discoveries", queue=api.discoveries(enquiry), selection=enquiry.selection)
+def discoveries(request: Request, context: api.Context) -> Response:
+    return render(request, "discoveries", queue=api.discoveries(context), selection=context.selection)
 
 
 @router.get("/joins")
-def joins(request: Request, enquiry: api.Asked) -> Response:
-    return render(request, "joins", queue=api.joins(enquiry), selection=enquiry.selection)
+def joins(request: Request, context: api.Context) -> Response:
+    return render(request, "joins", queue=api.joins(context), selection=context.selection)
 
 
 @router.get("/verdicts")

@@ -1,27 +1,31 @@
-"""One pair of a list, with its neighbours in the list, and why the two match."""
+"""The comparison of one pair: its photographs, its neighbours in a list, and why the two match."""
 
 import numpy as np
 
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.web.models import Comparison, Explanation, Spot
+from gdask.web.request_context import RequestContext
+from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError
-from gdask.web.views.explanation import Mark, explain, ties_score_to_places
+from gdask.web.views.explanation import Mark, can_attribute_score, explain
 from gdask.web.views.photo_view import PhotoView, stored_photo_view
-from gdask.web.views.review_queues import discovered, links_of
-from gdask.web.workbench import Enquiry, ScoredPairs
+from gdask.web.views.review_queues import discovered, spanning_links
 
 
-def comparison(enquiry: Enquiry) -> Comparison:
-    """A pair that the filter hides, such as one just judged, keeps its place between those that it shows."""
-    selection, holdings = enquiry.selection, enquiry.holdings
+def comparison(context: RequestContext) -> Comparison:
+    """The selected pair, or the first of the selected list.
+
+    A pair that the filter hides, such as one just judged, keeps its place between those that it shows.
+    """
+    selection, run_index = context.selection, context.run_index
     if selection.join and selection.members:
-        pairs = links_of(enquiry)
+        pairs = spanning_links(context)
     else:
-        pairs = enquiry.matches if selection.has_query else discovered(enquiry)
-    passes = enquiry.passing(pairs)
+        pairs = context.matches if selection.has_query else discovered(context)
+    passes = context.filter_mask(pairs)
     if selection.b:
-        a, b = _named(enquiry)
+        a, b = _named_pair(context)
     elif passes.any():
         a, b = int(pairs.first[passes.argmax()]), int(pairs.second[passes.argmax()])
     else:
@@ -31,19 +35,19 @@ def comparison(enquiry: Enquiry) -> Comparison:
     before, after = np.flatnonzero(passes[: max(at, 0)]), np.flatnonzero(passes[at + 1 :]) + at + 1
     unlisted = at == NONE
     pair = (
-        ScoredPairs(*map(np.array, ([a], [b], *zip(enquiry.stored_score(a, b)), [0])))
+        ScoredPairs(*map(np.array, ([a], [b], *zip(context.stored_score(a, b)), [0])))
         if unlisted
         else pairs[[at]]
     )
 
     def url(rows: np.ndarray) -> str | None:
-        names = [holdings.name(leaf) for row in rows for leaf in (pairs.first[row], pairs.second[row])]
-        return selection.comparing((names[0], names[1])) if names else None
+        names = [run_index.name(leaf) for row in rows for leaf in (pairs.first[row], pairs.second[row])]
+        return selection.comparison_url((names[0], names[1])) if names else None
 
     return Comparison(
-        pair=enquiry.described(pair)[0],
-        layouts_a=[shot.layout() if shot else None for shot in _shots(enquiry, a)],
-        layouts_b=[shot.layout() if shot else None for shot in _shots(enquiry, b)],
+        pair=context.pair_models(pair)[0],
+        layouts_a=[view.layout() if view else None for view in _photo_views(context, a)],
+        layouts_b=[view.layout() if view else None for view in _photo_views(context, b)],
         position=None if unlisted else len(before) + 1,
         total=len(before) + len(after) + (not unlisted),
         previous=url(before[-1:]),
@@ -51,30 +55,31 @@ def comparison(enquiry: Enquiry) -> Comparison:
     )
 
 
-def explanation(enquiry: Enquiry) -> Explanation:
-    ours, theirs = (_shots(enquiry, leaf) for leaf in _named(enquiry))
-    first, second = ([shot.writings if shot else [] for shot in shots] for shots in (ours, theirs))
-    marks = explain(enquiry.reader, first, second)
+def explanation(context: RequestContext) -> Explanation:
+    """The places on the selected pair that add most to its score, with crops of them."""
+    ours, theirs = (_photo_views(context, leaf) for leaf in _named_pair(context))
+    first, second = ([view.writings if view else [] for view in views] for views in (ours, theirs))
+    marks = explain(context.reader, first, second)
     places = zip(_spots(ours, [a for a, _ in marks]), _spots(theirs, [b for _, b in marks]), strict=True)
-    return Explanation(by_score=ties_score_to_places(enquiry.reader), places=list(places))
+    return Explanation(by_score=can_attribute_score(context.reader), places=list(places))
 
 
-def _named(enquiry: Enquiry) -> tuple[int, int]:
-    selection = enquiry.selection
-    if not selection.b or not (selection.a or enquiry.upload):
+def _named_pair(context: RequestContext) -> tuple[int, int]:
+    selection = context.selection
+    if not selection.b or not (selection.a or context.upload):
         raise InputError("Name the pair with a, a_leaf, b and b_leaf.")
-    return enquiry.number(selection.a, selection.a_leaf), enquiry.number(selection.b, selection.b_leaf)
+    return context.number(selection.a, selection.a_leaf), context.number(selection.b, selection.b_leaf)
 
 
-def _shots(enquiry: Enquiry, leaf: int) -> list[PhotoView | None]:
-    if enquiry.upload and leaf == NONE:
-        return list(enquiry.upload.shots)
-    return [stored_photo_view(enquiry.holdings, record) for record in enquiry.holdings.records_of(leaf)]
+def _photo_views(context: RequestContext, leaf: int) -> list[PhotoView | None]:
+    if context.upload and leaf == NONE:
+        return list(context.upload.views)
+    return [stored_photo_view(context.run_index, record) for record in context.run_index.records_of(leaf)]
 
 
-def _spots(shots: list[PhotoView | None], marks: list[Mark]) -> list[Spot]:
+def _spots(views: list[PhotoView | None], marks: list[Mark]) -> list[Spot]:
     by_side = [
-        iter(shot.spots([mark for mark in marks if mark.side == side]) if shot else ())
-        for side, shot in enumerate(shots)
+        iter(view.spots([mark for mark in marks if mark.side == side]) if view else ())
+        for side, view in enumerate(views)
     ]
     return [next(by_side[mark.side]) for mark in marks]

@@ -1,4 +1,4 @@
-"""The answer for a fragment, for several together, or for a photograph: groups first, then the list."""
+"""Builds the groups and ranked matches of shelfmarks, a join or an uploaded photograph."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -13,9 +13,10 @@ from gdask.matching.ranking import NONE
 from gdask.results.answers import FEW_LEAVES, LITTLE_WRITING, TOO_FEW
 from gdask.results.reader import RunReader
 from gdask.web.models import Answer, Group, Leaf, Standing
+from gdask.web.request_context import RequestContext
+from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError, paged
 from gdask.web.wording import LIKELY, citation
-from gdask.web.workbench import Enquiry, ScoredPairs
 from gdask.wording import some
 
 MATCHES_A_PAGE = 36
@@ -35,10 +36,11 @@ class _Clique:
         return min(filter(None, self.candidates.ranks.tolist()), default=np.inf)
 
 
-def answer(enquiry: Enquiry) -> Answer:
-    selection, matches, holdings = enquiry.selection, enquiry.matches, enquiry.holdings
-    title, leaves = _asked(enquiry)
-    cliques = _cliques(enquiry)
+def answer(context: RequestContext) -> Answer:
+    """The selected query's groups, and one page of its matches."""
+    selection, matches, run_index = context.selection, context.matches, context.run_index
+    title, leaves = _title_and_leaves(context)
+    cliques = _cliques(context)
     # A join's own group is the join itself.
     own = [each for each in cliques if each.has_query and not selection.join]
     likely = own or (expit(matches.log_odds) >= LIKELY).any()
@@ -48,27 +50,27 @@ def answer(enquiry: Enquiry) -> Answer:
     count = len(own) + len(others)
     if not selection.all_groups:
         own, others = own[:OWN_GROUPS], others[:OTHER_GROUPS]
-    groups = _groups(enquiry, own + others)
-    passing = np.flatnonzero(enquiry.passing(matches))
-    span, page = paged(len(passing), selection.page, MATCHES_A_PAGE)
+    groups = _groups(context, own + others)
+    shown_rows = np.flatnonzero(context.filter_mask(matches))
+    span, page = paged(len(shown_rows), selection.page, MATCHES_A_PAGE)
     return Answer(
-        run=holdings.run,
+        run=run_index.run,
         title=title,
-        citation=citation(title, holdings.run),
+        citation=citation(title, run_index.run),
         leaves=leaves[:MOST_LEAVES],
         more_leaves=[leaf.model_copy(update={"sides": []}) for leaf in leaves[MOST_LEAVES:]],
-        notes=_notes(title, leaves) + [TOO_FEW] * (len(matches) > 0 and len(holdings.details) < FEW_LEAVES),
+        notes=_notes(title, leaves) + [TOO_FEW] * (len(matches) > 0 and len(run_index.details) < FEW_LEAVES),
         nothing_likely=not likely,
         groups=groups[: len(own)],
         other_groups=groups[len(own) :],
         more_groups=count - len(groups),
-        matches=enquiry.described(matches[passing[span]]),
+        matches=context.pair_models(matches[shown_rows[span]]),
         page=page,
     )
 
 
 def standing_of(reader: RunReader, leaves: np.ndarray) -> Standing:
-    """Known, if known joins alone hold these leaves together."""
+    """Whether known joins connect all of these leaves, some of them, or none."""
     first, second, flags = reader.constraints.among(leaves)
     known = flags & JOIN > 0
     if not known.any():
@@ -77,20 +79,20 @@ def standing_of(reader: RunReader, leaves: np.ndarray) -> Standing:
     return "known" if connected_components(links, directed=False)[0] == 1 else "partly known"
 
 
-def _asked(enquiry: Enquiry) -> tuple[str, list[Leaf]]:
-    selection, holdings = enquiry.selection, enquiry.holdings
-    if enquiry.upload:
-        return enquiry.upload.leaf.title, [enquiry.upload.leaf]
+def _title_and_leaves(context: RequestContext) -> tuple[str, list[Leaf]]:
+    selection, run_index = context.selection, context.run_index
+    if context.upload:
+        return context.upload.leaf.title, [context.upload.leaf]
     if selection.join:
-        leaves = list(holdings.leaves(enquiry.asked).values())
+        leaves = list(run_index.leaves(context.query_leaves).values())
     else:
         leaves = [
-            leaf for leaf in holdings.leaves_of(enquiry.shelfmarks) if selection.leaf in ("", leaf.leaf)
+            leaf for leaf in run_index.leaves_of(context.shelfmarks) if selection.leaf in ("", leaf.leaf)
         ]
         if not leaves:
-            raise NotFoundError(f'{some(enquiry.shelfmarks)} has no leaf "{selection.leaf}".')
+            raise NotFoundError(f'{some(context.shelfmarks)} has no leaf "{selection.leaf}".')
         if not selection.leaf:
-            return " + ".join(enquiry.shelfmarks), leaves
+            return " + ".join(context.shelfmarks), leaves
     return " + ".join(leaf.title for leaf in leaves), leaves
 
 
@@ -101,8 +103,8 @@ def _notes(title: str, leaves: list[Leaf]) -> list[str]:
     return [f"{title} {LITTLE_WRITING}"] if all(leaf.little_writing for leaf in written) else []
 
 
-def _cliques(enquiry: Enquiry) -> list[_Clique]:
-    found, matches = enquiry.found, enquiry.matches
+def _cliques(context: RequestContext) -> list[_Clique]:
+    found, matches = context.candidates, context.matches
     if not len(found.members):
         return []
     queries, (numbers, leaves) = found.group_queries, found.members.T
@@ -115,7 +117,7 @@ def _cliques(enquiry: Enquiry) -> list[_Clique]:
         for values in (matches.scores, matches.log_odds)
     )
     pairs = ScoredPairs(queries, leaves, scores, log_odds, places + 1)
-    passes = enquiry.passing(pairs) & (leaves != queries)
+    passes = context.filter_mask(pairs) & (leaves != queries)
     cliques = []
     for rows in np.split(np.arange(len(leaves)), np.flatnonzero(np.diff(numbers)) + 1):
         has_query = leaves[rows[0]] == queries[rows[0]]
@@ -123,25 +125,25 @@ def _cliques(enquiry: Enquiry) -> list[_Clique]:
     return cliques
 
 
-def _groups(enquiry: Enquiry, cliques: list[_Clique]) -> list[Group]:
+def _groups(context: RequestContext, cliques: list[_Clique]) -> list[Group]:
     if not cliques:
         return []
     pairs = ScoredPairs(
         *map(np.concatenate, zip(*(vars(each.candidates).values() for each in cliques), strict=True))
     )
     for row in np.flatnonzero(np.isnan(pairs.scores))[:MOST_LEAVES]:
-        pairs.scores[row], pairs.log_odds[row] = enquiry.stored_score(pairs.first[row], pairs.second[row])
-    described, groups = iter(enquiry.described(pairs)), []
+        pairs.scores[row], pairs.log_odds[row] = context.stored_score(pairs.first[row], pairs.second[row])
+    described, groups = iter(context.pair_models(pairs)), []
     for clique in cliques:
         members = list(islice(described, len(clique.candidates)))
         joins = {member.b.join for member in members}
-        if clique.has_query and not enquiry.upload:
+        if clique.has_query and not context.upload:
             joins.add(members[0].a.join)
         group = Group(
             query=members[0].a if clique.has_query else None,
             members=members,
             hidden=len(clique.leaves) - len(members) - clique.has_query,
-            standing=standing_of(enquiry.reader, clique.leaves),
+            standing=standing_of(context.reader, clique.leaves),
             join=joins.pop() if len(joins) == 1 else None,
         )
         groups.append(group)

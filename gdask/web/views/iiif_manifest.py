@@ -1,4 +1,4 @@
-"""A join as a IIIF Presentation 3 manifest, with a canvas for each photograph."""
+"""Writes a join as a IIIF Presentation 3 manifest, with a canvas for each photograph."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from gdask.catalogue.images_table import ImageRecord
 from gdask.web.models import JoinAnswer, Leaf, Side
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import link
-from gdask.web.views.photo_view import picture_of
+from gdask.web.views.photo_view import preview_of
 from gdask.web.wording import day
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
@@ -25,15 +25,15 @@ _URI_SAFE = "".join(sorted(set(punctuation) - set('"<>\\^`{|}')))
 Node = dict[str, Any]
 
 
-def manifest(holdings: RunIndex, join: JoinAnswer, site: str) -> Node:
-    """`site` is the workbench's own address, without a closing slash."""
+def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
+    """A join's manifest. `site` is the workbench's own URL, without a closing slash."""
     base, sides = f"{site}/joins/{join.id}", []
     canvases: list[Node] = []
-    for number, leaf in holdings.leaves(holdings.join(join.id).tolist()).items():
-        for side, record in zip(leaf.sides, holdings.records_of(number), strict=True):
+    for number, leaf in run_index.leaves(run_index.join(join.id).tolist()).items():
+        for side, record in zip(leaf.sides, run_index.records_of(number), strict=True):
             if record.digest:
                 canvases.append(
-                    _canvas(holdings, leaf, side, record, f"{base}/canvas/{len(canvases) + 1}", site)
+                    _canvas(run_index, leaf, side, record, f"{base}/canvas/{len(canvases) + 1}", site)
                 )
                 sides.append(side)
     return {
@@ -52,8 +52,8 @@ def manifest(holdings: RunIndex, join: JoinAnswer, site: str) -> Node:
     }
 
 
-def _canvas(holdings: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, name: str, site: str) -> Node:
-    picture = picture_of(holdings, record)
+def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, name: str, site: str) -> Node:
+    picture = preview_of(run_index, record)
     size = dict(zip(("width", "height"), picture.size, strict=True))
     body: Node = {"id": f"{site}{side.original}", "type": "Image", "format": "image/jpeg", **size}
     if is_service(record.url):
@@ -84,8 +84,8 @@ def _canvas(holdings: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, nam
 
 def _credits(sides: list[Side]) -> Node:
     node: Node = {}
-    if said := _distinct(text for side in sides for text in (side.credit, side.rights)):
-        node["requiredStatement"] = _entry("Credit", *said)
+    if credits := _distinct(text for side in sides for text in (side.credit, side.rights)):
+        node["requiredStatement"] = _entry("Credit", *credits)
     if len({side.rights for side in sides}) == 1 and (licence := _LICENCE.fullmatch(sides[0].rights)):
         node["rights"] = _uri(f"http://{licence[1]}{licence[2]}")
     return node
@@ -112,5 +112,5 @@ def _text(*values: str) -> Node:
 
 
 def _prose(*values: str) -> Node:
-    """Viewers take a summary or a value with tags for HTML, so such text goes as HTML that shows it."""
+    """A language map whose markup is escaped, since viewers take a summary or a value with tags for HTML."""
     return _text(*(f"<span>{escape(value)}</span>" if "<" in value else value for value in values))

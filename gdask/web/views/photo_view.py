@@ -1,4 +1,4 @@
-"""A photograph with what the run found in it, whether it is the collection's or a visitor's."""
+"""Shows a stored or uploaded photograph: its preview, its original, and the writing found in it."""
 
 import base64
 import io
@@ -24,12 +24,14 @@ from gdask.web.views.explanation import Mark, extent
 QUALITY = 90
 KEPT_ORIGINALS = 16
 # Reduced to a square of this side, a photograph and its preview differ by at most this many grey levels.
-GLANCE, MOST_DIFFERENCE = 24, 6
+THUMBNAIL_SIDE, MOST_DIFFERENCE = 24, 6
 CHANGED = "the photograph has changed since the run"
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoView:
+    """One photograph, with its outlines and writings."""
+
     picture: Preview
     outlines: list[np.ndarray]
     writings: list[Writing]  # upright
@@ -37,6 +39,7 @@ class PhotoView:
     original: Callable[[], bytes] | None
 
     def layout(self) -> Layout:
+        """Where the main writing lies, and its size."""
         main = self.writings[0] if self.writings else None
         return Layout(
             size=self.picture.size,
@@ -48,7 +51,7 @@ class PhotoView:
         )
 
     def spots(self, marks: list[Mark]) -> list[Spot]:
-        """The crops are cut from the original where it can be reached."""
+        """The marks' positions and crops. Crops come from the original, or failing that the preview."""
         crops: list[str | None] = [None] * len(marks)
         if self.original and marks:
             try:
@@ -65,50 +68,57 @@ class PhotoView:
 
 
 def as_jpeg(pixels: np.ndarray) -> bytes:
+    """Encode pixels as a JPEG, with transparency on white."""
     file = io.BytesIO()
     Image.fromarray(on_white(pixels)).save(file, "JPEG", quality=QUALITY)
     return file.getvalue()
 
 
-def picture_of(holdings: RunIndex, record: ImageRecord) -> Preview:
-    return _prepared(holdings, record).picture(record.row)
+def preview_of(run_index: RunIndex, record: ImageRecord) -> Preview:
+    """An image's stored preview."""
+    return _prepared(run_index, record).picture(record.row)
 
 
-def original_of(holdings: RunIndex, record: ImageRecord) -> bytes:
-    return _original(record.url, holdings.access[record.access], picture_of(holdings, record))
+def original_of(run_index: RunIndex, record: ImageRecord) -> bytes:
+    """A JPEG of the whole photograph, read from its source."""
+    return _original(record.url, run_index.access[record.access], preview_of(run_index, record))
 
 
-def stored_photo_view(holdings: RunIndex, record: ImageRecord) -> PhotoView | None:
-    """None for a photograph that was not read."""
+def stored_photo_view(run_index: RunIndex, record: ImageRecord) -> PhotoView | None:
+    """The view of one of the run's images, or None if it was not read."""
     if not record.digest:
         return None
-    prepared, row = _prepared(holdings, record), record.row
+    prepared, row = _prepared(run_index, record), record.row
     return PhotoView(
         prepared.picture(row),
         prepared.outlines(row),
         turned_upright(prepared.writings(row), record.turned),
-        partial(original_of, holdings, record) if holdings.shows(record) else None,
+        partial(original_of, run_index, record) if run_index.may_show(record) else None,
     )
 
 
 def turned_upright(writings: list[Writing], turned: str) -> list[Writing]:
+    """The writings the right way up. `turned` has a "1" for each that is stored upside down."""
     return [upright(writing, flag == "1") for writing, flag in zip(writings, turned, strict=True)]
 
 
-def _prepared(holdings: RunIndex, record: ImageRecord) -> PreparedSegment:
-    return open_prepared(holdings.reader.location, holdings.reader.run.paths.prepare[record.segment])
+def _prepared(run_index: RunIndex, record: ImageRecord) -> PreparedSegment:
+    return open_prepared(run_index.reader.location, run_index.reader.run.paths.prepare[record.segment])
 
 
 @lru_cache(KEPT_ORIGINALS)
 def _original(url: str, access: Access, picture: Preview) -> bytes:
-    """Always decoded and encoded again, so that nothing but this picture can leave by way of its address."""
+    """Fetch a photograph, check it against its preview, and encode it afresh.
+
+    The source's own bytes are never passed on, so its URL cannot be used to read another file.
+    """
     pixels = on_white(read_photograph(url, access).pixels)
     if pixels.shape[1::-1] != picture.size:
         raise UnreadableImageError(CHANGED)
     # Not by its digest, which another version of a decoder would change.
     left, top, right, bottom = picture.box
     now, then = (
-        np.asarray(image.convert("L").resize((GLANCE, GLANCE), Image.Resampling.BOX), float)
+        np.asarray(image.convert("L").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX), float)
         for image in (
             Image.fromarray(pixels[top:bottom, left:right]),
             Image.open(io.BytesIO(picture.preview)),

@@ -1,4 +1,4 @@
-"""Joins and the review queues: what is left to judge, best first."""
+"""Builds the lists to review, best first: discoveries, joins, and the links of one join."""
 
 from functools import lru_cache
 
@@ -8,32 +8,35 @@ from scipy.cluster.hierarchy import DisjointSet
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
 from gdask.web.models import Discoveries, Join, JoinAnswer, Joins, Overview
+from gdask.web.request_context import RequestContext
 from gdask.web.run_index import RunIndex
+from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import paged
 from gdask.web.views.fragment_view import answer, standing_of
 from gdask.web.wording import citation
-from gdask.web.workbench import Enquiry, ScoredPairs, Workbench
+from gdask.web.workbench import Workbench
 
 PAIRS_A_PAGE, JOINS_A_PAGE = 24, 12
 
 
-def join_answer(enquiry: Enquiry) -> JoinAnswer:
-    fields, standing = vars(answer(enquiry)), standing_of(enquiry.reader, np.array(enquiry.asked))
-    fields["citation"] = citation(fields["title"], enquiry.holdings.run, standing)
-    links = enquiry.described(links_of(enquiry))
-    return JoinAnswer(**fields, id=enquiry.selection.join, standing=standing, links=links)
+def join_answer(context: RequestContext) -> JoinAnswer:
+    """The selected join's members, links and further candidates."""
+    fields, standing = vars(answer(context)), standing_of(context.reader, np.array(context.query_leaves))
+    fields["citation"] = citation(fields["title"], context.run_index.run, standing)
+    links = context.pair_models(spanning_links(context))
+    return JoinAnswer(**fields, id=context.selection.join, standing=standing, links=links)
 
 
-def links_of(enquiry: Enquiry) -> ScoredPairs:
+def spanning_links(context: RequestContext) -> ScoredPairs:
     """A join's strongest spanning tree, with known links first. Judging its pairs judges the whole join."""
-    reader, members = enquiry.reader, np.array(enquiry.asked)
+    reader, members = context.reader, np.array(context.query_leaves)
     scores, log_odds = np.full((2, len(members), len(members)), -np.inf, np.float32)
-    for row, member in enumerate(enquiry.asked):
+    for row, member in enumerate(context.query_leaves):
         ranking = reader.ranking(range(member, member + 1))
         inside = np.isin(ranking.leaves, members)
         columns = np.searchsorted(members, ranking.leaves[inside])
         scores[row, columns], log_odds[row, columns] = ranking.scores[inside], ranking.log_odds[inside]
-    shelves = enquiry.holdings.details["shelfmark"].take(members).factorize()[0]
+    shelves = context.run_index.details["shelfmark"].take(members).factorize()[0]
     first, second = np.nonzero(np.triu(shelves[:, None] != shelves))
     listed, odds = (np.where(scores >= scores.T, each, each.T)[first, second] for each in (scores, log_odds))
     known = reader.constraints.of(members[first], members[second]) & JOIN
@@ -48,67 +51,71 @@ def links_of(enquiry: Enquiry) -> ScoredPairs:
     )
 
 
-def discovered(enquiry: Enquiry) -> ScoredPairs:
-    pairs, scores, log_odds = enquiry.holdings.discovered(enquiry.selection.across)
+def discovered(context: RequestContext) -> ScoredPairs:
+    """All of the run's discoveries that cross what the selection asks for."""
+    pairs, scores, log_odds = context.run_index.discovered(context.selection.across)
     return ScoredPairs.ranked(pairs[:, 0], pairs[:, 1], scores, log_odds)
 
 
-def discoveries(enquiry: Enquiry) -> Discoveries:
-    pairs = discovered(enquiry)
-    passing = np.flatnonzero(enquiry.passing(pairs))
-    span, page = paged(len(passing), enquiry.selection.page, PAIRS_A_PAGE)
-    return Discoveries(pairs=enquiry.described(pairs[passing[span]]), page=page)
+def discoveries(context: RequestContext) -> Discoveries:
+    """One page of the discoveries that pass the filter."""
+    pairs = discovered(context)
+    shown_rows = np.flatnonzero(context.filter_mask(pairs))
+    span, page = paged(len(shown_rows), context.selection.page, PAIRS_A_PAGE)
+    return Discoveries(pairs=context.pair_models(pairs[shown_rows[span]]), page=page)
 
 
-def joins(enquiry: Enquiry) -> Joins:
-    holdings, selection = enquiry.holdings, enquiry.selection
-    passes = _joins_with(holdings, selection.passing(holdings.details))
+def joins(context: RequestContext) -> Joins:
+    """One page of the joins that pass the filter."""
+    run_index, selection = context.run_index, context.selection
+    passes = _joins_with(run_index, selection.filter_mask(run_index.details))
     if selection.hides_judged:
-        passes &= ~_held_together(holdings, enquiry.bench.verdicts.judged_pairs().pairs)
-    order = _best_first(holdings)
+        passes &= ~_is_connected(run_index, context.workbench.verdicts.judged_pairs().pairs)
+    order = _best_first(run_index)
     order = order[passes[order]]
     span, page = paged(len(order), selection.page, JOINS_A_PAGE)
-    shown = {holdings.join_ids[number]: holdings.join_leaves[number] for number in order[span]}
-    leaves = holdings.leaves(leaf for members in shown.values() for leaf in members.tolist())
+    shown = {run_index.join_ids[number]: run_index.join_leaves[number] for number in order[span]}
+    leaves = run_index.leaves(leaf for members in shown.values() for leaf in members.tolist())
     listed = [
-        Join(id=name, standing=standing_of(holdings.reader, members), members=[leaves[n] for n in members])
+        Join(id=name, standing=standing_of(run_index.reader, members), members=[leaves[n] for n in members])
         for name, members in shown.items()
     ]
     return Joins(joins=listed, page=page)
 
 
-def overview(bench: Workbench) -> Overview:
-    holdings = bench.holdings
-    known = int(_held_together(holdings, holdings.known_pairs[:0]).sum())
+def overview(workbench: Workbench) -> Overview:
+    """The run's counts, for the home page."""
+    run_index = workbench.run_index
+    known = int(_is_connected(run_index, run_index.known_pairs[:0]).sum())
     return Overview(
-        run=holdings.run,
-        images=holdings.reader.run.images,
-        shelfmarks=holdings.shelfmarks,
-        leaves=len(holdings.details),
-        proposed_joins=len(holdings.join_ids) - known,
+        run=run_index.run,
+        images=run_index.reader.run.images,
+        shelfmarks=run_index.shelfmarks,
+        leaves=len(run_index.details),
+        proposed_joins=len(run_index.join_ids) - known,
         known_joins=known,
-        judged_pairs=len(bench.verdicts.judged_pairs().pairs),
+        judged_pairs=len(workbench.verdicts.judged_pairs().pairs),
     )
 
 
-def _joins_with(holdings: RunIndex, chosen_leaves: np.ndarray) -> np.ndarray:
-    return np.bincount(holdings.join_of[chosen_leaves] + 1, minlength=len(holdings.join_ids) + 1)[1:] > 0
+def _joins_with(run_index: RunIndex, chosen_leaves: np.ndarray) -> np.ndarray:
+    return np.bincount(run_index.join_of[chosen_leaves] + 1, minlength=len(run_index.join_ids) + 1)[1:] > 0
 
 
-def _held_together(holdings: RunIndex, judged: np.ndarray) -> np.ndarray:
+def _is_connected(run_index: RunIndex, judged: np.ndarray) -> np.ndarray:
     """For each join, whether known links and these pairs reach all of its members."""
-    join_of, pairs = holdings.join_of, np.concatenate([holdings.known_pairs, judged])
-    parts = holdings.parts(pairs[join_of[pairs[:, 0]] == join_of[pairs[:, 1]]])
+    join_of, pairs = run_index.join_of, np.concatenate([run_index.known_pairs, judged])
+    parts = run_index.components(pairs[join_of[pairs[:, 0]] == join_of[pairs[:, 1]]])
     join_of_part = np.full(len(parts), NONE)
     join_of_part[parts] = join_of
-    return np.bincount(join_of_part + 1, minlength=len(holdings.join_ids) + 1)[1:] == 1
+    return np.bincount(join_of_part + 1, minlength=len(run_index.join_ids) + 1)[1:] == 1
 
 
 @lru_cache(maxsize=1)
-def _best_first(holdings: RunIndex) -> np.ndarray:
-    """By the mean score of the discoveries within each join."""
-    pairs, scores, _ = holdings.discovered("")
-    first, second = holdings.join_of[pairs.T]
-    inside, count = (first == second) & (first != NONE), len(holdings.join_ids)
+def _best_first(run_index: RunIndex) -> np.ndarray:
+    """The joins' numbers, by the falling mean score of the discoveries within each."""
+    pairs, scores, _ = run_index.discovered("")
+    first, second = run_index.join_of[pairs.T]
+    inside, count = (first == second) & (first != NONE), len(run_index.join_ids)
     sizes, sums = (np.bincount(first[inside], weights, count) for weights in (None, scores[inside]))
     return np.lexsort((-sums / np.maximum(sizes, 1), sizes == 0))

@@ -1,0 +1,112 @@
+"""Resolves a request's selection against one run: its query, matches, filter and pairs."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gdask.errors import InputError
+from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
+from gdask.matching.ranking import NONE
+from gdask.results.answers import Candidates, find
+from gdask.results.rows import scored
+from gdask.web.models import Pair
+from gdask.web.scored_pairs import ScoredPairs
+from gdask.web.selection import NotFoundError, Selection
+from gdask.web.uploads import Upload
+from gdask.web.wording import confidence
+from gdask.web.workbench import Workbench
+
+
+class RequestContext:
+    """One request's selection and workbench, with the look-ups that the views share."""
+
+    def __init__(self, workbench: Workbench, selection: Selection) -> None:
+        if sum(map(bool, (selection.shelfmark, selection.join, selection.photograph))) > 1:
+            raise InputError("Ask about shelfmarks, a join or a photograph, not several at once.")
+        self.workbench, self.selection, self.run_index = workbench, selection, workbench.run_index
+        self.reader = workbench.run_index.reader
+        self.upload: Upload | None = workbench.uploads[selection.photograph] if selection.photograph else None
+        self.shelfmarks = list(dict.fromkeys(map(self.run_index.find_shelfmark, selection.shelfmark)))
+
+    @cached_property
+    def query_leaves(self) -> list[int]:
+        """The numbers of the selected join's or shelfmarks' written leaves."""
+        if self.selection.join:
+            return self.run_index.join(self.selection.join).tolist()
+        leaves = self.reader.leaves
+        return [n for each in self.shelfmarks for n in leaves.of(each, self.selection.leaf)] if leaves else []
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        """The query's matches and groups."""
+        return self.upload.candidates if self.upload else find(self.reader, self.query_leaves)
+
+    @cached_property
+    def matches(self) -> ScoredPairs:
+        """The query's matches, best first."""
+        return ScoredPairs.ranked(
+            self.candidates.queries, self.candidates.leaves, self.candidates.scores, self.candidates.log_odds
+        )
+
+    def number(self, shelfmark: str, leaf: str) -> int:
+        """The number of a written leaf, or NONE for the uploaded photograph."""
+        if self.upload and not shelfmark:
+            return NONE
+        number = self.run_index.number((self.run_index.find_shelfmark(shelfmark), leaf))
+        if number == NONE:
+            raise NotFoundError(f"{shelfmark} has no leaf {f'{leaf} ' * bool(leaf)}with writing to compare.")
+        return number
+
+    def filter_mask(self, pairs: ScoredPairs) -> np.ndarray:
+        """Which pairs pass the filter. It tests a query's candidate, or either leaf of a discovery."""
+        selection, details = self.selection, self.run_index.details
+        if not (selection.library or selection.contains):
+            passes = np.ones(len(pairs), bool)
+        elif selection.has_query:
+            passes = selection.filter_mask(details.take(pairs.second))
+        else:
+            leaves = selection.filter_mask(details)
+            passes = leaves[pairs.first] | leaves[pairs.second]
+        return passes & ~self._is_judged(pairs) if selection.hides_judged else passes
+
+    def pair_models(self, pairs: ScoredPairs) -> list[Pair]:
+        """The pairs as the API gives them, with their leaves and verdicts."""
+        first, second = pairs.first.tolist(), pairs.second.tolist()
+        leaves = self.run_index.leaves(first + second) | ({NONE: self.upload.leaf} if self.upload else {})
+        name = self.run_index.name
+        verdicts = self.workbench.verdicts.on(zip(map(name, first), map(name, second), strict=True))
+        flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
+        stated = np.isfinite(pairs.scores).tolist()
+        numbers = {name: values.tolist() for name, values in scored(pairs.scores, pairs.log_odds).items()}
+        described = []
+        for n, (a, b) in enumerate(zip(first, second, strict=True)):
+            probability = numbers["probability"][n] if stated[n] else None
+            pair = Pair(
+                a=leaves[a],
+                b=leaves[b],
+                rank=int(pairs.ranks[n]) or None,
+                score=numbers["score"][n] if stated[n] else None,
+                probability=probability,
+                confidence=confidence(probability),
+                known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
+                duplicate=b in self.upload.duplicates if self.upload else flags[n] & DUPLICATE > 0,
+                verdicts=verdicts[n],
+            )
+            described.append(pair)
+        return described
+
+    def stored_score(self, a: int, b: int) -> tuple[float, float]:
+        """A pair's score and log-odds from either leaf's list, or NaN if neither has it."""
+        for query, other in ((a, b), (b, a))[: 1 + (a != NONE)]:
+            lists = self.candidates if query == NONE else self.reader.ranking(range(query, query + 1))
+            if (listed := lists.leaves == other).any():
+                return lists.scores[listed][0], lists.log_odds[listed][0]
+        return np.nan, np.nan
+
+    def _is_judged(self, pairs: ScoredPairs) -> np.ndarray:
+        judged = self.workbench.verdicts.judged_pairs()
+        held = judged.contains(pairs.first, pairs.second)
+        if self.selection.has_query:
+            return held
+        # A join of 64 leaves has 2,016 pairs, and 63 verdicts settle it.
+        return held | (judged.components[pairs.first] == judged.components[pairs.second])

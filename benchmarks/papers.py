@@ -13,7 +13,7 @@ import time
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gdask.evaluation.benchmark import bench_for, stacks
+from gdask.evaluation.benchmark import benchmark_data, stacks
 from gdask.evaluation.folds import figures, paper_folds
 from gdask.handwriting.wolf2009 import distances
 from gdask.handwriting.wolf2009.method import WolfMethod
@@ -43,13 +43,13 @@ COMPARED = [
 def vary(store, joins, variants, views, workers):
     titles = [f"View {view}, {name}: AUC, TPR" for view in views for name in STACKS]
     print("| change | " + " | ".join(titles) + " |")
-    with bench_for(RunReader(Location.of(store)), joins, None, workers, Log()) as bench:
+    with benchmark_data(RunReader(Location.of(store)), joins, None, workers, Log()) as data:
         for variant in variants:
             changes = [f"{key}={value}" for key, value in variant.items()]
-            config = bench.configs["wolf2009"].overridden([f"method.wolf2009.{each}" for each in changes])
+            config = data.configs["wolf2009"].overridden([f"method.wolf2009.{each}" for each in changes])
             cells = []
-            for view in map(bench.views.view, views):
-                tested = paper_folds(bench.rows(config, view), view.folds, config.method.wolf2009, STACKS)
+            for view in map(data.views.view, views):
+                tested = paper_folds(data.rows(config, view), view.folds, config.method.wolf2009, STACKS)
                 cells += [
                     "{auc:.3f}, {tpr_all_negatives:.2f}".format_map(figures(each)) for each in tested.values()
                 ]

@@ -17,7 +17,7 @@ from benchmarks.memory import MemoryWatch
 from benchmarks.simulated import WIDTH, Simulation
 from gdask.annotations.known_joins import KnownJoins
 from gdask.catalogue.images_table import ImageRecord, images_table
-from gdask.cli.progress import Display
+from gdask.cli.progress import ProgressDisplay
 from gdask.fingerprints import fingerprint
 from gdask.grouping.graphs import MatchGraph
 from gdask.matching.top_k import COLUMNS
@@ -159,7 +159,7 @@ def main() -> None:
     watch = MemoryWatch()
     try:
         started = time.perf_counter()
-        with Display() as display, Cluster(None, arguments.workers, display.note) as cluster:
+        with ProgressDisplay() as display, Cluster(None, arguments.workers, display.note) as cluster:
             job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
             described = describe(job, simulation)
             compared = compare_leaves(job, described, KnownJoins(), cache)

@@ -1,4 +1,4 @@
-"""The verdicts that are in force, under the names that one run gives their leaves."""
+"""Works out which verdicts are in force, under the names that one run gives their leaves."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -12,7 +12,7 @@ from gdask.wording import counted, some
 
 
 class CurrentVerdicts:
-    """A person's last verdict on two leaves is in force; if it is withdrawn, the one before it is again.
+    """The verdicts in force: each person's last on two leaves that is not withdrawn.
 
     Not safe for several threads.
     """
@@ -48,11 +48,11 @@ class CurrentVerdicts:
         return changed
 
     def on(self, a: LeafName, b: LeafName) -> list[Verdict]:
-        """Those on two leaves, in either order, oldest first."""
+        """The verdicts on two leaves, in either order, oldest first."""
         return self._in_force((min(a, b), max(a, b)))
 
     def all(self) -> list[Verdict]:
-        """Every one, the unmatched too, oldest first."""
+        """All verdicts in force, the unmatched too, oldest first."""
         return sorted((each for key in self._by_pair for each in self._in_force(key)), key=lambda v: v.id)
 
     def renamed(self, stored: StoredVerdict) -> Verdict:
@@ -64,7 +64,7 @@ class CurrentVerdicts:
         return sorted(last.values(), key=lambda verdict: verdict.id)
 
     def _anchors(self, stored: StoredVerdict) -> tuple[Anchor, Anchor] | None:
-        """A verdict from before anchors were kept is on the leaves that first had its names in this store."""
+        """A verdict's anchors. If it has none, those of the leaves that first had its names."""
         if stored.anchors:
             return stored.anchors
         a, b = (self._finder.former.get(name) or self._finder.anchor(name) for name in stored.verdict.pair)

@@ -28,7 +28,7 @@ class Relation:
 
 
 class PhotographId(NamedTuple):
-    """The three things by which a photograph is recognised in another run."""
+    """The name, URL and digest by which a photograph is recognised in another run."""
 
     image: str
     url: str

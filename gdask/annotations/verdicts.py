@@ -1,4 +1,4 @@
-"""A verdict as the workbench takes and gives it. These classes' names and fields are part of the JSON API."""
+"""The models of a verdict. Their names and fields are part of the workbench's JSON API."""
 
 import re
 from typing import Annotated

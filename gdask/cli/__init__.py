@@ -1,1 +1,1 @@
-"""The command line, thin over the Python interface."""
+"""The `gdask` command line: a file for each command, each a thin layer over the Python interface."""

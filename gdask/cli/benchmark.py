@@ -22,14 +22,14 @@ def benchmark(
 
     What is missing is prepared from the store's source. The current results are left alone.
     """
-    from gdask.cli.progress import Display
+    from gdask.cli.progress import ProgressDisplay
     from gdask.evaluation import benchmark
 
     if workers and scheduler:
         raise InputError("Give --workers or --scheduler, not both.")
 
     def measure() -> "Report":
-        with Display() as display:
+        with ProgressDisplay() as display:
             return benchmark.benchmark(store, joins, scheduler, workers, display)
 
     present_report(measure, as_json, folder)

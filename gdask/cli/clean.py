@@ -1,11 +1,6 @@
 """`gdask clean`: removes the segments that the current run does not use."""
 
-from typing import TYPE_CHECKING
-
 from gdask.cli.options import Store
-
-if TYPE_CHECKING:
-    pass
 
 
 def clean(store: Store) -> None:

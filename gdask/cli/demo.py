@@ -24,18 +24,18 @@ def demo(
 ) -> None:
     """Draw a small synthetic collection, and find its joins."""
     from gdask.cli.printing import say, show
-    from gdask.cli.progress import Display
+    from gdask.cli.progress import ProgressDisplay
     from gdask.demo.collection import draw_collection
     from gdask.pipeline.run import execute
     from gdask.pipeline.stages.catalogue import Request
 
-    _claim(folder)
+    _make_demo_folder(folder)
     show(SYNTHETIC)
     say(f"Drawing {sum(MANUSCRIPTS)} leaves of {len(MANUSCRIPTS)} manuscripts in {folder}.")
     catalogue, store = folder / "catalogue.csv", folder / "store"
     if not catalogue.exists():
         draw_collection(folder, MANUSCRIPTS)
-    with Display() as display:
+    with ProgressDisplay() as display:
         results = execute(Request(str(catalogue)), store, None, workers, display)
 
     found = [set(join) for join in results.table("joins").groupby("join", sort=False)["shelfmark"].unique()]
@@ -46,7 +46,7 @@ def demo(
     show(f"See, compare and judge them in a browser:\n  gdask serve {quoted}")
 
 
-def _claim(folder: Path) -> None:
+def _make_demo_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()) and not (folder / MARKER).exists():

@@ -1,12 +1,7 @@
 """`gdask evaluate`: measures the results against known joins."""
 
-from typing import TYPE_CHECKING
-
 from gdask.cli.options import Joins, Json, ReportFolder, Store
 from gdask.cli.report_output import present_report
-
-if TYPE_CHECKING:
-    pass
 
 
 def evaluate(store: Store, joins: Joins, as_json: Json = False, folder: ReportFolder = None) -> None:

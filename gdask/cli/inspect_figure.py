@@ -1,4 +1,4 @@
-"""Draw what each step of preparation made of one photograph."""
+"""Draws the figure of `gdask inspect`: each step of preparing one photograph."""
 
 from collections.abc import Sequence
 

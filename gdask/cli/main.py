@@ -51,6 +51,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command line. A fault in the input exits with 2, and any other of gdask's errors with 1."""
     # Kubernetes and Slurm stop a job with SIGTERM, which should leave as little behind as Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

@@ -1,4 +1,4 @@
-"""A bar for each stage in a terminal, and a line now and then in a log."""
+"""Shows a run's progress on standard error."""
 
 import time
 
@@ -12,12 +12,14 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from gdask.cli.printing import harmless, say
+from gdask.cli.printing import say, without_controls
 
 LOG_SECONDS = 30
 
 
-class Display:
+class ProgressDisplay:
+    """A run's listener: a bar for each stage in a terminal, and an occasional line in a log."""
+
     def __init__(self) -> None:
         console = Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
@@ -26,7 +28,7 @@ class Display:
         self._tasks: dict[str, TaskID] = {}
         self._last_line, self._logged = "", time.monotonic()
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> "ProgressDisplay":
         if self._is_live:
             self._bars.start()
         return self
@@ -36,9 +38,11 @@ class Display:
             self._bars.stop()
 
     def note(self, text: str) -> None:
-        self._bars.console.out(harmless(text), highlight=False)
+        """Print a message above the bars."""
+        self._bars.console.out(without_controls(text), highlight=False)
 
     def stage(self, name: str, done: int, total: int) -> None:
+        """Update a stage's progress."""
         if name not in self._tasks:
             self._tasks[name] = self._bars.add_task(name)
         self._bars.update(self._tasks[name], completed=done, total=total)

@@ -1,4 +1,4 @@
-"""An answer as a person reads it: the groups, then the ranked list."""
+"""Prints the result of `gdask query` as text."""
 
 import pandas as pd
 
@@ -8,7 +8,7 @@ from gdask.results.answers import QueryResult
 OTHER_GROUPS_SHOWN = 3
 # Most shelfmarks have only this leaf, so it goes without saying.
 FIRST_LEAF = "1"
-OURS = (
+RESULT_COLUMNS = (
     "query",
     "query_leaf",
     "rank",
@@ -23,6 +23,7 @@ OURS = (
 
 
 def print_answer(answer: QueryResult) -> None:
+    """Print a query's notes, groups and ranked matches."""
     show(answer.query)
     for note in answer.notes:
         show(note)
@@ -64,7 +65,7 @@ def _print_matches(matches: pd.DataFrame) -> None:
         ", ".join(filter(None, (known and f"known: {known}", "duplicate" * copy, why)))
         for known, copy, why in remarks
     ]
-    shown = {"note": notes} | {name: matches[name] for name in matches if name not in OURS}
+    shown = {"note": notes} | {name: matches[name] for name in matches if name not in RESULT_COLUMNS}
     columns |= {name: values for name, values in shown.items() if any(values)}
     show()
     print_table(list(columns), zip(*columns.values(), strict=True), numeric=(0, 1, 2))

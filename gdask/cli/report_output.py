@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 
 def present_report(measure: Callable[[], "Report"], as_json: bool, folder: Path | None) -> None:
+    """Call `measure`, print its report, and write it into `folder` if there is one."""
     from gdask.cli.printing import print_table, say, show
     from gdask.evaluation.report import writing_into
 

@@ -53,7 +53,7 @@ def run(
 
     A rerun keeps the store's settings and known joins unless it is given others.
     """
-    from gdask.cli.progress import Display
+    from gdask.cli.progress import ProgressDisplay
     from gdask.cli.run_summary import summarise
     from gdask.pipeline.stages.catalogue import Request
 
@@ -66,7 +66,7 @@ def run(
         return
     from gdask.pipeline.run import execute
 
-    with Display() as display:
+    with ProgressDisplay() as display:
         execute(request, store, scheduler, workers, display)
     summarise(store)
 

@@ -1,4 +1,4 @@
-"""What a run found, and what to type next."""
+"""Prints the summary at the end of `gdask run`."""
 
 import shlex
 
@@ -12,6 +12,7 @@ FAILURES_SHOWN = 5
 
 
 def summarise(store: str) -> None:
+    """Print the current run's counts, its first failures, and the commands to try next."""
     reader, store = RunReader(Location.of(store)), shlex.quote(store)
     counts = reader.run.images
     say(f"\nRun {reader.run.id} is complete.")

@@ -1,12 +1,8 @@
-"""`gdask status`: how far the last run has got."""
+"""`gdask status`: shows how far the last run has got."""
 
 import json
-from typing import TYPE_CHECKING
 
 from gdask.cli.options import Json, Store
-
-if TYPE_CHECKING:
-    pass
 
 
 def status(store: Store, as_json: Json = False) -> None:

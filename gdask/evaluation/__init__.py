@@ -1,1 +1,1 @@
-"""How well a run finds known joins, and the benchmark of Wolf et al."""
+"""Measures how well a run finds known joins, and runs the benchmark of Wolf et al."""

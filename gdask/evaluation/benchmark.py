@@ -1,4 +1,4 @@
-"""The benchmark of Wolf et al.: their measures, their stacks and gdask's default, on the same pairs."""
+"""Runs the benchmark of Wolf et al.: their measures, their stacks and gdask's default, on the same pairs."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ import pandas as pd
 from gdask.arrays import Arrays
 from gdask.config import Config
 from gdask.errors import InputError
-from gdask.evaluation.folds import Tested, figures, method_folds, paper_folds, reliability_of, roc_of
+from gdask.evaluation.folds import FoldScores, figures, method_folds, paper_folds, reliability_of, roc_of
 from gdask.evaluation.metrics import ONE_IN
 from gdask.evaluation.report import Report
 from gdask.evaluation.truth import read_joins
@@ -51,8 +51,8 @@ Figures = Mapping[str, Mapping[str, float]]
 
 
 @dataclass(frozen=True)
-class Bench:
-    """The views, of the leaves in which both ways of preparing find writing."""
+class BenchmarkData:
+    """The benchmark's views and prepared leaves: those in which both methods find writing."""
 
     views: Views
     configs: dict[str, Config]  # of "default" and "wolf2009"
@@ -60,23 +60,27 @@ class Bench:
     notes: list[str]
 
     def rows(self, config: Config, view: View) -> Arrays:
-        """No model sees a leaf of View 2, and the paper's dictionary sees none of View 1 either."""
+        """Describe a view's leaves by one method.
+
+        No model is fitted on a leaf of View 2, and the paper's dictionary on none of View 1 either.
+        """
         name, outside = config.method.name, self.views.outside_second()
         fitted_on = outside if name == "default" else self.views.dictionary
         return self.prepared[name].rows(config, view.names, fitted_on, outside)
 
 
 @contextmanager
-def bench_for(
+def benchmark_data(
     reader: RunReader, joins: str, client: "Client | str | None", workers: int | None, listener: Listener
-) -> Iterator[Bench]:
+) -> Iterator[BenchmarkData]:
+    """Choose the views for the file `joins`, and prepare their leaves for both methods."""
     known, leaves = read_joins(reader, joins)
     configs = {
         name: _config_for(name, Config.model_validate(reader.run.config)) for name in ("default", "wolf2009")
     }
     units, loners = units_of(known, leaves)
     views = choose_views(units, loners, configs["wolf2009"].method.wolf2009.dictionary_leaves)
-    notes, names = list(known.notes), views.everyone()
+    notes, names = list(known.notes), views.all_leaves()
     if several := sum(len(leaves.of(shelfmark)) > 1 for shelfmark, _ in views.joins):
         notes.append(
             f"Of {counted(several, 'joined shelfmark')} with several leaves, the stated or first is used."
@@ -84,13 +88,13 @@ def bench_for(
     with held_out(reader.location, reader.run, names, client, workers, listener) as work:
         prepared = {name: work.prepared(config) for name, config in configs.items()}
         views = views.among(set.intersection(*(set(each.leaves) for each in prepared.values())))
-        if lost := len(names) - len(views.everyone()):
+        if lost := len(names) - len(views.all_leaves()):
             notes.append(
                 f"Left out {lost:,} of {len(names):,} leaves: unreadable now, or blank to one method."
             )
         if not views.dictionary or not views.view(2).folds:
             raise InputError(f"{reader.run.source}: too few leaves are left for the benchmark. {notes[-1]}")
-        yield Bench(views, configs, prepared, notes)
+        yield BenchmarkData(views, configs, prepared, notes)
 
 
 def benchmark(
@@ -100,15 +104,16 @@ def benchmark(
     workers: int | None,
     listener: Listener,
 ) -> Report:
+    """Cross-validate every method on a store's collection and the file `joins`."""
     reader = RunReader(Location.of(store))
-    with bench_for(reader, str(joins), client, workers, listener) as bench:
-        default, paper = bench.configs["default"], bench.configs["wolf2009"]
-        first, second = bench.views.view(1), bench.views.view(2)
-        default_rows, paper_rows = bench.rows(default, second), bench.rows(paper, second)
-        tuning_rows = bench.rows(paper, first) if first.folds else None
+    with benchmark_data(reader, str(joins), client, workers, listener) as data:
+        default, paper = data.configs["default"], data.configs["wolf2009"]
+        first, second = data.views.view(1), data.views.view(2)
+        default_rows, paper_rows = data.rows(default, second), data.rows(paper, second)
+        tuning_rows = data.rows(paper, first) if first.folds else None
     listener.note(f"Training and testing {len(stacks()) + 1} methods in {len(second.folds)} folds.")
     settings = paper.method.wolf2009
-    tested: dict[str, list[Tested]] = paper_folds(paper_rows, second.folds, settings, stacks())
+    tested: dict[str, list[FoldScores]] = paper_folds(paper_rows, second.folds, settings, stacks())
     tested["default"] = method_folds(method_for(default.method), default_rows, second.folds)
     tuned = paper_folds(tuning_rows, first.folds, settings, stacks()) if tuning_rows else {}
 
@@ -122,16 +127,17 @@ def benchmark(
         tables[f"View 1, for tuning: {_described(_sizes(first))}"] = _by_method(tuning)
     return Report(
         title=f"Benchmark of run {reader.run.id}'s collection on {Path(joins).name}",
-        figures={"run": reader.run.id, "dictionary_leaves": len(bench.views.dictionary), **sizes}
+        figures={"run": reader.run.id, "dictionary_leaves": len(data.views.dictionary), **sizes}
         | {"methods": methods, "view1": _sizes(first) | {"methods": tuning}},
         tables=tables,
-        notes=[*bench.notes, *_cautions(bench.views, sizes)],
+        notes=[*data.notes, *_cautions(data.views, sizes)],
         rocs={name: roc_of(tested[name]) for name in PLOTTED},
         reliabilities={name: reliability_of(tested[name]) for name in PLOTTED[:2]},
     )
 
 
 def stacks() -> dict[str, tuple[str, ...]]:
+    """The measures that each of the papers' methods combines, by the method's name."""
     combined = {
         name: tuple(f"{encoding}/{kind}" for encoding in encodings for kind in kinds)
         for name, (encodings, kinds) in COMBINATIONS.items()

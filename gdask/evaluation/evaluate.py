@@ -1,4 +1,4 @@
-"""How well a run's matches and groups find the joins of a file. Pairs not known to join count as false."""
+"""Measures a run's matches and groups against a file of joins. Other pairs count as false."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gdask.errors import GdaskError
+from gdask.evaluation.accumulators import PairScores, Ranks
 from gdask.evaluation.metrics import ONE_IN, PROBABILITY_EDGES, Roc, reliability
 from gdask.evaluation.report import Report
-from gdask.evaluation.tallies import PairScores, Ranks
 from gdask.evaluation.truth import ACROSS, ALL, WITHIN, Truth, read_joins
 from gdask.matching.ranking import NONE
 from gdask.matching.top_k import column_blocks
@@ -38,10 +38,11 @@ LABELS = {
 
 
 def evaluate(store: str | Path, joins: str | Path) -> Report:
+    """Report the current run's accuracy: overall, within libraries and across them."""
     reader = RunReader(Location.of(store))
     known, leaves = read_joins(reader, str(joins))
     truth = Truth.of(reader, known, leaves)
-    ranks, rocs, bands = _tally(reader, leaves, truth)
+    ranks, rocs, bands = _accumulate(reader, leaves, truth)
     grouped = _grouped_pairs(reader, truth)
 
     scopes: dict[str, dict[str, Any]] = {}
@@ -75,7 +76,7 @@ def evaluate(store: str | Path, joins: str | Path) -> Report:
     )
 
 
-def _tally(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[str, Roc], np.ndarray]:
+def _accumulate(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[str, Roc], np.ndarray]:
     ranks, bands = Ranks(truth), []
     with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
         pairs = PairScores(truth, Path(folder), len(leaves) * reader.ranking(range(1)).leaves.size)
@@ -104,7 +105,7 @@ def _lists(reader: RunReader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np
             order = np.lexsort((-scores, queries))
             order = order[np.sort(np.unique(codes[order], return_index=True)[1])]
             codes, scores, log_odds = codes[order], scores[order], log_odds[order]
-        kept = truth.counts(codes)
+        kept = truth.is_counted(codes)
         yield codes[kept], scores[kept], log_odds[kept]
 
 
@@ -118,7 +119,7 @@ def _grouped_pairs(reader: RunReader, truth: Truth) -> np.ndarray:
         np.minimum.at(own, queries[leaves == queries] - block.start, groups[leaves == queries])
         first, second = truth.of_leaf[queries], truth.of_leaf[leaves]
         codes.append(truth.codes(first, second)[(groups == own[queries - block.start]) & (first != second)])
-    return np.setdiff1d(np.concatenate(codes), truth.struck)
+    return np.setdiff1d(np.concatenate(codes), truth.excluded)
 
 
 def _warning(trained: int, pairs: int) -> str:
@@ -134,8 +135,8 @@ def _warning(trained: int, pairs: int) -> str:
 def _cautions(reader: RunReader, truth: Truth, roc: Roc) -> Iterator[str]:
     if unwritten := len(np.setdiff1d(truth.joined // len(truth), truth.of_leaf)):
         yield f"No writing was found in {counted(unwritten, 'joined shelfmark')}: the pairs count as missed."
-    if struck := len(truth.struck) // 2:
-        yield f"Left out {counted(struck, 'pair')} that the run was given as joins and this file lacks."
+    if excluded := len(truth.excluded) // 2:
+        yield f"Left out {counted(excluded, 'pair')} that the run was given as joins and this file lacks."
     if roc.negatives < ONE_IN:
         yield f"With only {counted(roc.negatives, 'false pair')}, the TPR is that at no false positive."
     if 2 * roc.negatives // ONE_IN > len(truth) * reader.run.config["compare"]["top"]:

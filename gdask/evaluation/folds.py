@@ -17,8 +17,8 @@ from gdask.handwriting.wolf2009.stacking import applied, fit_evidence, fit_stack
 from gdask.handwriting.wolf2009.training_pairs import labels_of
 
 
-class Tested(NamedTuple):
-    """One fold under one method. Scores are an SVM's, so above zero means a join."""
+class FoldScores(NamedTuple):
+    """One method's scores for one fold's pairs. They are an SVM's, so above zero means a join."""
 
     joined: np.ndarray
     scores: np.ndarray
@@ -28,12 +28,15 @@ class Tested(NamedTuple):
 
 def paper_folds(
     rows: Arrays, folds: Sequence[Fold], settings: WolfSettings, stacks: Mapping[str, Sequence[str]]
-) -> dict[str, list[Tested]]:
-    """For each stack of the paper's measures. The fold after the tested one is One-Shot's background."""
+) -> dict[str, list[FoldScores]]:
+    """Cross-validate each stack of the paper's measures.
+
+    The fold after the tested one is One-Shot's background.
+    """
     names = list(dict.fromkeys(name for stack in stacks.values() for name in stack))
     vectors = {name: encoding(rows) for name, encoding in ENCODINGS.items()}
     splits = [measures.Split(take(vectors, fold.leaves), fold.pairs) for fold in folds]
-    tested: dict[str, list[Tested]] = {name: [] for name in stacks}
+    tested: dict[str, list[FoldScores]] = {name: [] for name in stacks}
     for index, fold in enumerate(folds):
         own, background, *others = splits[index:] + splits[:index]
         learned = measures.fit_backgrounds(names, background.vectors, settings.one_shot_ridge)
@@ -47,12 +50,12 @@ def paper_folds(
             stack = fit_stack(unseen[:, columns], *labels)
             to_evidence = fit_evidence(applied(stack, unseen[:, columns]), *labels)
             scores = applied(stack, matrices[..., columns])
-            tested[name].append(_tested(fold, scores, applied(to_evidence, scores[..., None])))
+            tested[name].append(_fold_scores(fold, scores, applied(to_evidence, scores[..., None])))
     return tested
 
 
-def method_folds(method: Method, rows: Arrays, folds: Sequence[Fold]) -> list[Tested]:
-    """The method trains as in a run. As for the paper's measures, an SVM then sets its threshold."""
+def method_folds(method: Method, rows: Arrays, folds: Sequence[Fold]) -> list[FoldScores]:
+    """Cross-validate a method that trains as in a run. As for the paper's, an SVM sets its threshold."""
 
     def matrix(fold: Fold, measure: Arrays) -> np.ndarray:
         own = take(rows, fold.leaves)
@@ -68,12 +71,12 @@ def method_folds(method: Method, rows: Arrays, folds: Sequence[Fold]) -> list[Te
             [matrix(other, measure)[other.pairs.first, other.pairs.second] for other in others]
         )
         stack, scores = fit_stack(known, *labels_of([other.pairs for other in others])), matrix(fold, measure)
-        tested.append(_tested(fold, applied(stack, scores), applied(measure["to_evidence"], scores)))
+        tested.append(_fold_scores(fold, applied(stack, scores), applied(measure["to_evidence"], scores)))
     return tested
 
 
-def figures(folds: Sequence[Tested]) -> dict[str, float]:
-    """The ROC's figures are of all folds together, and the accuracy is their mean."""
+def figures(folds: Sequence[FoldScores]) -> dict[str, float]:
+    """AUC, EER and TPR of all folds together, and the mean of the folds' accuracies."""
     joined, scores, _, _ = _pooled(folds)
     accuracies = [np.mean((fold.scores > 0) == fold.joined) for fold in folds]
     return {
@@ -86,22 +89,22 @@ def figures(folds: Sequence[Tested]) -> dict[str, float]:
     }
 
 
-def roc_of(folds: Sequence[Tested]) -> Roc:
-    """Over all of the folds' negative pairs."""
+def roc_of(folds: Sequence[FoldScores]) -> Roc:
+    """The ROC against all of the folds' negative pairs, drawn or not."""
     joined, scores, _, negatives = _pooled(folds)
     return Roc.of(scores[joined], negatives)
 
 
-def reliability_of(folds: Sequence[Tested]) -> np.ndarray:
-    """With the benchmark's own share of joins for the prior."""
+def reliability_of(folds: Sequence[FoldScores]) -> np.ndarray:
+    """The folds' reliability table, with the benchmark's own share of joins for the prior."""
     joined, _, evidence, _ = _pooled(folds)
     return reliability(expit(evidence + np.log(joined.sum() / (~joined).sum())), joined)
 
 
-def _tested(fold: Fold, scores: np.ndarray, evidence: np.ndarray) -> Tested:
+def _fold_scores(fold: Fold, scores: np.ndarray, evidence: np.ndarray) -> FoldScores:
     drawn = fold.pairs.first, fold.pairs.second
-    return Tested(fold.pairs.joined, scores[drawn], evidence[drawn], scores[fold.negatives()])
+    return FoldScores(fold.pairs.joined, scores[drawn], evidence[drawn], scores[fold.negatives()])
 
 
-def _pooled(folds: Sequence[Tested]) -> Tested:
-    return Tested(*map(np.concatenate, zip(*folds, strict=True)))
+def _pooled(folds: Sequence[FoldScores]) -> FoldScores:
+    return FoldScores(*map(np.concatenate, zip(*folds, strict=True)))

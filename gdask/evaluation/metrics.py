@@ -1,4 +1,4 @@
-"""Figures of merit for scored pairs."""
+"""Metrics for scored pairs: ROC, AUC, equal error rate and reliability."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ PROBABILITY_EDGES = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
 
 
 class Roc(NamedTuple):
-    """For each positive pair that was scored, how many negative pairs score at least as high."""
+    """A ROC curve, kept as the number of negative pairs that score at least as high as each positive."""
 
     outscored: np.ndarray
     positives: int
@@ -18,10 +18,11 @@ class Roc(NamedTuple):
 
     @classmethod
     def of(cls, positives: np.ndarray, negatives: np.ndarray) -> "Roc":
+        """The curve of these positive and negative pairs' scores."""
         return cls(at_least(negatives, positives), len(positives), len(negatives))
 
     def tpr(self) -> float:
-        """At a false-positive rate of no more than 0.1%. A tie with a negative pair counts against."""
+        """The true-positive rate at a false-positive rate of at most 0.1%. A tie counts against."""
         return float(np.sum(self.outscored <= self.negatives // ONE_IN) / self.positives)
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
@@ -35,6 +36,7 @@ class Roc(NamedTuple):
 
 
 def at_least(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """How many of the values reach each threshold."""
     return len(values) - np.searchsorted(np.sort(values), thresholds)
 
 
@@ -45,7 +47,7 @@ def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
 
 
 def equal_error_rate(positives: np.ndarray, negatives: np.ndarray) -> float:
-    """Where the share of negatives that pass meets the share of positives that fail."""
+    """The error rate at the threshold where false positives and false negatives are as likely."""
     thresholds = np.append(np.union1d(positives, negatives), np.inf)
     passed = at_least(negatives, thresholds) / len(negatives)
     failed = 1 - at_least(positives, thresholds) / len(positives)
@@ -53,7 +55,7 @@ def equal_error_rate(positives: np.ndarray, negatives: np.ndarray) -> float:
 
 
 def reliability(probabilities: np.ndarray, joined: np.ndarray) -> np.ndarray:
-    """For each band of probability: its pairs, the joins that it promises, and the joins that it holds."""
+    """A (3, bands) table: each probability band's pairs, expected joins and true joins."""
     bands = np.searchsorted(PROBABILITY_EDGES[1:-1], probabilities, side="right")
     count = len(PROBABILITY_EDGES) - 1
     return np.array([np.bincount(bands, weights, count) for weights in (None, probabilities, joined)])

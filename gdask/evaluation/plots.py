@@ -1,4 +1,4 @@
-"""The two plots of a report."""
+"""Draws a report's ROC and reliability plots."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 
 
 def draw_roc(rocs: Mapping[str, Roc]) -> Figure:
-    """On a logarithmic axis, since only the lowest false-positive rates are of use in a large collection."""
+    """Plot ROC curves. The axis is logarithmic, since a large collection needs the lowest rates."""
     figure, axes = _axes("ROC", "false-positive rate", "true-positive rate")
     left = min(1 / max(max(roc.negatives for roc in rocs.values()), 1), 1 / ONE_IN) / 2
     for name, roc in rocs.items():
@@ -26,6 +26,7 @@ def draw_roc(rocs: Mapping[str, Roc]) -> Figure:
 
 
 def draw_reliability(reliabilities: Mapping[str, np.ndarray]) -> Figure:
+    """Plot the share of true joins against the stated probability, for each band."""
     title = "Reliability, with 90% intervals as if pairs were independent"
     figure, axes = _axes(
         title, "stated probability, mean of a band", "share of the band's pairs that are joins"

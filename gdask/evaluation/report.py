@@ -1,4 +1,4 @@
-"""What an evaluation or a benchmark found, and its folder of tables and plots."""
+"""The report of an evaluation or a benchmark, as JSON or as a folder of tables and plots."""
 
 import json
 from collections.abc import Iterator
@@ -25,6 +25,8 @@ RELIABILITY_TEXT = "Reliability: the share of pairs that are joins against their
 
 @dataclass(frozen=True)
 class Report:
+    """The figures, tables, curves and notes of one evaluation or benchmark."""
+
     title: str
     figures: dict[str, Any]
     tables: dict[str, pd.DataFrame]  # of text, by their titles
@@ -34,10 +36,11 @@ class Report:
     warning: str = ""
 
     def json(self) -> str:
+        """The figures, warning and notes as JSON."""
         return json.dumps(self.figures | {"warning": self.warning, "notes": self.notes}, allow_nan=False)
 
     def write(self, folder: Path) -> None:
-        """report.html with the tables, its roc.png and reliability.png, and figures.json."""
+        """Write report.html, roc.png, reliability.png and figures.json."""
         from gdask.evaluation.plots import draw_reliability, draw_roc  # matplotlib is slow to import.
 
         parts = [
@@ -61,6 +64,7 @@ class Report:
 
 @contextmanager
 def writing_into(folder: Path) -> Iterator[None]:
+    """Make the folder, and turn a failure to write there into an InputError."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield

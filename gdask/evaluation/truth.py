@@ -1,4 +1,4 @@
-"""A run's shelfmarks, their libraries, and which pairs of them are joins."""
+"""The ground truth of an evaluation: a run's shelfmarks, their libraries, and the pairs that join."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,7 +34,10 @@ def read_joins(reader: RunReader, file: str) -> tuple[KnownJoins, Leaves]:
 
 @dataclass(frozen=True)
 class Truth:
-    """Shelfmarks are numbered, those without writing too. A pair's code is first × their number + second."""
+    """The true pairs among a run's numbered shelfmarks, blank ones too.
+
+    A pair's code is first × the number of shelfmarks + second.
+    """
 
     of_leaf: np.ndarray  # each leaf's shelfmark
     libraries: np.ndarray  # each shelfmark's
@@ -44,6 +47,7 @@ class Truth:
 
     @classmethod
     def of(cls, reader: RunReader, known: KnownJoins, leaves: Leaves) -> "Truth":
+        """The truth that these known joins state about a run."""
         marks, libraries = reader.manifest.column("shelfmark"), reader.manifest.column("library")
         kept = marks != ""
         libraries = libraries.where(libraries != "")[kept].groupby(marks[kept], sort=False).first().fillna("")
@@ -62,21 +66,24 @@ class Truth:
         return cls(of_leaf, pd.factorize(libraries)[0], joined, given, notes)
 
     @cached_property
-    def struck(self) -> np.ndarray:
-        """Joins that only the run was given are not false, and no credit to it: they count for nothing."""
+    def excluded(self) -> np.ndarray:
+        """The codes of joins that the run was given and the truth lacks. They are neither true nor false."""
         return np.setdiff1d(self.given, self.joined)
 
     def __len__(self) -> int:
         return len(self.libraries)
 
     def codes(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The codes of these pairs of shelfmark numbers."""
         return first.astype(np.int64) * len(self) + second
 
     def is_join(self, codes: np.ndarray) -> np.ndarray:
+        """Which of these pairs are true."""
         return _among(codes, self.joined)
 
-    def counts(self, codes: np.ndarray) -> np.ndarray:
-        return ~_among(codes, self.struck)
+    def is_counted(self, codes: np.ndarray) -> np.ndarray:
+        """Which of these pairs are not excluded."""
+        return ~_among(codes, self.excluded)
 
     def scopes(self, codes: np.ndarray) -> dict[str, np.ndarray]:
         """Which of these pairs count for all figures, for those within libraries, and for those across."""
@@ -87,8 +94,8 @@ class Truth:
         """How many pairs each scope has, joined or not."""
         every = comb(len(self), 2)
         within = sum(comb(size, 2) for size in np.bincount(self.libraries).tolist())
-        counts, struck = {ALL: every, WITHIN: within, ACROSS: every - within}, self.scopes(self.struck)
-        return {scope: count - int(struck[scope].sum()) // 2 for scope, count in counts.items()}
+        counts, excluded = {ALL: every, WITHIN: within, ACROSS: every - within}, self.scopes(self.excluded)
+        return {scope: count - int(excluded[scope].sum()) // 2 for scope, count in counts.items()}
 
 
 def _among(codes: np.ndarray, ordered: np.ndarray) -> np.ndarray:

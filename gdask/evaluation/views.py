@@ -1,4 +1,4 @@
-"""Which leaves the benchmark sets aside, tunes on and reports on (Wolf et al., section 4)."""
+"""Splits leaves into the benchmark's dictionary, tuning and test sets (Wolf et al., section 4)."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -27,7 +27,7 @@ MOST_JOINS, JOIN_LEAVES, FOLD_LEAVES = 1000, 16, 400
 
 
 class Fold(NamedTuple):
-    """Its pairs number its own leaves."""
+    """One fold's leaves and drawn pairs. The pairs index the fold's own leaves."""
 
     leaves: np.ndarray  # positions among the view's leaves
     joins: np.ndarray  # −1 for a leaf in none
@@ -39,13 +39,15 @@ class Fold(NamedTuple):
 
 
 class View(NamedTuple):
+    """The leaves and folds of View 1, for tuning, or View 2, for reporting."""
+
     names: list[LeafName]
     folds: list[Fold]
 
 
 @dataclass(frozen=True)
 class Views:
-    """No join and no shelfmark is in two of these sets."""
+    """The leaves of the dictionary and of each fold of both views. No join or shelfmark is in two sets."""
 
     dictionary: list[LeafName]
     first: list[list[LeafName]]  # empty where the joins are too few for both views
@@ -53,19 +55,22 @@ class Views:
     joins: dict[LeafName, int]
 
     def outside_second(self) -> list[LeafName]:
+        """The leaves of the dictionary and of View 1."""
         return [*self.dictionary, *(name for split in self.first for name in split)]
 
-    def everyone(self) -> list[LeafName]:
+    def all_leaves(self) -> list[LeafName]:
+        """The leaves of every set."""
         return [*self.outside_second(), *(name for fold in self.second for name in fold)]
 
     def among(self, kept: Collection[LeafName]) -> "Views":
+        """The same sets, with only the leaves in `kept`."""
         first, second = (
             [[name for name in each if name in kept] for each in view] for view in (self.first, self.second)
         )
         return Views([name for name in self.dictionary if name in kept], first, second, self.joins)
 
     def view(self, number: int) -> View:
-        """With its pairs drawn. A set that has lost all positive or all negative pairs is left out."""
+        """View 1 or 2, with its pairs drawn. A fold without positive or negative pairs is left out."""
         sets, most = (self.first, POSITIVES_1) if number == 1 else (self.second, POSITIVES_2)
         view, rng = View([], []), np.random.default_rng(number)
         for names in sets:
@@ -102,6 +107,7 @@ def units_of(known: KnownJoins, leaves: Leaves) -> tuple[list[list[LeafName]], l
 def choose_views(
     joins: Sequence[Sequence[LeafName]], loners: Sequence[LeafName], dictionary_leaves: int
 ) -> Views:
+    """Deal whole joins and loners into the sets, with a fixed seed."""
     if len(joins) < LEAST_JOINS:
         raise InputError(
             f"The benchmark needs at least {LEAST_JOINS} known joins of written leaves, and this collection "

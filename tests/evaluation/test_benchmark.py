@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import gdask
 from gdask.cli.main import app
-from gdask.evaluation.benchmark import bench_for
+from gdask.evaluation.benchmark import benchmark_data
 from gdask.evaluation.evaluate import evaluate
 from gdask.handwriting.settings import MEASURES
 from gdask.pipeline.progress import Log
@@ -57,10 +57,12 @@ def test_no_model_sees_a_test_leaf_and_a_repeat_computes_nothing(
 
     monkeypatch.setattr(fit, "_fit", watched)
     before = set(copy.rglob("*"))
-    with bench_for(RunReader(Location.of(copy)), str(collection / "joins.csv"), client, None, Log()) as bench:
-        view = bench.views.view(2)
-        for config in bench.configs.values():
-            bench.rows(config, view)
+    with benchmark_data(
+        RunReader(Location.of(copy)), str(collection / "joins.csv"), client, None, Log()
+    ) as data:
+        view = data.views.view(2)
+        for config in data.configs.values():
+            data.rows(config, view)
     assert len(seen) == 4
     assert all(sample and sample.isdisjoint(mark for mark, _ in view.names) for sample in seen)
     assert set(copy.rglob("*")) == before

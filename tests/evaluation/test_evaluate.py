@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import gdask
 from gdask.cli.main import app
 from gdask.errors import InputError
-from gdask.evaluation import metrics, tallies
+from gdask.evaluation import accumulators, metrics
 from gdask.evaluation.evaluate import evaluate
 from gdask.matching import top_k
 
@@ -65,7 +65,7 @@ def by_brute_force(results, joins, counts):
 @pytest.mark.parametrize("one_in", [1000, 10, 3])
 def test_streamed_figures_are_those_of_the_exported_tables(store, collection, tmp_path, monkeypatch, one_in):
     monkeypatch.setattr(metrics, "ONE_IN", one_in)
-    monkeypatch.setattr(tallies, "BUCKET_PAIRS", 5)
+    monkeypatch.setattr(accumulators, "BUCKET_PAIRS", 5)
     monkeypatch.setattr(top_k, "COLUMNS", 4)
     joins = muddled(collection, tmp_path / "joins.csv")
     found, results = evaluate(store, tmp_path / "joins.csv").figures, gdask.open(store)

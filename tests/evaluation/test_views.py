@@ -41,13 +41,13 @@ def test_a_large_collection_gets_the_papers_sizes():
     assert len(views.dictionary) == 150
     assert [fold.pairs.joined.sum() for fold in views.view(1).folds] == [300] * 3
     assert [fold.pairs.joined.sum() for fold in views.view(2).folds] == [196] * 10
-    assert len(views.everyone()) < 5500
+    assert len(views.all_leaves()) < 5500
 
 
 def test_a_fold_that_has_lost_its_leaves_is_left_out():
     views = views_of([2] * 9)
     assert (
-        len(views.among(set(views.everyone()) - set(views.second[0][1:])).view(2).folds)
+        len(views.among(set(views.all_leaves()) - set(views.second[0][1:])).view(2).folds)
         == len(views.second) - 1
     )
 

@@ -1,4 +1,4 @@
-"""Tally lists of matches against the truth, a batch at a time. A pair that no list holds counts as missed."""
+"""Accumulates ranks and ROC curves over batches of match lists. An unlisted pair counts as missed."""
 
 from math import ceil
 from pathlib import Path
@@ -14,14 +14,14 @@ LISTED = np.dtype([("code", np.int64), ("score", np.float64)])
 
 
 class Ranks:
-    """Where each true pair stands in its query's list, once matches outside the scope are struck from it."""
+    """Accumulates each true pair's rank in its query's list, counting only matches of the same scope."""
 
     def __init__(self, truth: Truth) -> None:
         self._truth = truth
         self._ranks = {scope: np.full(len(truth.joined), np.inf) for scope in truth.pairs()}
 
     def add(self, codes: np.ndarray, joined: np.ndarray) -> None:
-        """Whole lists, one after another, each best first."""
+        """Take the pair codes of whole lists, one after another and each best first."""
         queries = codes // len(self._truth)
         starts = np.flatnonzero(np.diff(queries, prepend=-1))
         for scope, kept in self._truth.scopes(codes).items():
@@ -31,7 +31,7 @@ class Ranks:
             self._ranks[scope][np.searchsorted(self._truth.joined, codes[hits])] = ranks
 
     def figures(self, scope: str) -> dict[str, float]:
-        """Means over the queries that have a partner in the scope."""
+        """Top-1, top-5, MRR and mAP over the queries that have a partner in the scope."""
         kept = self._truth.scopes(self._truth.joined)[scope]
         queries, ranks = self._truth.joined[kept] // len(self._truth), self._ranks[scope][kept]
         ranks = ranks[np.lexsort((ranks, queries))]
@@ -47,10 +47,10 @@ class Ranks:
 
 
 class PairScores:
-    """Each pair once, by the higher of its two listings.
+    """Accumulates each pair's score, the higher of its two listings, for the ROC.
 
-    The lists of 250,000 leaves hold 10⁸ pairs, so the false ones wait in files, with a pair's two listings
-    in the same one.
+    The lists of 250,000 leaves hold 10⁸ pairs, so the false ones wait in files, with a pair's two listings in
+    the same one.
     """
 
     def __init__(self, truth: Truth, folder: Path, listed: int) -> None:
@@ -59,6 +59,7 @@ class PairScores:
         self._true = np.full(len(truth.joined), -np.inf)
 
     def add(self, codes: np.ndarray, joined: np.ndarray, scores: np.ndarray) -> None:
+        """Take a batch of listed pairs."""
         first, second = np.divmod(codes, len(self._truth))
         codes = self._truth.codes(np.minimum(first, second), np.maximum(first, second))
         np.maximum.at(self._true, np.searchsorted(self._truth.joined, codes[joined]), scores[joined])
@@ -72,6 +73,7 @@ class PairScores:
                 opened.write(part.tobytes())
 
     def rocs(self) -> dict[str, Roc]:
+        """The ROC of each scope."""
         true = self._truth.scopes(self._truth.joined)
         scores = {scope: self._true[kept & (self._true > -np.inf)] for scope, kept in true.items()}
         outscored = {scope: np.zeros(len(each), np.int64) for scope, each in scores.items()}

@@ -11,7 +11,7 @@ from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import Cluster
 from tests.session_cache import built_once, is_parallel
 
-pytest_plugins = ["tests.s3", "tests.faults.fixtures"]
+pytest_plugins = ["tests.s3", "tests.faults.fixtures", "tests.mixed"]
 
 # The leaves of each manuscript of the shared collection.
 MANUSCRIPTS = (4, 3, 3, 2, 2, *[1] * 8)

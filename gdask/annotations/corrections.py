@@ -50,6 +50,14 @@ class ImageCorrection:
         return {name: value for name in COLUMNS if (value := getattr(self, name)) is not None}
 
 
+def refuse_region_outside(correction: ImageCorrection, width: int, height: int) -> None:
+    """Raise if the correction's region misses a photograph of this size."""
+    if correction.region and (correction.region[0] >= width or correction.region[1] >= height):
+        raise InputError(
+            f"{correction.where}: the region lies outside the photograph, which is {width:,} × {height:,} pixels."
+        )
+
+
 def read_corrections(path: str) -> list[ImageCorrection]:
     """The rows of a table of corrections, at a path or a URL."""
     name = printable(path)

@@ -1,5 +1,6 @@
 """The SQLite file that holds scholars' verdicts. Nothing is overwritten, so anything can be undone."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,6 +16,7 @@ from gdask.errors import GdaskError, InputError
 FORMAT = 1
 APPLICATION = int.from_bytes(b"gdsk")
 WAIT_SECONDS = 30
+SUFFIX = ".verdicts.sqlite"
 PAIR = "shelfmark_a, leaf_a, shelfmark_b, leaf_b"
 # Each change to a row is numbered, so that a reader can ask for what is new.
 NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM verdicts)"
@@ -36,6 +38,15 @@ ANCHORS = """anchors (
 )"""
 
 
+def default_path(store: str) -> Path:
+    """The path of the verdicts file of the store at this URL, unless the user names another.
+
+    It lies beside the store, so that deleting the store spares it. A bucket's lies in the current folder.
+    """
+    _, remote, path = store.partition("://")
+    return Path((re.sub(r"[^\w.]+", "-", path) if remote else store) + SUFFIX)
+
+
 class StoredVerdict(NamedTuple):
     """A row of the file: a verdict under the names that it was given, and the photographs behind them."""
 
@@ -50,7 +61,7 @@ class VerdictFile:
     def __init__(self, path: Path, writable: bool) -> None:
         self.path, self._writable = path.expanduser().absolute(), writable
         try:
-            with self._connected() as database:
+            with self.connected() as database:
                 if writable:
                     database.execute("BEGIN IMMEDIATE")
                 if not self._is_made(database) and writable:
@@ -64,11 +75,11 @@ class VerdictFile:
     def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor]) -> Verdict:
         """Record a verdict, with the anchors of its two leaves."""
         a, b = sorted(judgement.pair)
-        with self._connected() as database:
+        with self.connected() as database:
             row = database.execute(
                 f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
                 f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION}) RETURNING *",
-                (*a, *b, judgement.verdict, judgement.name, judgement.note, _now()),
+                (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
             ).fetchall()[0]
             _insert_anchors(database, {row["id"]: anchors})
         return Verdict(**row)
@@ -76,16 +87,16 @@ class VerdictFile:
     def add_anchors(self, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
         """Record anchors for the verdicts with these ids that have none, unless the file is read-only."""
         if anchors and self._writable:
-            with self._connected() as database:
+            with self.connected() as database:
                 _insert_anchors(database, anchors)
 
     def withdraw(self, number: int) -> StoredVerdict | None:
         """Mark the verdict with this id as withdrawn, and return it if there is one."""
-        with self._connected() as database:
+        with self.connected() as database:
             database.execute(
                 f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
                 "WHERE id = ?",
-                (_now(), number),
+                (now(), number),
             )
         return next(map(_stored, self._select("id = ?", number)), None)
 
@@ -95,7 +106,7 @@ class VerdictFile:
         return max((row["revision"] for row in rows), default=since), list(map(_stored, rows))
 
     def _select(self, condition: str, value: int) -> list[sqlite3.Row]:
-        with self._connected() as database:
+        with self.connected() as database:
             if not self._is_made(database):
                 return []
             has_anchors = database.execute("PRAGMA table_info(anchors)").fetchall()
@@ -117,7 +128,7 @@ class VerdictFile:
         return bool(tables)
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def connected(self) -> Iterator[sqlite3.Connection]:
         """A connection for each use. With SQLite's own journal, what is committed is in the one file."""
         address = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}"
         if not self._writable and not self.path.exists():
@@ -142,5 +153,6 @@ def _stored(row: sqlite3.Row) -> StoredVerdict:
     return StoredVerdict(Verdict(**row), (read(a), read(b)) if a else None, bool(row["withdrawn"]))
 
 
-def _now() -> str:
+def now() -> str:
+    """The time as the file records it."""
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -10,8 +10,8 @@ from gdask.annotations.relations import PairName, Relation, VerdictKind
 MAX_NAME, MAX_NOTE = 100, 2000
 
 
-def _one_line(text: object) -> object:
-    """A control character would make the exported table unreadable."""
+def one_line(text: object) -> object:
+    """Text without control characters, which would make an exported table unreadable."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).strip() if isinstance(text, str) else text
 
 
@@ -23,8 +23,8 @@ class Judgement(BaseModel):
     shelfmark_b: str = Field(min_length=1)
     leaf_b: str = Field(min_length=1)
     verdict: VerdictKind
-    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
-    note: Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(_one_line)] = ""
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(one_line)]
+    note: Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(one_line)] = ""
 
     @property
     def pair(self) -> PairName:

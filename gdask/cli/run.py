@@ -32,6 +32,10 @@ def run(
         str | None,
         typer.Option(metavar="FILE", help='A table of corrections to images; "" forgets the store\'s.'),
     ] = None,
+    verdicts: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The workbench's file of verdicts; \"\" forgets the store's."),
+    ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     dry_run: Annotated[
@@ -55,7 +59,7 @@ def run(
 ) -> None:
     """Find a collection's joins. The same command resumes, and takes in new images.
 
-    A rerun keeps the store's settings, known joins and corrections unless it is given others.
+    A rerun keeps the store's settings, known joins, corrections and verdicts unless it is given others.
     """
     from gdask.cli.progress import ProgressDisplay
     from gdask.cli.run_summary import summarise
@@ -65,7 +69,7 @@ def run(
         raise InputError("Give --workers or --scheduler, not both.")
     changes = tuple(overrides or ())
     flags = refit, drop_missing, verify, retry_failed
-    request = Request(source, config, changes, joins, limit, *flags, corrections)
+    request = Request(source, config, changes, joins, limit, *flags, corrections, verdicts)
     if dry_run:
         _print_catalogue(request, store)
         return

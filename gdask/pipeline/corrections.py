@@ -6,10 +6,9 @@ from math import nan
 
 import pandas as pd
 
-from gdask.annotations.corrections import ImageCorrection
+from gdask.annotations.corrections import ImageCorrection, refuse_region_outside
 from gdask.catalogue.assembly import natural_order
 from gdask.catalogue.catalogue import Catalogue
-from gdask.errors import InputError
 from gdask.imaging.prepared import Correction
 
 Corrections = Mapping[str, ImageCorrection]  # by image
@@ -36,14 +35,7 @@ def imaging_correction(correction: ImageCorrection) -> Correction:
 def correct_outcomes(images: pd.DataFrame, corrections: Corrections) -> pd.DataFrame:
     """The prepared images, with those set to blank that the user calls so. A region off its image raises."""
     for record in images[images["image"].isin(corrections) & (images["digest"] != "")].itertuples():
-        correction = corrections[record.image]
-        if correction.region and (
-            correction.region[0] >= record.width or correction.region[1] >= record.height
-        ):
-            raise InputError(
-                f"{correction.where}: the region lies outside the photograph, "
-                f"which is {record.width:,} × {record.height:,} pixels."
-            )
+        refuse_region_outside(corrections[record.image], record.width, record.height)
     blank = (_column(images, corrections, "status") == "blank") & (images["digest"] != "")
     emptied = {"status": "blank", "reason": "set to blank by a correction", "caution": "", "doubt": 0.0}
     emptied |= {"angle": nan, "line_pitch": nan, "lines": 0.0}

@@ -59,15 +59,17 @@ def run(
     verify: bool = False,
     retry_failed: bool = False,
     corrections: str | Path | None = None,
+    verdicts: str | Path | None = None,
 ) -> Results:
     """Find the joins of a collection, computing only what the store lacks.
 
-    `config` is a Config, a preset's name or a TOML file, `joins` a table of known joins, and `corrections`
-    one of corrections to images. The store's own are kept where they are None, and "" forgets a table.
+    `config` is a Config, a preset's name or a TOML file. `joins` is a table of known joins, `corrections`
+    one of corrections to images, and `verdicts` the workbench's file. The store's own are kept where they
+    are None, and "" forgets a file.
     Without a Dask `client`, a local cluster is started and stopped.
     """
     flags = refit, drop_missing, verify, retry_failed
-    request = Request(str(source), config, (), joins, None, *flags, corrections)
+    request = Request(str(source), config, (), joins, None, *flags, corrections, verdicts)
     return execute(request, store, client, None, Log())
 
 

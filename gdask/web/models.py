@@ -25,6 +25,7 @@ class Side(BaseModel):
     label: str
     status: str
     reason: str = ""
+    caution: str = Field(default="", description="Why its preparation is in doubt.")
     preview: str | None = Field(
         default=None, description="None if it is unread, or its source allows only links."
     )
@@ -180,6 +181,7 @@ class Overview(BaseModel):
     proposed_joins: int
     known_joins: int
     judged_pairs: int
+    doubtful_images: int
 
 
 class SetAside(BaseModel):

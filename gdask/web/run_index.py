@@ -55,11 +55,13 @@ class RunIndex:
         self.details = reader.details[["shelfmark", "leaf", *self.columns]]
         self.libraries = sorted(set(self.details["library"].unique()) - {""})
 
-        shelves, shelfmarks = pd.factorize(images["shelfmark"])
+        # A row for each leaf on each image, labelled with the image's row.
+        self.sides = sides = reader.manifest.by_leaf(images)
+        shelves, shelfmarks = pd.factorize(sides["shelfmark"])
         self._shelves = dict(zip(shelfmarks.tolist(), range(len(shelfmarks)), strict=True))
         self._of_shelf = _RowGroups(shelves, len(shelfmarks))
-        self._of_leaf = _RowGroups(images["leaf_number"].to_numpy(), len(self.details))
-        self._leaf_counts = images["leaf"].groupby(shelves).nunique().to_numpy()
+        self._of_leaf = _RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
+        self._leaf_counts = sides["leaf"].groupby(shelves).nunique().to_numpy()
         shown = np.array([each.show_pictures for each in self.access])[images["access"]]
         shown &= (images["digest"] != "").to_numpy()
         rows = np.flatnonzero(shown)
@@ -122,7 +124,7 @@ class RunIndex:
 
     def records_of(self, number: int) -> list[ImageRecord]:
         """The images of one leaf."""
-        return self.records(self._of_leaf[number])
+        return list(image_records(self.sides.take(self._of_leaf[number])))
 
     def picture(self, digest: str) -> ImageRecord:
         """The image with this digest of its pixels. A request thus has no way to name a file."""
@@ -141,12 +143,16 @@ class RunIndex:
         return self._leaves([row for each in shelfmarks for row in self._of_shelf[self._shelves[each]]])
 
     def _leaves(self, rows: list[int]) -> list[Leaf]:
-        sides = zip(self.records(rows), self._catalogue.take(rows).to_dict("records"), strict=True)
-        by_leaf = groupby(sides, lambda side: (side[0].shelfmark, side[0].leaf))
-        return [self._leaf(*name, list(its_sides)) for name, its_sides in by_leaf]
+        table = self.sides.take(rows)
+        catalogued = self.catalogued(table.index)
+        sides = zip(image_records(table), catalogued, table["hand"].tolist(), strict=True)
+        by_leaf = groupby(sides, lambda side: (side[0].shelfmark, side[0].leaf, side[2]))
+        return [self._leaf(*name, [side[:2] for side in its_sides]) for name, its_sides in by_leaf]
 
-    def _leaf(self, shelfmark: str, leaf: str, sides: list[tuple[ImageRecord, dict[str, str]]]) -> Leaf:
-        number, several = sides[0][0].leaf_number, self._leaf_counts[self._shelves[shelfmark]] > 1
+    def _leaf(
+        self, shelfmark: str, leaf: str, hand: int, sides: list[tuple[ImageRecord, dict[str, str]]]
+    ) -> Leaf:
+        number, several = sides[0][0].leaf_number + hand, self._leaf_counts[self._shelves[shelfmark]] > 1
         values = {
             name: "; ".join(dict.fromkeys(row[name] for _, row in sides if row[name]))
             for name in self.columns
@@ -157,21 +163,29 @@ class RunIndex:
             leaf=leaf,
             title=f"{shelfmark}, leaf {leaf}" if several else shelfmark,
             url=link("/fragment", shelfmark=shelfmark, leaf=several and leaf),
-            sides=[self._side(*side) for side in sides],
+            sides=[self.side(*side, number) for side in sides],
             library=values.pop("library"),
             catalogue={name: text for name, text in values.items() if text},
             join=None if join == NONE else self.join_ids[join],
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )
 
-    def _side(self, record: ImageRecord, catalogued: dict[str, str]) -> Side:
+    def catalogued(self, rows: Sequence[int]) -> list[dict[str, str]]:
+        """What the catalogue says of these images."""
+        return self._catalogue.take(rows).to_dict("records")
+
+    def side(self, record: ImageRecord, catalogued: dict[str, str], leaf: int = NONE) -> Side:
+        """The API's model of an image. If it shows several leaves, its pictures single this one out."""
         # The run's id keeps a browser from showing a preview that was cut under other settings.
         picture = f"/pictures/{record.digest}/{{}}.jpg?run={self.run.id}"
+        if leaf != NONE and len(set(record.leaf_numbers)) > 1:
+            picture += f"&hand={leaf - record.leaf_number}"
         return Side(
             image=record.image,
             label=record.side or "side not stated",
             status=record.status,
             reason=record.reason,
+            caution=record.caution,
             preview=picture.format("preview") if self.may_show(record) else None,
             original=picture.format("original") if self.may_show(record) else None,
             link=next(filter(is_http, (catalogued.get("link", ""), _full_image_url(record.url))), ""),

@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import re
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -10,28 +9,19 @@ from pathlib import Path
 import uvicorn
 
 from gdask.annotations.current_verdicts import unmatched_note
+from gdask.annotations.verdict_file import default_path
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.web.app import create_app
 from gdask.web.security import Policy
 
-VERDICTS_SUFFIX = ".verdicts.sqlite"
 STOP_SECONDS = 3
-
-
-def default_verdicts(location: Location) -> Path:
-    """The default path of a store's verdicts file.
-
-    It lies beside the store, so that deleting the store spares it. A bucket's lies in the current folder.
-    """
-    _, remote, path = location.url.partition("://")
-    return Path((re.sub(r"[^\w.]+", "-", path) if remote else location.url) + VERDICTS_SUFFIX)
 
 
 def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Callable[[str], None]) -> None:
     """Serve a store until interrupted. `say` is given the messages for the user."""
     location = Location.of(store)
-    app = create_app(location, verdicts or default_verdicts(location), policy)
+    app = create_app(location, verdicts or default_path(location.url), policy)
     # Or each collection of garbage would walk through the whole catalogue, in the middle of a request.
     gc.freeze()
     with _listening(policy.host, port) as listener:

@@ -14,7 +14,7 @@ from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
 from gdask.web.models import Leaf, Side
 from gdask.web.selection import NotFoundError, link
-from gdask.web.views.photo_view import PhotoView, as_jpeg, turned_upright
+from gdask.web.views.photo_view import PhotoView, as_jpeg
 
 MAX_KEPT_UPLOADS = 16
 MAX_SIDES = 2
@@ -52,14 +52,15 @@ class Uploads:
         photographs = [(name[-MAX_TITLE:], _decoded(name, file)) for name, file in files]
         title, key = " + ".join(name for name, _ in photographs), secrets.token_hex(12)
         outcomes = self._photo_query.prepare(photographs)
-        description = self._photo_query.describe(title, outcomes)
+        upright = self._photo_query.upright(title, outcomes)
+        description = self._photo_query.describe(upright)
         sides, views = [], []
         for number, ((name, photograph), outcome) in enumerate(zip(photographs, outcomes, strict=True)):
             urls = {kind: f"/photographs/{key}/{number}/{kind}.jpg" for kind in ("preview", "original")}
             fields = {"status": outcome.status, "reason": outcome.reason, "credit": "Your photograph"}
+            fields["caution"] = outcome.prepared.caution
             sides.append(Side(image=name, label=f"side {number + 1}", **fields, **urls))
-            writings = turned_upright(list(outcome.prepared.writings), description.turned[number])
-            original = partial(bytes, as_jpeg(photograph.pixels))
+            writings, original = upright.sides[number], partial(bytes, as_jpeg(photograph.pixels))
             views.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
         url, little_writing = link("/fragment", photograph=key), description.letters < FEW_LETTERS
         leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=little_writing)

@@ -51,7 +51,7 @@ class VerdictIndex:
 
     def __init__(self, run_index: RunIndex, file: VerdictFile) -> None:
         self.file, self._run_index, self._lock = file, run_index, threading.Lock()
-        self._finder = LeafFinder(run_index.images, run_index.reader.manifest.former_names())
+        self._finder = LeafFinder(run_index.sides, run_index.reader.manifest.former_names())
         self._current = CurrentVerdicts(file, self._finder)
         self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), np.zeros(0, bool))
         self._refresh()

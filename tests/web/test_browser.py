@@ -1,16 +1,14 @@
 import base64
 import math
-import os
-import shutil
 
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gdask.web.selection import link
-from gdask.web.views import fragment_view, review_queues
 from tests.catalogue.web import Reply
+from tests.web.conftest import TABLET
 from tests.web.library import (
     ARABIC,
     ARABIC_NOTE,
@@ -22,39 +20,6 @@ from tests.web.library import (
     Site,
     serving,
 )
-
-DESKTOP, TABLET = {"width": 1366, "height": 768}, {"width": 768, "height": 1024}
-PATIENCE = 60_000  # milliseconds
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH (`make browser`)")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def page(browser, address, monkeypatch):
-    """No test passes if a script fails, the content policy is broken, or anything comes from elsewhere."""
-    # More of the same cards would only take longer to draw and to check.
-    monkeypatch.setattr(fragment_view, "MATCHES_A_PAGE", 4)
-    monkeypatch.setattr(fragment_view, "OTHER_GROUPS", 1)
-    monkeypatch.setattr(review_queues, "PAIRS_A_PAGE", 4)
-    monkeypatch.setattr(review_queues, "JOINS_A_PAGE", 2)
-    permissions = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(base_url=address, viewport=DESKTOP, permissions=permissions) as context:
-        context.set_default_timeout(PATIENCE)
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda note: "Content Security Policy" in note.text and faults.append(note.text))
-        page.on(
-            "request", lambda asked: asked.url.startswith("http://127.0.0.1:") or faults.append(asked.url)
-        )
-        yield page
-    assert not faults
 
 
 def press(page, *keys):

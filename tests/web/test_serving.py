@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 import gdask
+from gdask.annotations.verdict_file import default_path
 from gdask.errors import InputError
-from gdask.store.location import Location
 from gdask.web.app import load_current_run
 from gdask.web.security import Policy
-from gdask.web.server import default_verdicts, serve
+from gdask.web.server import serve
 from tests.web.library import ARABIC, HEBREW, Site
 
 
@@ -70,7 +70,7 @@ def test_a_store_in_a_bucket_is_served(library, bucket, site, tmp_path):
     assert answer == site.data("fragment", shelfmark=HEBREW)
     preview = answer["leaves"][0]["sides"][0]["preview"]
     assert remote.get(preview).content == site.get(preview).content
-    assert default_verdicts(Location("s3://a/b/c")) == Path("a-b-c.verdicts.sqlite")
+    assert default_path("s3://a/b/c") == Path("a-b-c.verdicts.sqlite")
 
 
 def test_damage_to_the_store_is_explained_but_its_paths_are_not_published(library, tmp_path):

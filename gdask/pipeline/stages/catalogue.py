@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gdask.annotations.corrections import by_image, read_corrections
+from gdask.annotations.binding_verdicts import with_verdicts
 from gdask.annotations.identity import LeafFinder
 from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
@@ -19,7 +19,8 @@ from gdask.config import Config
 from gdask.errors import DamagedStoreError, InputError
 from gdask.fingerprints import table_digest
 from gdask.handwriting.methods import method_for
-from gdask.io.locations import absolute, without_password
+from gdask.io.locations import absolute
+from gdask.pipeline.annotation_files import corrections_for, places_of, verdict_file
 from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.losses import refuse_missing_images
 from gdask.store.location import Location
@@ -47,6 +48,7 @@ class Request:
     verify: bool = False
     retry_failed: bool = False
     corrections: str | Path | None = None
+    verdicts: str | Path | None = None
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,10 @@ def plan_run(request: Request, location: Location) -> Plan:
     held = earlier.column("image") if earlier else ()
     if earlier and not request.drop_missing:
         refuse_missing_images(earlier, catalogue.images)
-    files = _files(request, remembered.get("files", {}))
-    stated = read_corrections(files["corrections"]) if "corrections" in files else []
-    corrections = by_image(stated, catalogue.images["image"].tolist())
+    given = {"corrections": request.corrections, "verdicts": request.verdicts}
+    files = places_of(given, remembered.get("files", {}))
+    corrections, notes = corrections_for(catalogue.images["image"].tolist(), files, location.url)
+    catalogue = replace(catalogue, notes=(*catalogue.notes, *notes))
     if request.limit is not None:
         images = catalogue.images
         first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
@@ -118,28 +121,17 @@ def plan_run(request: Request, location: Location) -> Plan:
 
 
 def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
-    """The plan with its relations followed to their leaves, given a row for each image of each leaf."""
+    """The plan with its relations and verdicts followed to their leaves, given a row for each image of each leaf."""
     finder = LeafFinder(images)
     if earlier := _leaf_finder(plan.earlier):
         finder = finder.following(earlier)
     plan = replace(plan, former_names=tuple(finder.former.values()))
-    if not plan.relations.file:
-        return plan
-    remembered, present, notes = follow(plan.relations, finder, plan.config.collection)
-    known = _known_joins(present, images, plan.config)
-    return replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
-
-
-def _files(request: Request, remembered: dict[str, str]) -> dict[str, str]:
-    """The places of the files that a run reads: the store's, but for those given or forgotten with ""."""
-    given = {"corrections": request.corrections}
-    places = remembered | {name: str(place) for name, place in given.items() if place is not None}
-    for place in places.values():
-        if without_password(place) != place:
-            raise InputError(
-                f"{without_password(place)}: the address holds a password, which would be stored."
-            )
-    return {name: absolute(place) for name, place in places.items() if place}
+    if plan.relations.file:
+        remembered, present, notes = follow(plan.relations, finder, plan.config.collection)
+        known = _known_joins(present, images, plan.config)
+        plan = replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
+    file = verdict_file(plan.files)
+    return replace(plan, known=with_verdicts(plan.known, file, finder)) if file else plan
 
 
 def _relations(

@@ -14,9 +14,12 @@ from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.catalogue.names.shelfmarks import MAX_TYPED
 from gdask.errors import InputError
 from gdask.web import models
+from gdask.web.correction_models import ContactSheet, CorrectionForm, PreparedPhotograph
 from gdask.web.request_context import RequestContext
 from gdask.web.selection import Selection, link, paged
 from gdask.web.views import comparison_view, fragment_view, review_queues
+from gdask.web.views import contact_sheet as sheet_view
+from gdask.web.views.contact_sheet import Shown
 from gdask.web.workbench import Workbench
 
 ROWS_A_PAGE = 100
@@ -78,6 +81,26 @@ def images(
     span, shown = paged(len(rows), page, ROWS_A_PAGE)
     records = workbench.run_index.records(rows[span].tolist())
     return models.Images(images=[models.SetAside(**vars(record)) for record in records], page=shown)
+
+
+@router.get("/contact-sheet")
+def contact_sheet(
+    workbench: CurrentWorkbench, show: Shown = "doubtful", page: PageNumber = 1
+) -> ContactSheet:
+    """What the run made of its photographs. The doubtful ones come worst first."""
+    return sheet_view.contact_sheet(workbench, show, page)
+
+
+@router.get("/correction")
+def correction(workbench: CurrentWorkbench, image: str) -> PreparedPhotograph:
+    """What the run made of one photograph, and its correction."""
+    return sheet_view.prepared_photograph(workbench, image)
+
+
+@router.put("/correction", dependencies=[Depends(_require_judge)])
+def correct(workbench: CurrentWorkbench, form: CorrectionForm) -> PreparedPhotograph:
+    """Replace a photograph's correction. The next run applies it."""
+    return sheet_view.correct(workbench, form)
 
 
 @router.get("/suggestions")

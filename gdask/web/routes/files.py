@@ -1,12 +1,11 @@
 """The routes that serve pictures, spreadsheets and IIIF manifests."""
 
 import tempfile
-from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from gdask.errors import UnreadableImageError
@@ -15,32 +14,49 @@ from gdask.web.request_context import RequestContext
 from gdask.web.routes import api
 from gdask.web.selection import NotFoundError, Selection
 from gdask.web.views import iiif_manifest, spreadsheets
+from gdask.web.views.contact_sheet import corrections_table, ink_sample
 from gdask.web.views.fragment_view import standing_of
-from gdask.web.views.photo_view import original_of, preview_of
+from gdask.web.views.photo_view import original_of, preview_of, singled_out
 
 TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 Suffix = Literal["csv", "xlsx"]
+Hand = Annotated[int | None, Query(ge=0, description="Of several leaves on it, the one to single out.")]
 
 router = APIRouter(default_response_class=Response)
 
 
 @router.get("/pictures/{digest}/preview.jpg")
-def preview(workbench: api.CurrentWorkbench, digest: str) -> Response:
+def preview(workbench: api.CurrentWorkbench, digest: str, hand: Hand = None) -> Response:
     """The stored preview of a photograph's fragment."""
-    return _jpeg(preview_of(workbench.run_index, workbench.run_index.picture(digest)).preview)
+    run_index, record = workbench.run_index, workbench.run_index.picture(digest)
+    jpeg = preview_of(run_index, record).preview
+    return _jpeg(jpeg if hand is None else singled_out(run_index, record, hand, jpeg, is_whole=False))
 
 
 @router.get("/pictures/{digest}/original.jpg")
-async def original(request: Request, workbench: api.CurrentWorkbench, digest: str) -> Response:
+async def original(
+    request: Request, workbench: api.CurrentWorkbench, digest: str, hand: Hand = None
+) -> Response:
     """The whole photograph, read from its source."""
-    work = partial(original_of, workbench.run_index, workbench.run_index.picture(digest))
+    run_index, record = workbench.run_index, workbench.run_index.picture(digest)
+
+    def read() -> bytes:
+        jpeg = original_of(run_index, record)
+        return jpeg if hand is None else singled_out(run_index, record, hand, jpeg, is_whole=True)
+
     try:
-        return _jpeg(await api.run_queued(request, "originals", work))
+        return _jpeg(await api.run_queued(request, "originals", read))
     except UnreadableImageError as error:
         raise NotFoundError("The original photograph cannot be reached, or has changed.") from error
+
+
+@router.get("/pictures/{digest}/ink.jpg")
+def ink(workbench: api.CurrentWorkbench, digest: str) -> Response:
+    """A sample of the main writing as it is compared: upright, and at the standard size."""
+    return _jpeg(ink_sample(workbench.run_index, workbench.run_index.picture(digest)))
 
 
 @router.get("/photographs/{photograph}/{side}/{kind}.jpg")
@@ -60,6 +76,12 @@ def verdicts(workbench: api.CurrentWorkbench, suffix: Suffix, known: bool = Fals
     return _sheet(
         spreadsheets.verdict_sheet(workbench, known), "verdicts", suffix, workbench.run_index.run.id
     )
+
+
+@router.get("/corrections.{suffix}")
+def corrections(workbench: api.CurrentWorkbench, suffix: Suffix) -> Response:
+    """The corrections made in the workbench, as a table for `gdask run --corrections`."""
+    return _sheet(corrections_table(workbench), "corrections", suffix, workbench.run_index.run.id)
 
 
 @router.get("/shown.{suffix}")

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
 from gdask.web import models, wording
+from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
 from gdask.web.security import MAX_UPLOAD_BYTES
 from gdask.web.selection import MAX_SHELFMARKS, Selection, link
@@ -109,3 +110,15 @@ def verdicts(request: Request, listed: Annotated[models.VerdictList, Depends(api
 @router.get("/images")
 def images(request: Request, listed: Annotated[models.Images, Depends(api.images)]) -> Response:
     return render(request, "images", listed=listed, status_asked=request.query_params.get("status", "failed"))
+
+
+@router.get("/contact-sheet")
+def contact_sheet(request: Request, sheet: Annotated[ContactSheet, Depends(api.contact_sheet)]) -> Response:
+    return render(request, "contact_sheet", sheet=sheet, show=request.query_params.get("show", "doubtful"))
+
+
+@router.get("/correction")
+def correction(
+    request: Request, photograph: Annotated[PreparedPhotograph, Depends(api.correction)]
+) -> Response:
+    return render(request, "correction", photograph=photograph)

@@ -74,7 +74,9 @@ def _named_pair(context: RequestContext) -> tuple[int, int]:
 def _photo_views(context: RequestContext, leaf: int) -> list[PhotoView | None]:
     if context.upload and leaf == NONE:
         return list(context.upload.views)
-    return [stored_photo_view(context.run_index, record) for record in context.run_index.records_of(leaf)]
+    return [
+        stored_photo_view(context.run_index, record, leaf) for record in context.run_index.records_of(leaf)
+    ]
 
 
 def _spots(views: list[PhotoView | None], marks: list[Mark]) -> list[Spot]:

@@ -9,6 +9,7 @@ import numpy as np
 from gdask.handwriting.attribution import Patch, telling_pairs
 from gdask.handwriting.description import Sides
 from gdask.imaging.prepared import STANDARD_PITCH, Writing
+from gdask.imaging.scale.decision import extent_of
 from gdask.results.reader import RunReader
 from gdask.store.segments import arrays_of
 
@@ -50,9 +51,8 @@ def explain(reader: RunReader, first: Sides, second: Sides) -> list[tuple[Mark, 
 
 def extent(outlines: Sequence[np.ndarray], writing: Writing) -> tuple[float, float]:
     """A fragment's width along its lines and height across them, in line pitches."""
-    points = np.concatenate(outlines) @ np.linalg.inv(writing.to_photograph[:, :2]).T
-    width, height = (np.ptp(points, axis=0) / STANDARD_PITCH).round(1).tolist()
-    return width, height
+    width, height = extent_of(np.concatenate(outlines), writing.angle)
+    return round(width / writing.line_pitch, 1), round(height / writing.line_pitch, 1)
 
 
 def _mark(sides: Sides, place: Patch) -> Mark:

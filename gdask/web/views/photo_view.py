@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -16,6 +17,7 @@ from gdask.handwriting.way_up import upright
 from gdask.imaging.prepared import Writing
 from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
+from gdask.matching.ranking import NONE
 from gdask.store.prepared import PreparedSegment, Preview, open_prepared
 from gdask.web.models import Layout, Spot
 from gdask.web.run_index import RunIndex
@@ -84,17 +86,38 @@ def original_of(run_index: RunIndex, record: ImageRecord) -> bytes:
     return _original(record.url, run_index.access[record.access], preview_of(run_index, record))
 
 
-def stored_photo_view(run_index: RunIndex, record: ImageRecord) -> PhotoView | None:
-    """The view of one of the run's images, or None if it was not read."""
+def stored_photo_view(run_index: RunIndex, record: ImageRecord, leaf: int = NONE) -> PhotoView | None:
+    """The view of one of the run's images, or None if it was not read. With a `leaf`, only its pieces count."""
     if not record.digest:
         return None
     prepared, row = _prepared(run_index, record), record.row
-    return PhotoView(
-        prepared.picture(row),
-        prepared.outlines(row),
-        turned_upright(prepared.writings(row), record.turned),
-        partial(original_of, run_index, record) if run_index.may_show(record) else None,
-    )
+    outlines, writings = prepared.outlines(row), upright_writings(run_index, record)
+    if leaf != NONE and len(set(record.leaf_numbers)) > 1:
+        writings = [
+            each for each, number in zip(writings, record.leaf_numbers, strict=True) if number == leaf
+        ]
+        outlines = [outlines[piece] for piece in sorted({each.piece for each in writings})]
+    original = partial(original_of, run_index, record) if run_index.may_show(record) else None
+    return PhotoView(prepared.picture(row), outlines, writings, original)
+
+
+def upright_writings(run_index: RunIndex, record: ImageRecord) -> list[Writing]:
+    """The writings of an image that the run compared. One that a user set to blank has none."""
+    if record.status != "ok":
+        return []
+    return turned_upright(_prepared(run_index, record).writings(record.row), record.turned)
+
+
+def singled_out(run_index: RunIndex, record: ImageRecord, hand: int, jpeg: bytes, is_whole: bool) -> bytes:
+    """An image's preview or its whole JPEG, faded but for the pieces in one of its hands."""
+    view = stored_photo_view(run_index, record, record.leaf_number + hand)
+    if not view or not view.outlines:
+        return jpeg
+    pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB"))
+    left, top, right, _ = (0, 0, *view.picture.size) if is_whole else view.picture.box
+    polygons = [np.int32((each - (left, top)) * pixels.shape[1] / (right - left)) for each in view.outlines]
+    own = cv2.fillPoly(np.zeros(pixels.shape[:2], np.uint8), polygons, (1,))
+    return as_jpeg(np.where(own[..., None], pixels, pixels // 4 + np.uint8(192)))
 
 
 def turned_upright(writings: list[Writing], turned: str) -> list[Writing]:

@@ -95,6 +95,7 @@ def overview(workbench: Workbench) -> Overview:
         proposed_joins=len(run_index.join_ids) - known,
         known_joins=known,
         judged_pairs=len(workbench.verdicts.judged_pairs().pairs),
+        doubtful_images=int((run_index.images["caution"] != "").sum()),
     )
 
 

@@ -44,7 +44,7 @@ ABLATIONS = {
     "scales": Ablation(patch("gdask.handwriting.vlad_method.SCALES", (1.0,))),
     "nuisances": Ablation(patch("gdask.handwriting.projection.NUISANCE_DIRECTIONS", 0)),
     "script-damping": Ablation(patch("gdask.handwriting.projection.SCRIPT_DIRECTIONS", 0)),
-    "reliability": Ablation(patch("gdask.handwriting.score._reliability", lambda *_: 1.0)),
+    "reliability": Ablation(patch("gdask.handwriting.score.reliability", lambda *_: 1.0)),
     "typicality": Ablation(patch("gdask.handwriting.score.typicality", lambda *_: np.zeros((), np.float32))),
     "neighbours": Ablation(settings=("compare.neighbours=false",)),
 }

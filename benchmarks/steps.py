@@ -28,7 +28,7 @@ def writings_of(reader: RunReader) -> list[list]:
     """For each leaf, each writing as it was prepared and whether it is upside down."""
     leaves = [[] for _ in range(len(reader.leaves))]
     images = reader.manifest.images.query("status == 'ok'")
-    for leaf, segment, row, turned in images[["_leaf", "_segment", "_row", "_turned"]].to_numpy():
+    for leaf, segment, row, turned in images[["leaf_number", "segment", "row", "turned"]].to_numpy():
         writings = open_prepared(reader.location, reader.run.paths.prepare[segment]).writings(row)
         leaves[leaf] += zip(writings, map(int, turned), strict=True)
     return leaves

@@ -8,7 +8,8 @@ from gdask.annotations.verdict_file import VerdictFile, now
 
 # A table of its own, which a file may lack and an earlier gdask ignores, so the format is still 1.
 TABLE = """corrections (
-    id INTEGER PRIMARY KEY, image TEXT NOT NULL, settings TEXT NOT NULL, name TEXT NOT NULL, date TEXT NOT NULL
+    id INTEGER PRIMARY KEY, image TEXT NOT NULL, settings TEXT NOT NULL,
+    name TEXT NOT NULL, date TEXT NOT NULL
 )"""
 
 

@@ -54,7 +54,8 @@ def refuse_region_outside(correction: ImageCorrection, width: int, height: int) 
     """Raise if the correction's region misses a photograph of this size."""
     if correction.region and (correction.region[0] >= width or correction.region[1] >= height):
         raise InputError(
-            f"{correction.where}: the region lies outside the photograph, which is {width:,} × {height:,} pixels."
+            f"{correction.where}: the region lies outside the photograph, "
+            f"which is {width:,} × {height:,} pixels."
         )
 
 

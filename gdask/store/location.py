@@ -15,7 +15,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from gdask.errors import GdaskError, InputError
 from gdask.io.locations import without_password
-from gdask.io.retry import PAUSE_SECONDS, is_refusal, with_patience  # noqa: F401
+from gdask.io.retry import with_patience
 
 PARTIAL = ".partial"
 REMOVALS_AT_ONCE = 16

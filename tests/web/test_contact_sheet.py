@@ -135,11 +135,11 @@ def test_a_leaf_that_was_split_off_has_its_own_pictures_and_verdicts(mixed, tmp_
 def drag(page, tool, start, end):
     """From one pixel of the photograph to another."""
     page.locator(f"[data-tool={tool}]").click()
-    on_screen = "(svg, [x, y]) => { const p = new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()); return [p.x, p.y]; }"
+    on_screen = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
     first, last = (page.locator("#photograph").evaluate(on_screen, each) for each in (start, end))
-    page.mouse.move(*first)
+    page.mouse.move(first["x"], first["y"])
     page.mouse.down()
-    page.mouse.move(*last, steps=3)
+    page.mouse.move(last["x"], last["y"], steps=3)
     page.mouse.up()
 
 

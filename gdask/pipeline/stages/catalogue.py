@@ -121,7 +121,7 @@ def plan_run(request: Request, location: Location) -> Plan:
 
 
 def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
-    """The plan with its relations and verdicts followed to their leaves, given a row for each image of each leaf."""
+    """The plan with relations and verdicts followed to their leaves. `images` has each leaf's own rows."""
     finder = LeafFinder(images)
     if earlier := _leaf_finder(plan.earlier):
         finder = finder.following(earlier)

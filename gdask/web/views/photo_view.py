@@ -87,7 +87,7 @@ def original_of(run_index: RunIndex, record: ImageRecord) -> bytes:
 
 
 def stored_photo_view(run_index: RunIndex, record: ImageRecord, leaf: int = NONE) -> PhotoView | None:
-    """The view of one of the run's images, or None if it was not read. With a `leaf`, only its pieces count."""
+    """The view of one of the run's images, or of one leaf's pieces on it. None if it was not read."""
     if not record.digest:
         return None
     prepared, row = _prepared(run_index, record), record.row

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-DTYPES: dict[object, Any] = {str: "str", int: np.int32, float: np.float64}
+DTYPES: dict[object, Any] = {str: "str", bool: bool, int: np.int32, float: np.float64}
 NAMING_COLUMNS = ("image", "shelfmark", "leaf", "side", "library")
 # What the exported images table gives beside the names and the user's own columns.
 RESULT_COLUMNS = ("status", "reason", "pieces", "angle", "line_pitch", "lines")
@@ -52,9 +52,17 @@ class ImageRecord(CatalogueEntry):
     height: int = 0
     dpi: float = nan  # as the file states it
     pieces: int = 0
-    angle: float = nan  # of the main writing, as are the next two
+    angle: float = nan  # of the main writing, as are the next seven
     line_pitch: float = nan
+    letter_height: float = nan
     script: str = ""
+    text_width: float = nan  # in line pitches; this and the next three are a Layout
+    text_height: float = nan
+    columns: float = nan
+    is_whole: bool = False
+    # The colours of the main writing's piece and ink, as 0xRRGGBB; −1 if it has none.
+    surface_colour: int = -1
+    ink_colour: int = -1
     lines: float = 0
     piece_width: float = nan  # of the largest piece, along its lines
     piece_height: float = nan

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from gdask.arrays import Arrays, offsets
+from gdask.imaging.layout import Layout, measure_layout
 from gdask.imaging.outlines import decode_outline, encode_outline
 from gdask.imaging.prepared import Prepared, Writing
 from gdask.imaging.scale.decision import extent_of
@@ -75,6 +76,7 @@ def _fields(image: PreparedImage) -> dict[str, Any]:
     main = prepared.writings[0] if prepared.writings else None
     angle = next((writing.angle for writing in prepared.writings if writing.piece == 0), None)
     extent = extent_of(prepared.outlines[0], angle) if prepared.outlines else None
+    layout = measure_layout(main, prepared.outlines[main.piece].astype(np.float32)) if main else Layout()
     return {
         "status": image.status,
         "reason": image.reason,
@@ -85,6 +87,10 @@ def _fields(image: PreparedImage) -> dict[str, Any]:
         "pieces": len(prepared.outlines),
         "angle": main and round(main.angle, 2),
         "line_pitch": main and round(main.line_pitch * reduction, 2),
+        "letter_height": main and round(main.letter_height * reduction, 2),
+        **{name: None if np.isnan(value) else round(float(value), 2) for name, value in vars(layout).items()},
+        "surface_colour": _as_number(image.colours[main.piece, 0]) if main else -1,
+        "ink_colour": _as_number(image.colours[main.piece, 1]) if main else -1,
         "lines": round(sum(writing.lines for writing in prepared.writings), 1),
         "piece_width": extent and round(extent[0] * reduction, 1),
         "piece_height": extent and round(extent[1] * reduction, 1),
@@ -93,6 +99,10 @@ def _fields(image: PreparedImage) -> dict[str, Any]:
         "caution": prepared.caution,
         "doubt": round(float(prepared.doubt), 3),
     }
+
+
+def _as_number(rgb: np.ndarray) -> int:
+    return -1 if np.isnan(rgb).any() else int.from_bytes(rgb.astype(np.uint8).tobytes())
 
 
 def pack(images: Sequence[PreparedImage]) -> Arrays:

@@ -59,13 +59,19 @@ def gather_sheets(data: Path, work: Path) -> dict[str, list[Sheet]]:
     }
 
 
-def train(network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: int, bfloat16: bool) -> None:
-    """One cycle of AdamW, on fresh crops throughout."""
-    rng = np.random.default_rng(seed)
+def train(
+    network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: int, bfloat16: bool, checkpoint: Path
+) -> None:
+    """Run one cycle of AdamW on fresh crops, going on from the checkpoint if there is one."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps, pct_start=0.1)
+    state = {"network": network, "optimiser": optimiser, "schedule": schedule}
+    if checkpoint.exists():
+        for name, saved in torch.load(checkpoint).items():
+            state[name].load_state_dict(saved)
     recent = []
-    for step in range(1, steps + 1):
+    for step in range(schedule.last_epoch + 1, steps + 1):
+        rng = np.random.default_rng([seed, step])
         kinds = rng.choice(list(MIXTURE), BATCH, p=list(MIXTURE.values()))
         crops = [crop(sheets[kind][rng.integers(len(sheets[kind]))], rng) for kind in kinds]
         batch = {name: torch.from_numpy(np.stack([each[name] for each in crops])) for name in crops[0]}
@@ -79,6 +85,7 @@ def train(network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: i
         recent.append(parts.detach().numpy())
         if step % 200 == 0:
             print(step, np.mean(recent[-200:], axis=0).round(3), f"{time.process_time():.0f} s", flush=True)
+            torch.save({name: each.state_dict() for name, each in state.items()}, checkpoint)
 
 
 def export(network: Detector, data: Path, folder: Path) -> None:
@@ -106,7 +113,6 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--steps", type=int, default=14_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--resume", action="store_true", help="start from WORK's checkpoint")
     parser.add_argument("--bfloat16", action="store_true", help="quicker where the processor has it")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
@@ -115,11 +121,8 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     arguments.work.mkdir(parents=True, exist_ok=True)
     network, checkpoint = Detector().to(memory_format=torch.channels_last), arguments.work / "checkpoint.pt"
-    if arguments.resume:
-        network.load_state_dict(torch.load(checkpoint))
     sheets = gather_sheets(arguments.data, arguments.work)
-    train(network, sheets, arguments.steps, arguments.seed, arguments.bfloat16)
-    torch.save(network.state_dict(), checkpoint)
+    train(network, sheets, arguments.steps, arguments.seed, arguments.bfloat16, checkpoint)
     export(network, arguments.data, arguments.out)
 
 

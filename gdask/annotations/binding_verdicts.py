@@ -55,7 +55,7 @@ def _as_pairs(known: KnownJoins, finder: LeafFinder) -> Iterator[Relation]:
         leaves[shelfmark].add(leaf)
 
     def leaf_of(name: LeafName) -> LeafName:
-        return (name[0], *leaves[name[0]]) if len(leaves[name[0]]) == 1 else name
+        return (name[0], min(leaves[name[0]])) if len(leaves[name[0]]) == 1 else name
 
     yield from (Relation(pair) for join in known.joins for pair in pairwise(map(leaf_of, join)))
     yield from (Relation(tuple(map(leaf_of, pair)), "no") for pair in known.apart)

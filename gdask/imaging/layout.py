@@ -42,7 +42,7 @@ def measure_layout(writing: Writing, outline: np.ndarray) -> Layout:
     ink = np.pad(cv2.resize(writing.ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), room)
     to_ink = np.linalg.inv(np.vstack([writing.to_photograph, (0, 0, 1)]))
     points = cv2.transform(outline[None], (shift(room, room) @ scaling(zoom, zoom) @ to_ink)[:2])
-    piece = cv2.fillPoly(np.zeros_like(ink), np.rint(points).astype(np.int32), (1,))
+    piece = cv2.fillPoly(np.zeros_like(ink), list(np.rint(points).astype(np.int32)), (1,))
 
     across = _dense(ink.mean(axis=0), round(LEAST_GAP * PERIOD))
     down = _dense(ink.mean(axis=1), PERIOD)
@@ -61,7 +61,7 @@ def measure_layout(writing: Writing, outline: np.ndarray) -> Layout:
     return Layout(
         text_width=(right - left) / PERIOD if has_sides else nan,
         text_height=(bottom - top) / PERIOD if has_ends else nan,
-        columns=max(np.count_nonzero(runs >= LEAST_COLUMN * PERIOD), 1) if has_sides else nan,
+        columns=max(int((runs >= LEAST_COLUMN * PERIOD).sum()), 1) if has_sides else nan,
         is_whole=bool(has_ends and has_sides and is_rectangular),
     )
 

@@ -98,10 +98,12 @@ def _photographs(
             side=side,
             ink=side.preview.replace("preview", "ink") if side.preview and record.status == "ok" else None,
             **_geometry(run_index, record),
-            **{name: _known(getattr(record, name)) for name in ("angle", "line_pitch", "pixels_per_mm")},
+            angle=_known(record.angle),
+            line_pitch=_known(record.line_pitch),
+            pixels_per_mm=_known(record.pixels_per_mm),
             scale_from=record.scale_from,
             applied=applied,
-            correction=made and MadeCorrection(values=values, name=made.name, date=made.date),
+            correction=MadeCorrection(values=values, name=made.name, date=made.date) if made else None,
             waiting=not values.items() <= applied.items(),
         )
         photographs.append(photograph)

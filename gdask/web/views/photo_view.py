@@ -115,7 +115,8 @@ def singled_out(run_index: RunIndex, record: ImageRecord, hand: int, jpeg: bytes
         return jpeg
     pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB"))
     left, top, right, _ = (0, 0, *view.picture.size) if is_whole else view.picture.box
-    polygons = [np.int32((each - (left, top)) * pixels.shape[1] / (right - left)) for each in view.outlines]
+    zoom = pixels.shape[1] / (right - left)
+    polygons = [((each - (left, top)) * zoom).astype(np.int32) for each in view.outlines]
     own = cv2.fillPoly(np.zeros(pixels.shape[:2], np.uint8), polygons, (1,))
     return as_jpeg(np.where(own[..., None], pixels, pixels // 4 + np.uint8(192)))
 

@@ -1,4 +1,4 @@
-"""Digests that name work by what it depends on."""
+"""Hashes of inputs and settings: the cache keys by which a store knows what it has computed."""
 
 import hashlib
 import json

@@ -17,7 +17,7 @@ from gdask.handwriting.description import Description, UprightLeaf, describe_lea
 from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
 from gdask.matching.gallery import Gallery
-from gdask.matching.rank import FirstPass, rank_query
+from gdask.matching.rank_query import FirstPass, rank_query
 from gdask.matching.ranking import NONE
 from gdask.matching.search import Queries
 from gdask.preparation import aids_for, prepare_photograph

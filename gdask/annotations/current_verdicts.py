@@ -1,10 +1,10 @@
-"""Works out which verdicts are in force, under the names that one run gives their leaves."""
+"""Lists the verdicts that are neither replaced nor withdrawn, under the present names of their leaves."""
 
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import cache
 
-from gdask.annotations.identity import LeafFinder
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import Anchor, LeafName, PairName, leaf_title
 from gdask.annotations.verdict_file import StoredVerdict, VerdictFile
 from gdask.annotations.verdicts import Verdict

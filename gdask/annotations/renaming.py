@@ -1,11 +1,11 @@
-"""Carries a list of relations from the names in which it was stated to those of the present run."""
+"""Updates the names in a table of known joins, when its leaves have since been renamed."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
-from gdask.annotations.identity import LeafFinder
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import Anchor, LeafName, Relation, RelationList, leaf_title
 from gdask.annotations.spellings import spellings
 from gdask.catalogue.settings import CollectionSettings

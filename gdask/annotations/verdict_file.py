@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from gdask.annotations.identity import ANCHOR_JSON
+from gdask.annotations.leaf_identity import ANCHOR_JSON
 from gdask.annotations.relations import Anchor
 from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.errors import GdaskError, InputError

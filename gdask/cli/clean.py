@@ -1,4 +1,4 @@
-"""`gdask clean`: removes the segments that the current run does not use."""
+"""`gdask clean`: removes the stored results that the current run does not use."""
 
 from gdask.cli.options import Store
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numba
 import numpy as np
 
+from gdask.grouping.components import components
 from gdask.grouping.groups import query_groups
 from gdask.grouping.joins import partition
-from gdask.grouping.moves import components
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import JOIN, Constraints

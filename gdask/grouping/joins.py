@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdask.grouping.components import components
 from gdask.grouping.labels import compact
 from gdask.grouping.local_search import adjacency_lists, move_bundles, strongest_links
-from gdask.grouping.moves import components
 from gdask.grouping.weights import KNOWN_LINK
 
 MAX_PASSES = 100  # each reads every pair twice; fewer than ten are usual

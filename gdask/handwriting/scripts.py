@@ -1,4 +1,4 @@
-"""Finds scripts without labels: families of hands whose letters differ from their half turns alike.
+"""Clusters hands into scripts, such as Hebrew square or Latin cursive, without labels.
 
 The odd part of an upright encoding holds what is particular to a script, such as letters that hang from a
 line or stand on it. Much of what the pen and the camera add is in the even part, which is left out.

@@ -1,4 +1,4 @@
-"""Finds the way up of every writing of a sample, from their shapes and their photographs.
+"""Fits the way-up model: turns a sample's writings upright, by their shapes and their photographs.
 
 Shapes only say whether two writings are the same way up, and say it reliably only within a script: upright
 Hebrew is more like inverted Latin than like upright Latin. Photographs say which way is up, and are mostly

@@ -6,9 +6,9 @@ from math import nan
 import cv2
 import numpy as np
 
+from gdask.imaging.extraction import MOST_SIDE
 from gdask.imaging.prepared import Writing
 from gdask.imaging.rasters import scaling, shift
-from gdask.imaging.writings import MOST_SIDE
 
 # The layout is measured at this many pixels to the line pitch.
 PERIOD = 6

@@ -12,10 +12,10 @@ import numpy as np
 from gdask.imaging.caution import caution_for
 from gdask.imaging.deskew import Piece
 from gdask.imaging.detector.search import WritingMap, map_writing
+from gdask.imaging.find_writings import find_writings
 from gdask.imaging.prepared import Correction, Prepared
 from gdask.imaging.pyramid import pyramid
 from gdask.imaging.rasters import as_bytes, as_grey, components, reduce_to, scaling, shift, shrunk, square
-from gdask.imaging.reading import read_pieces
 from gdask.imaging.segment.backdrop import find_foreground
 from gdask.imaging.segment.clutter import find_pieces
 from gdask.imaging.segment.colours import by_colour_svm, by_saturation
@@ -83,7 +83,7 @@ def trace(
         masks = [np.ones_like(foreground)]
     to_masks = scaling(foreground.shape[1] / grey.shape[1], foreground.shape[0] / grey.shape[0])
     pieces = [Piece(shrunk(mask, square(3)), to_masks) for mask in masks]
-    findings = read_pieces(levels, found, pieces, settings, correction)
+    findings = find_writings(levels, found, pieces, settings, correction)
     caution, doubt = caution_for(findings, found, correction)
     prepared = Prepared(
         outlines=tuple(_outline(mask, grey.shape) for mask in masks),

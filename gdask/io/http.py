@@ -1,4 +1,4 @@
-"""HTTP downloads that limit the requests to each host, retry, and honour Retry-After."""
+"""HTTP downloads, with a limit on the requests to each host. They follow the retry policy."""
 
 import time
 import urllib.request

@@ -1,4 +1,4 @@
-"""The retry policy: which failures are tried again, how often and for how long, and how they are reported.
+"""The retry policy for HTTP and storage: which failures are tried again, and with what back-off.
 
 A refusal is never tried again. A single request gets a few attempts, with pauses that double. Storage that a
 run cannot do without is waited for, until the run's patience ends.

@@ -22,7 +22,7 @@ from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.preflight import Preflight, samples_of
 from gdask.pipeline.leaves import written_leaves
-from gdask.pipeline.losses import refuse_unreadable_images
+from gdask.pipeline.lost_images import refuse_unreadable_images
 from gdask.pipeline.progress import Listener, Log, Progress
 from gdask.pipeline.publish import publish, run_id
 from gdask.pipeline.stages.catalogue import Plan, Request, plan_run, with_present_names

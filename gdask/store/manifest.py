@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from gdask.annotations.identity import ANCHOR_JSON, COLUMNS, LeafFinder
+from gdask.annotations.leaf_identity import ANCHOR_JSON, COLUMNS, LeafFinder
 from gdask.annotations.relations import Anchor
 from gdask.catalogue.images_table import ImageRecord, by_leaf, images_table
 from gdask.errors import InputError

@@ -1,4 +1,4 @@
-"""The table of the store's steps: each one's version, the settings it depends on, and the arrays it writes.
+"""The table of the store's steps, which decides what a changed setting or version makes a run redo.
 
 A step's keys change with its version, with those of its settings that are not at their defaults, and with
 the steps that it comes after. So raise the version when the code's output, or a default, changes. A new

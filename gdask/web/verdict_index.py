@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gdask.annotations.current_verdicts import CurrentVerdicts
-from gdask.annotations.identity import LeafFinder
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import Anchor, LeafName, PairName
 from gdask.annotations.verdict_file import VerdictFile
 from gdask.annotations.verdicts import Judgement, Verdict

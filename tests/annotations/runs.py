@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gdask.annotations.current_verdicts import CurrentVerdicts
-from gdask.annotations.identity import LeafFinder
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.verdicts import Judgement
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from gdask.annotations.binding_verdicts import with_verdicts
-from gdask.annotations.identity import LeafFinder
+from gdask.annotations.apply_verdicts import with_verdicts
 from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import Anchor, RelationList
 from gdask.annotations.renaming import anchored, follow, with_vanished_names
 from gdask.catalogue.catalogue import Catalogue
@@ -22,7 +22,7 @@ from gdask.handwriting.methods import method_for
 from gdask.io.locations import absolute
 from gdask.pipeline.annotation_files import corrections_for, places_of, verdict_file
 from gdask.pipeline.corrections import Corrections, correct_catalogue
-from gdask.pipeline.losses import refuse_missing_images
+from gdask.pipeline.lost_images import refuse_missing_images
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Manifest
 from gdask.store.migration import with_relations

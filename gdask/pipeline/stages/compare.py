@@ -11,13 +11,13 @@ from gdask.annotations.known_joins import KnownJoins
 from gdask.evidence.combined import evidence_for
 from gdask.matching.calibration import Calibration, calibrate, histogram
 from gdask.matching.gallery import Gallery
-from gdask.matching.rank import FirstPass, rank_query
+from gdask.matching.rank_query import FirstPass, rank_query
 from gdask.matching.search import Queries, search
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
-from gdask.pipeline.stages.train import train_measure
+from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.segments import Segment

@@ -1,4 +1,4 @@
-"""Adds the verdicts in force to a run's known joins. Those in dispute bind nothing, and are reported."""
+"""Adds the undisputed verdicts to a run's known joins, and reports the disputed ones."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.annotations.current_verdicts import CurrentVerdicts, unmatched_note
 from gdask.annotations.disputes import disputed
-from gdask.annotations.identity import LeafFinder
 from gdask.annotations.known_joins import KnownJoins
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import LeafName, Relation, leaf_title
 from gdask.annotations.verdict_file import VerdictFile
 from gdask.wording import counted, some

@@ -1,4 +1,4 @@
-"""Turns a block into a writing: its ink, level and at the standard size."""
+"""Cuts one text block out of the photograph, as ink that is level and at the standard size."""
 
 from collections.abc import Callable
 from dataclasses import replace

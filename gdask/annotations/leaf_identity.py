@@ -1,4 +1,4 @@
-"""Recognises a leaf by its photographs, whatever a run calls it.
+"""Recognises a renamed leaf by its photographs, so that verdicts and known joins follow it.
 
 Names change: a canvas is inserted, a shelfmark is corrected, a second library brings the same one. So
 whatever is said of a leaf is kept with an anchor, which needs nothing from the store in which it was made.

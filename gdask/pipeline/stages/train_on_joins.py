@@ -8,7 +8,7 @@ import numpy as np
 from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import take
 from gdask.evidence.combined import Evidence, evidence_for
-from gdask.grouping.moves import components
+from gdask.grouping.components import components
 from gdask.handwriting.protocol import Training
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output

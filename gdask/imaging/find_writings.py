@@ -1,4 +1,4 @@
-"""Reads a photograph's pieces: measures their blocks, applies a correction, and extracts the writings."""
+"""Lists the writings on a photograph's pieces: finds the blocks, applies a correction, extracts the ink."""
 
 from dataclasses import dataclass, replace
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from gdask.imaging.deskew import Piece
 from gdask.imaging.detector.search import WritingMap
+from gdask.imaging.extraction import ALIGNMENTS, extract
 from gdask.imaging.lines.blocks import Block, block_of, find_blocks, pages_of, turn_between
 from gdask.imaging.lines.refinement import Refined, refine
 from gdask.imaging.prepared import Correction, Writing
 from gdask.imaging.pyramid import Level
 from gdask.imaging.settings import PrepareSettings
-from gdask.imaging.writings import ALIGNMENTS, extract
 
 # Fewer letters say nothing of a hand, and may be a flaw in the skin.
 LEAST_LETTERS = 3
@@ -36,7 +36,7 @@ class Finding:
     contrast: float  # of its ink, as a share of the ground's brightness
 
 
-def read_pieces(
+def find_writings(
     levels: list[Level],
     found: WritingMap,
     pieces: list[Piece],

@@ -28,11 +28,16 @@ def released(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", ["images", "matches", "groups", "joins", "discoveries"])
 def test_the_store_gives_the_tables_that_it_gave(released, name):
     then = pd.read_parquet(released / f"{name}.parquet")
     assert len(then)
     pd.testing.assert_frame_equal(gdask.open(released / "store").table(name)[list(then)], then, atol=2e-6)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_store_gives_every_table_of_today(released, name):
+    assert len(gdask.open(released / "store").table(name))
 
 
 def test_every_segment_and_picture_opens(released):

@@ -65,8 +65,6 @@ def context(tmp_path):
             shutil.copytree(ROOT / name, folder / name, True, shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(ROOT / name, folder / name)
-    for name in ("weights.npz", "lines/weights.onnx"):
-        (folder / "gdask" / "imaging" / name).write_bytes(b"weights")
     return folder
 
 
@@ -82,7 +80,8 @@ def test_a_wheel_holds_every_file_of_the_package(context, tmp_path, by_way_of_sd
     files = [path for path in (context / "gdask").rglob("*") if path.is_file()]
     files += (context / "gdask" / "presets").iterdir()  # A symbolic link, which rglob does not follow.
     wanted = {path.relative_to(context).as_posix(): path.read_bytes() for path in files}
-    assert {"gdask/presets/default.toml", "gdask/web/templates/base.html"} <= set(wanted)
+    data = "presets/default.toml", "web/templates/base.html", "imaging/detector/weights.onnx"
+    assert {f"gdask/{name}" for name in data} <= set(wanted)
     if by_way_of_sdist:
         with tarfile.open(build("sdist", context, tmp_path / "sdist")) as archive:
             archive.extractall(tmp_path / "unpacked", filter="data")

@@ -72,14 +72,14 @@ def level_page(strength):
 
 def test_a_faded_passage_is_strengthened():
     grey, pen = level_page(np.where(np.arange(400) < 200, 0.8, 0.3))
-    ink, _ = soft_ink(grey, np.ones(grey.shape, bool))
+    ink, _ = soft_ink(grey, *np.ones((2, *grey.shape), bool))
     assert np.median(ink[:, 260:][pen[:, 260:] > 0.9]) > 127
 
 
 def test_a_crease_is_erased_and_the_letters_are_not():
     grey, pen = level_page(0.8)
     grey = cv2.line(np.pad(grey, ((0, 0), (0, 80)), constant_values=200), (420, 10), (460, 310), 60, 3)
-    ink, _ = soft_ink(grey, np.ones(grey.shape, bool))
+    ink, _ = soft_ink(grey, *np.ones((2, *grey.shape), bool))
     assert not ink[:, 410:].any()
     assert correlation(ink[:, :400], pen) > 0.95
 

@@ -15,7 +15,7 @@ from tests.faults.processes import Program, wait_until
 # A step of each stage, and how many of its segments are to be finished first.
 MOMENTS = {
     "prepare": ("prepare", 4),
-    "fit": ("rehearsal", 2),
+    "fit": ("augment", 2),
     "describe": ("describe", 2),
     "compare": ("compare", 0),
     "group": ("group", 0),

@@ -72,7 +72,7 @@ def limit_files(size):
 
 def test_a_full_disk_stops_the_run_with_its_cause_and_the_same_command_resumes(trial, expected):
     trial.finished()
-    for step in ("model", "dictionary", "rehearsal"):
+    for step in ("model", "dictionary", "augment"):
         shutil.rmtree(trial.store / step)
     shutil.rmtree(trial.store / paths_of(trial.store).prepare[0])
     before = set(trial.store.glob("prepare/*"))

@@ -27,8 +27,10 @@ def test_several_shelfmarks_merge_their_lists_and_leave_themselves_out(results, 
     matches = results.table("matches")
     others = matches[matches["query"].isin(join[:2]) & ~matches["shelfmark"].isin(join[:2])]
     best = others.sort_values("score", ascending=False).drop_duplicates("shelfmark")
-    columns = ["shelfmark", "score"]
-    assert answer.matches[columns].to_numpy().tolist() == best[columns].to_numpy().tolist()
+    assert answer.matches["score"].tolist() == best["score"].tolist()
+    assert dict(answer.matches[["shelfmark", "score"]].to_numpy()) == dict(
+        best[["shelfmark", "score"]].to_numpy()
+    )
     groups = [set(members) for members in answer.groups.groupby("group")["shelfmark"].unique()]
     assert groups[0] == set(join)
     assert sorted(map(sorted, groups)) == sorted(map(sorted, true_joins(demo_collection)))

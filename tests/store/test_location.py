@@ -36,7 +36,7 @@ def test_only_a_free_place_becomes_a_store(location):
     location.remove(["thesis.docx"])
     create_store(location)
     assert is_store(location)
-    location.write("zarr.json", location.read("zarr.json").replace(b'format": 1', b'format": 2'))
+    location.write("zarr.json", location.read("zarr.json").replace(b'format": ', b'format": 9'))
     with pytest.raises(InputError, match="Upgrade gdask"):
         is_store(location)
 

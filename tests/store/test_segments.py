@@ -116,5 +116,6 @@ def test_the_manuals_example_reads_a_store_with_zarr_alone(undisturbed, expected
     monkeypatch.chdir(undisturbed)
     exec(manual.partition("```python")[2].partition("```")[0], {})
     assert capsys.readouterr().out == "{query} + {shelfmark}\n".format(**expected["matches"].iloc[0])
-    declared = [name for step in STEPS.values() for name, array in step.arrays.items() if array.dimensions]
+    steps = (step for name, step in STEPS.items() if name != "manifest")  # ImageRecord documents that one.
+    declared = [name for step in steps for name, array in step.arrays.items() if array.dimensions]
     assert [name for name in (*STEPS, *declared) if f"`{name}`" not in manual] == []

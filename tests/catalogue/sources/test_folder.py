@@ -1,6 +1,7 @@
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 
@@ -94,7 +95,7 @@ def test_the_editable_catalogue_gives_the_same_collection_from_anywhere(tmp_path
     first = read(touch(tmp_path / "scans", *files), separate_sides=separate_sides)
     write_table([first.editable()], str(tmp_path / f"edited{suffix}"), len(files), "run")
     again = read(tmp_path / f"edited{suffix}", separate_sides=separate_sides)
-    assert again.images.to_dict("records") == first.images.to_dict("records")
+    pd.testing.assert_frame_equal(again.images, first.images)
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ def draw_steps(pixels: np.ndarray, steps: Steps, upside_down: Sequence[bool] | N
         axes.set_axis_off()
     photograph.set_title(f"1. Photograph\n{width} × {height} pixels")
     foreground.set_title("2. Foreground\nbackdrop in grey, what was removed in orange")
+    if steps.prepared.caution:
+        figure.suptitle(f"Caution: {steps.prepared.caution}", color=REMOVED)
     _draw_outlines(outlines, steps.prepared)
     _draw_writings(below, steps.prepared, upside_down)
     return figure
@@ -64,7 +66,7 @@ def _draw_writings(figure: SubFigure, prepared: Prepared, upside_down: Sequence[
     if not writings:
         figure.suptitle(f"4. No ink: {prepared.reason}")
         return
-    title = f"4. Ink, level and at {STANDARD_PITCH} pixels a line"
+    title = f"4. Ink, level and at about {STANDARD_PITCH} pixels a line"
     if len(prepared.writings) > len(writings):
         title += f": the largest {len(writings)} of {len(prepared.writings)} writings"
     figure.suptitle(

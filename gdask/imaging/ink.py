@@ -8,7 +8,7 @@ import math
 import cv2
 import numpy as np
 
-from gdask.imaging.prepared import STANDARD_PITCH
+from gdask.imaging.prepared import STANDARD_PITCH, TONE_STEP
 from gdask.imaging.rasters import as_bytes, masked_mean, square
 
 # Wide enough for the strokes of a square script. A wider closing lets in stains and blots.
@@ -22,6 +22,7 @@ MOST_FADED = 0.35
 # Marks are traced at this tone. One longer than any stroke is a line unless its outline wanders this much.
 FAINT, LONGEST_STROKE, MOST_DETOUR = 80, 2.5 * STANDARD_PITCH, 1.4
 LOCAL_WINDOW, LOCAL_SHARE = 50, 0.9
+_NEAREST_TONE = (np.rint(np.arange(256) / TONE_STEP) * TONE_STEP).astype(np.uint8)
 
 
 def soft_ink(grey: np.ndarray, mask: np.ndarray, written: np.ndarray) -> tuple[np.ndarray, float]:
@@ -39,7 +40,7 @@ def soft_ink(grey: np.ndarray, mask: np.ndarray, written: np.ndarray) -> tuple[n
     low, high = np.searchsorted(below, np.array([GROUND_QUANTILE, INK_QUANTILE]) * below[-1])
     stretch = np.interp(np.arange(256), [low + GRAIN * (high - low), max(high, low + 1)], [0, 255])
     ink = _without_lines(_evened(cv2.LUT(dark, stretch.astype(np.uint8))))
-    return ink & kept, float(high - low) / 255
+    return cv2.LUT(ink & kept, _NEAREST_TONE), float(high - low) / 255
 
 
 def _evened(ink: np.ndarray) -> np.ndarray:

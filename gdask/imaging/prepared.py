@@ -6,6 +6,8 @@ import numpy as np
 
 # Ink is resampled so that lines of ordinary spacing lie this many pixels apart.
 STANDARD_PITCH = 40
+# Ink has four tones, this far apart. They describe a hand as well as 256, in a quarter of the space.
+TONE_STEP = 85
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Writing:
     It may still be upside down: only the dictionary can tell.
     """
 
-    ink: np.ndarray  # uint8 (height, width); 0 is bare ground and 255 full ink
+    ink: np.ndarray  # uint8 (height, width); 0 is bare ground and 255 full ink, in steps of TONE_STEP
     to_photograph: np.ndarray  # (2, 3) affine map from the ink's (x, y) to the photograph's
     angle: float  # degrees counter-clockwise by which the lines are turned in the photograph, in (-90, 90]
     line_pitch: float  # in the photograph's pixels

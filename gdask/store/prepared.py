@@ -16,6 +16,7 @@ from gdask.imaging.scale.decision import extent_of
 from gdask.imaging.scale.measurement import Scale
 from gdask.store.location import Location
 from gdask.store.migration import format_1_outlines
+from gdask.store.packed_ink import PIXELS_A_BYTE, pack_ink, unpack_ink
 from gdask.store.segments import Segment
 
 NOTHING = Prepared((), ())
@@ -134,7 +135,7 @@ def pack(images: Sequence[PreparedImage]) -> Arrays:
         ),
         "outline_steps": np.concatenate([np.zeros((0, 2)), *(steps for _, steps, _ in pieces)]),
         "writings": np.reshape(measurements, (-1, len(WRITING_FIELDS))),
-        "ink": np.frombuffer(b"".join(each.ink.tobytes() for _, each in writings), np.uint8),
+        "packed_ink": np.concatenate([NO_INK.ravel(), *(pack_ink(each.ink) for _, each in writings)]),
         "previews": np.frombuffer(b"".join(each.preview for each in pictures), np.uint8),
     }
 
@@ -147,7 +148,6 @@ class PreparedSegment:
 
     def writings(self, row: int, ink: bool = True) -> list[Writing]:
         """An image's writings, the main one first. Without `ink`, only their measurements are read."""
-        starts = offsets(np.prod(self._measurements[:, 1:3], axis=1).astype(np.int64))
         writings = []
         for index in np.flatnonzero(self._measurements[:, 0] == row):
             _, height, width, angle, line_pitch, lines, *rest = self._measurements[index].tolist()
@@ -156,11 +156,7 @@ class PreparedSegment:
                 self._piece_at(row, to_photograph @ (width / 2, height / 2, 1)),
                 0,
             )
-            pixels = NO_INK
-            if ink:
-                pixels = self._segment.read("ink", starts[index], starts[index + 1]).reshape(
-                    int(height), int(width)
-                )
+            pixels = self._ink(index, int(height), int(width)) if ink else NO_INK
             writings.append(
                 Writing(pixels, to_photograph, angle, line_pitch, lines, int(piece), letter_height)
             )
@@ -186,6 +182,13 @@ class PreparedSegment:
         starts = offsets(self._images[:, IMAGE_FIELDS.index("preview_bytes")].astype(np.int64))
         preview = self._segment.read("previews", starts[row], starts[row + 1]).tobytes()
         return Preview(preview, tuple(map(int, box)), (int(width), int(height)), reduction)
+
+    def _ink(self, writing: int, height: int, width: int) -> np.ndarray:
+        sizes = np.prod(self._measurements[:, 1:3], axis=1).astype(np.int64)
+        if "ink" in self._segment.names:  # Format 1 has a byte for each pixel.
+            return self._segment.read("ink", *offsets(sizes)[writing : writing + 2]).reshape(height, width)
+        start, stop = offsets(-(-sizes // PIXELS_A_BYTE))[writing : writing + 2]
+        return unpack_ink(self._segment.read("packed_ink", start, stop), height, width)
 
     def _piece_at(self, row: int, point: np.ndarray) -> int:
         """The piece nearest a point, for format 1, which does not say on which a writing lies."""

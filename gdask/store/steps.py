@@ -67,7 +67,7 @@ STEPS = {
             "pieces": Array(np.float32, ("piece", "piece_field")),
             "outline_steps": Array(np.int16, ("point", "axis"), SMALL),
             "writings": Array(np.float64, ("writing", "writing_field")),
-            "ink": Array(np.uint8, ("pixel",), LARGE // 2),
+            "packed_ink": Array(np.uint8, ("ink_byte",), LARGE // 8),
             "previews": Array(np.uint8, ("byte",), 4 * SMALL),
         },
     ),

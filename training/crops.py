@@ -37,9 +37,8 @@ def crop(sheet: Sheet, rng: np.random.Generator) -> dict[str, np.ndarray]:
         )
     mirror, stretch = rng.choice([1, 1, 1, -1]), log_uniform(rng, 0.82, 1.22)
     along = turn(own_angle) @ np.diag([mirror * stretch, 1, 1]) @ turn(-own_angle)
-    to_sheet = (
-        shift(*centre) @ along @ turn(-angle) @ scaling(1 / zoom, 1 / zoom) @ shift(-SIDE / 2, -SIDE / 2)
-    )
+    off_centre = rng.normal(-SIDE / 2, 0 if is_strip else SIDE / 8, 2)
+    to_sheet = shift(*centre) @ along @ turn(-angle) @ scaling(1 / zoom, 1 / zoom) @ shift(*off_centre)
     grey = _exposed(_resampled(sheet.grey, to_sheet, zoom), rng)
     planes = features(255 - grey if is_pale else grey)
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
@@ -59,9 +58,11 @@ def crop(sheet: Sheet, rng: np.random.Generator) -> dict[str, np.ndarray]:
 
 def _place(sheet: Sheet, rng: np.random.Generator) -> tuple[np.ndarray, tuple[float, float, float]]:
     """A point of the sheet, most often on writing or a decoy, and the block that sets the crop's scale."""
-    points = (rng.random((30 if rng.random() < 0.75 else 1, 2)) * sheet.owner.shape).astype(int)
+    points = (rng.random((1500, 2)) * sheet.owner.shape).astype(int)
     owners = sheet.owner[points[:, 0], points[:, 1]]
-    first = int(np.argmax(owners >= FIRST_BLOCK))
+    # Writing is sought for its own sake, or a scrap of a few letters would be lost among the decoys.
+    sought = [(owners >= FIRST_BLOCK) & (owners < DECOY), owners >= FIRST_BLOCK, owners >= 0]
+    first = int(np.argmax(sought[rng.choice(3, p=[0.35, 0.45, 0.2])]))
     index = int(owners[first]) - FIRST_BLOCK if FIRST_BLOCK <= owners[first] < DECOY else 0
     block = sheet.blocks[index] if sheet.blocks else (12, 30, 0)
     return points[first, ::-1], block

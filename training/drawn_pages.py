@@ -86,7 +86,11 @@ def _write(
     row, length = lines[0].shape
     spacing = log_uniform(rng, 1.55, 3.4) if rng.random() < 0.75 else rng.uniform(3.4, 6.5)
     pitch = height * (rng.uniform(3.9, 7) if chant else spacing)
-    mark, style, ragged = sheet.add(height, pitch, 0), int(rng.integers(10**6)), rng.choice([0.05, 0.05, 0.5])
+    mark, style, ragged = (
+        sheet.add(height, pitch, 0),
+        int(rng.integers(10**6)),
+        rng.choice([0.05, 0.05, 0.5, 0.9], p=[0.35, 0.3, 0.25, 0.1]),
+    )
     column, owner = np.zeros((tall + 2 * row, wide), np.float32), np.zeros((tall + 2 * row, wide), np.uint8)
     # A calendar or a table has columns only a letter or two wide.
     cells = np.sin(np.cumsum(rng.uniform(0.2, 2, 64).repeat(20)[:wide]) / height) > rng.uniform(-0.2, 0.5)

@@ -35,7 +35,7 @@ def draw_scene(page: Sheet, rng: np.random.Generator) -> Sheet:
     y, x = places[rng.integers(len(places))] if len(places) else np.array(page.grey.shape) // 2
     to_page = shift(x, y) @ turn(-angle) @ scaling(1 / zoom, 1 / zoom) @ shift(-SIDE / 2, -SIDE / 2)
     grey = sample(page.grey, to_page, shape).astype(np.float32)
-    mask = _scrap(log_uniform(rng, 26, 210), rng) & (sample(np.ones_like(page.grey), to_page, shape) > 0)
+    mask = _scrap(log_uniform(rng, 26, 170), rng) & (sample(np.ones_like(page.grey), to_page, shape) > 0)
     if tone.mean() < 90 and rng.random() < 0.7:
         cards[_back_with_tissue(tone, mask, rng)] = DECOY
     rim = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(1, 4))
@@ -83,23 +83,30 @@ def _back_with_tissue(tone: np.ndarray, mask: np.ndarray, rng: np.random.Generat
         cv2.line(
             cover, (SIDE / 2 + offset).astype(int), (end + offset).astype(int), 1, int(rng.uniform(15, 150))
         )
-    tone += cover * rng.uniform(20, 100) * (0.7 + rng.uniform(0.3, 1.4) * _fibres(rng))
+    tone += cover * _tissue(rng)
     return cover > 0
 
 
-def _fibres(rng: np.random.Generator) -> np.ndarray:
-    """Pale fibres from 0 to 1. The dark gaps between them can be as large as letters."""
-    side, length = int(SIDE / log_uniform(rng, 1, 3.5)), log_uniform(rng, 10, 50)
-    fibres, drift = np.zeros((side, side), np.uint8), rng.normal(0, length / 3, 2)
-    count = int(side**2 * rng.uniform(0.03, 0.14) / length)
-    for brightness in (70, 140, 255):
+def _tissue(rng: np.random.Generator) -> np.ndarray:
+    """The brightness that a mat of pale fibres adds. The gaps between them can be as large as letters."""
+    side, length = int(SIDE / log_uniform(rng, 1.2, 5)), log_uniform(rng, 10, 60)
+    drift, layers = rng.normal(0, length / 3, 2), rng.integers(3, 12)
+    count = int(side**2 * rng.uniform(0.05, 0.25) / length)
+    depth = rng.uniform(0, 0.12) * layers * fractal_noise((side, side), log_uniform(rng, 3, 20), rng, 3)
+    for _ in range(layers):
         steps = rng.normal(0, length / 2, (count, 1, 2)) + drift + rng.normal(0, length / 8, (count, 3, 2))
         lines = rng.random((count, 1, 2)) * side + steps.cumsum(axis=1) - steps.sum(axis=1, keepdims=True) / 2
-        layer = cv2.polylines(np.zeros_like(fibres), list(lines.astype(np.int32)), False, brightness)
-        fibres = cv2.addWeighted(fibres, 0.8, layer, 0.7, 0)
-    texture = cv2.GaussianBlur(fibres / np.float32(255), (0, 0), rng.uniform(0.4, 1.1))
-    texture += rng.uniform(0.03, 0.16) * fractal_noise(texture.shape, log_uniform(rng, 3, 14), rng, 3)
-    return cv2.resize(texture, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        depth += cv2.polylines(np.zeros((side, side), np.uint8), list(lines.astype(np.int32)), False, 1)
+    # Fibres hide one another, so a thick mat is even but for its holes.
+    depth = cv2.GaussianBlur(depth, (0, 0), rng.uniform(0.4, 1.1)).clip(0)
+    cover = 1 - np.exp(-depth / depth.mean() * log_uniform(rng, 0.4, 2))
+    cover = cv2.resize(cover, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    return rng.uniform(30, 120) * (1 + rng.uniform(0.3, 1.3) * (cover - 1))
+
+
+def _swatch(rng: np.random.Generator) -> np.ndarray:
+    """A strip of tissue on black."""
+    return rng.uniform(20, 70) + _tissue(rng)[: rng.integers(80, 300)].clip(0)
 
 
 def _lay(tone: np.ndarray, owner: np.ndarray, card: np.ndarray, rng: np.random.Generator) -> None:
@@ -169,6 +176,24 @@ def _target(rng: np.random.Generator) -> np.ndarray:
     return _toned(np.asarray(card) / np.float32(255), rng)
 
 
+def _table(rng: np.random.Generator) -> np.ndarray:
+    """A ruled table of small figures, such as a target's colour values, often dark grey on dark."""
+    size, choices = int(log_uniform(rng, 9, 28)), fonts(PRINT)
+    font = ImageFont.truetype(choices[rng.integers(len(choices))], size)
+    rows, pitch, width = rng.integers(2, 6), size * rng.uniform(1, 1.5), size * rng.uniform(3.3, 5)
+    card = Image.new("L", (SIDE, int(pitch * (rows + 1.6))))
+    draw = ImageDraw.Draw(card)
+    for x in np.arange(0, SIDE, width):
+        draw.line([(x, 0), (x, pitch * rows)], int(rng.integers(100, 256)))
+        for row in range(rows):
+            draw.text((x + size / 3, row * pitch), f"{rng.normal(20, 30):.2f}", 255, font)
+    draw.text(
+        (rng.uniform(0, 200), pitch * (rows + 0.2)), " ".join(rng.choice(CAPTION.split(), 5)), 255, font
+    )
+    ink = np.asarray(card) / np.float32(255)
+    return _toned(ink, rng) if rng.random() < 0.5 else rng.uniform(20, 70) * (1 - rng.uniform(0.3, 0.8) * ink)
+
+
 def _chart(rng: np.random.Generator) -> np.ndarray:
     side, shape = int(log_uniform(rng, 8, 60)), (rng.integers(1, 4), rng.integers(5, 20))
     tones = np.sort(rng.uniform(10, 250, shape)) if rng.random() < 0.5 else rng.uniform(10, 250, shape)
@@ -183,4 +208,4 @@ def _book_edge(rng: np.random.Generator) -> np.ndarray:
     return _toned(ornament.rules((int(rng.uniform(20, 90)), SIDE), rng) * rng.uniform(0.3, 1), rng)
 
 
-CARDS = (_label, _label, _label, _ruler, _target, _target, _chart, _book_edge)
+CARDS = (_label, _label, _label, _ruler, _target, _target, _table, _table, _chart, _book_edge, _swatch)

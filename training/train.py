@@ -30,7 +30,7 @@ from training.sheet import Sheet
 
 SHIPPED = Path(__file__).parents[1] / "gdask" / "imaging" / "detector"
 # The share of the crops that each kind of sheet gives.
-MIXTURE = {"pages": 0.17, "fragments": 0.15, "drawn": 0.3, "blank": 0.08, "scenes": 0.3}
+MIXTURE = {"pages": 0.17, "fragments": 0.15, "drawn": 0.27, "blank": 0.08, "scenes": 0.33}
 HANDS, DRAWN, BLANK, SCENES = 300, 900, 350, 1800
 BATCH, RATE, DECAY = 24, 4e-3, 0.02
 

@@ -72,12 +72,12 @@ def trace(
         return Steps(nothing, nothing, Prepared((), (), "too small or too narrow to hold writing"))
     levels = pyramid(grey[rows, columns], shift(columns.start, rows.start))
     found = map_writing(levels)
-    if found.is_negative:
-        pixels = pixels.copy()
-        pixels[..., :3] ^= 255
-        grey = as_grey(pixels)
-        levels = pyramid(grey[rows, columns], levels[0].to_photograph)
-        found = map_writing(levels)
+    if found.may_be_negative:  # Or the marks are fibres of tissue, stars in a picture or a chart's numerals.
+        inverted = pyramid(~levels[0].grey, levels[0].to_photograph)
+        if (found_inverted := map_writing(inverted)).outdoes(found):
+            pixels = pixels.copy()
+            pixels[..., :3] ^= 255
+            grey, levels, found = ~grey, inverted, found_inverted
     foreground, masks = _segment(Scene.of(pixels, found), grey, settings, aids or {})
     if not masks and correction.insists:
         masks = [np.ones_like(foreground)]

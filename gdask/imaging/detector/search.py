@@ -30,7 +30,7 @@ class WritingMap:
     log_height: np.ndarray  # of the letters, in the photograph's pixels
     log_pitch: np.ndarray
     to_photograph: np.ndarray  # 3 × 3
-    is_negative: bool  # most of the writing is pale on a dark ground, and so is not on this map
+    may_be_negative: bool  # there are more pale marks on a dark ground than there is writing
 
     @property
     def step(self) -> float:
@@ -42,6 +42,10 @@ class WritingMap:
         """About how many letters each place holds; none where writing is unlikely."""
         likely = self.probability * (self.probability > 0.5)
         return likely * np.exp(-2 * self.log_height) * np.float32(self.step**2 / LETTER_AREA)
+
+    def outdoes(self, other: "WritingMap") -> bool:
+        """Whether it shows more than a little writing, and more than the other does."""
+        return bool(self.letters.sum() > max(other.letters.sum(), LITTLE))
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def map_writing(levels: list[Level]) -> WritingMap:
 
 def _worth_reading(level: Level, coarser: list[_Reading]) -> tuple[int, int, int, int] | None:
     """The left, top, right and bottom of the part of a level to read, if any."""
-    found = sum(each.letters(channel, net.USUAL) for each in coarser for channel in (net.WRITING, net.PALE))
+    found = sum(each.letters(net.WRITING, net.USUAL) for each in coarser)
     if not coarser or level.grey.size <= (IF_LITTLE if found < LITTLE else ALWAYS):
         return 0, 0, level.grey.shape[1], level.grey.shape[0]
     if not _shows_smaller(coarser[-1]):
@@ -104,7 +108,7 @@ def _read(level: Level, box: tuple[int, int, int, int]) -> _Reading:
 def _merged(readings: list[_Reading], whole: Level) -> WritingMap:
     """One map, as fine as the finest reading that holds writing. Each place is told by the surest level."""
     pale, dark = (sum(each.letters(kind, net.USUAL) for each in readings) for kind in (net.PALE, net.WRITING))
-    is_negative = pale > max(dark, LITTLE)
+    may_be_negative = pale > max(dark, LITTLE)
     readings = [each for each in readings if each.channels[net.WRITING].max() > 0] or readings
     ratio = readings[-1].scale * net.CELL / 2 / whole.scale
     to_photograph = whole.to_photograph @ scaling(ratio, ratio)
@@ -130,7 +134,7 @@ def _merged(readings: list[_Reading], whole: Level) -> WritingMap:
         np.copyto(measures, own, where=(sureness > surest)[..., None])
         surest, probability = np.maximum(surest, sureness), np.maximum(probability, here)
     cosine, sine, log_height, log_pitch = cv2.split(measures)
-    return WritingMap(probability, cosine + 1j * sine, log_height, log_pitch, to_photograph, is_negative)
+    return WritingMap(probability, cosine + 1j * sine, log_height, log_pitch, to_photograph, may_be_negative)
 
 
 def _spread(cells: np.ndarray, to_cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,6 +1,11 @@
 """The writing detector's layers and loss, in PyTorch."""
 
+from functools import partial
+from pathlib import Path
+
+import onnx
 import torch
+from onnx import numpy_helper
 from torch import nn
 from torch.nn import functional
 
@@ -31,6 +36,30 @@ class Detector(nn.Module):
         for layer in self.context:
             hidden = hidden + layer(hidden)
         return self.head(hidden)
+
+    @torch.no_grad()
+    def start_from(self, weights: Path, planes: torch.Tensor) -> None:
+        """Take over exported weights. Exporting folded the batch norms away, so a batch restores them."""
+        graph = onnx.load(weights).graph
+        stored = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in graph.initializer}
+        folded = [[stored[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"]
+        *layers, last = [*self.strokes, *self.context, *self.head]
+        last.weight.copy_(folded[-1][0])
+        last.bias.copy_(folded[-1][1])
+        hooks = []
+        for (convolution, norm, _), (weight, bias) in zip(layers, folded[:-1], strict=True):
+            convolution.weight.copy_(weight)
+            hooks.append(norm.register_forward_pre_hook(partial(_as_identity, bias)))
+        self(planes)
+        for hook in hooks:
+            hook.remove()
+
+
+def _as_identity(bias: torch.Tensor, norm: nn.BatchNorm2d, inputs: tuple[torch.Tensor]) -> None:
+    """Set a batch norm so that it only adds `bias` to this input."""
+    variance, mean = torch.var_mean(inputs[0], dim=(0, 2, 3))
+    norm.weight.copy_((variance + norm.eps).sqrt())
+    norm.bias.copy_(mean + bias)
 
 
 def losses(answers: torch.Tensor, batch: dict[str, torch.Tensor]) -> torch.Tensor:

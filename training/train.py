@@ -32,7 +32,7 @@ SHIPPED = Path(__file__).parents[1] / "gdask" / "imaging" / "detector"
 # The share of the crops that each kind of sheet gives.
 MIXTURE = {"pages": 0.17, "fragments": 0.15, "drawn": 0.27, "blank": 0.08, "scenes": 0.33}
 HANDS, DRAWN, BLANK, SCENES = 300, 900, 350, 1800
-BATCH, RATE, DECAY = 24, 4e-3, 0.02
+BATCH, RATE, DECAY = 24, 2.5e-3, 0.02
 
 
 def gather_sheets(data: Path, work: Path) -> dict[str, list[Sheet]]:
@@ -59,6 +59,15 @@ def gather_sheets(data: Path, work: Path) -> dict[str, list[Sheet]]:
     }
 
 
+def draw_batch(
+    sheets: dict[str, list[Sheet]], size: int, rng: np.random.Generator
+) -> dict[str, torch.Tensor]:
+    """Fresh crops from a mixture of the sheets."""
+    kinds = rng.choice(list(MIXTURE), size, p=list(MIXTURE.values()))
+    crops = [crop(sheets[kind][rng.integers(len(sheets[kind]))], rng) for kind in kinds]
+    return {name: torch.from_numpy(np.stack([each[name] for each in crops])) for name in crops[0]}
+
+
 def train(
     network: Detector, sheets: dict[str, list[Sheet]], steps: int, seed: int, bfloat16: bool, checkpoint: Path
 ) -> None:
@@ -71,10 +80,7 @@ def train(
             state[name].load_state_dict(saved)
     recent = []
     for step in range(schedule.last_epoch + 1, steps + 1):
-        rng = np.random.default_rng([seed, step])
-        kinds = rng.choice(list(MIXTURE), BATCH, p=list(MIXTURE.values()))
-        crops = [crop(sheets[kind][rng.integers(len(sheets[kind]))], rng) for kind in kinds]
-        batch = {name: torch.from_numpy(np.stack([each[name] for each in crops])) for name in crops[0]}
+        batch = draw_batch(sheets, BATCH, np.random.default_rng([seed, step]))
         with torch.autocast("cpu", enabled=bfloat16):
             answers = network(batch["features"].contiguous(memory_format=torch.channels_last))
         parts = losses(answers.float(), batch)
@@ -114,6 +120,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=14_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--bfloat16", action="store_true", help="quicker where the processor has it")
+    parser.add_argument("--start", type=Path, help="weights to go on from, for which fewer steps will do")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -122,6 +129,10 @@ def main() -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     network, checkpoint = Detector().to(memory_format=torch.channels_last), arguments.work / "checkpoint.pt"
     sheets = gather_sheets(arguments.data, arguments.work)
+    if arguments.start:
+        network.start_from(
+            arguments.start, draw_batch(sheets, 20 * BATCH, np.random.default_rng(0))["features"]
+        )
     train(network, sheets, arguments.steps, arguments.seed, arguments.bfloat16, checkpoint)
     export(network, arguments.data, arguments.out)
 

@@ -1,15 +1,64 @@
-"""x"""
+"""Says why, and how much, the preparation of a photograph is in doubt."""
 
 from typing import NamedTuple
 
+import numpy as np
+
+from gdask.imaging.detector.search import WritingMap
+from gdask.imaging.find_writings import Finding
+from gdask.imaging.prepared import Correction
+
 
 class Caution(NamedTuple):
+    """A reason for doubt in a scholar's words, and its weight from 0 to 1."""
+
     reason: str
     doubt: float
 
 
+class Check(NamedTuple):
+    """A measurement's usual value, and the value from which the photograph is marked."""
+
+    reason: str
+    usual: float
+    marked: float
+
+    def caution(self, measured: float) -> Caution:
+        """No doubt at the usual value, one half at the marked one, and nearly full doubt far beyond it."""
+        excess = max((measured - self.usual) / (self.marked - self.usual), 0) ** 2
+        return Caution(self.reason, excess / (1 + excess))
+
+
+MARKED = 0.5
+NONE = Caution("", 0.0)
 WAY_UP = Caution("the writing may be upside down", 0.6)
+NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.75)  # the detector's probability
+DIRECTION = Check("the direction of the lines is unclear", usual=0, marked=5)  # degrees of disagreement
+SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.4)  # how clearly they repeat
+OVERLOOKED = Check("there may be faint writing", usual=0, marked=10)  # letters seen, but in no block
+# Fewer lines than this have no spacing to be wrong about.
+LEAST_LINES = 3
 
 
-def caution_for(findings, found, correction):
-    return "", 0.0
+def caution_for(findings: list[Finding], found: WritingMap, correction: Correction) -> Caution:
+    """The gravest doubt about a photograph. Its reason is empty unless the doubt is enough to mark it.
+
+    What a user has corrected is not in doubt.
+    """
+    gravest = max(_doubts(findings, found, correction), key=lambda each: each.doubt, default=NONE)
+    return gravest if gravest.doubt >= MARKED else gravest._replace(reason="")
+
+
+def _doubts(findings: list[Finding], found: WritingMap, correction: Correction) -> list[Caution]:
+    if not findings:
+        return [OVERLOOKED.caution(float(np.sum(found.letters)))]
+    lines = findings[0].lines
+    doubts = []
+    if not correction.insists:
+        doubts.append(NOT_WRITING.caution(lines.block.probability))
+    if correction.angle is None:
+        doubts.append(DIRECTION.caution(lines.turned))
+    if correction.line_pitch is None and findings[0].writing.lines >= LEAST_LINES:
+        # The ink and the detector each give a pitch: it is unsure if the ink is vague and they differ.
+        doubts.append(SPACING.caution(lines.repeat - lines.stretched))
+    return doubts

@@ -149,7 +149,7 @@ class PreparedSegment:
     def writings(self, row: int, ink: bool = True) -> list[Writing]:
         """An image's writings, the main one first. Without `ink`, only their measurements are read."""
         writings = []
-        for index in np.flatnonzero(self._measurements[:, 0] == row):
+        for index in np.flatnonzero(self._measurements[:, 0] == row).tolist():
             _, height, width, angle, line_pitch, lines, *rest = self._measurements[index].tolist()
             to_photograph = np.reshape(rest[:6], (2, 3))
             piece, letter_height = rest[6:] or (

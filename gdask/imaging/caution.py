@@ -6,6 +6,7 @@ import numpy as np
 
 from gdask.imaging.detector.search import WritingMap
 from gdask.imaging.find_writings import Finding
+from gdask.imaging.lines.blocks import turn_between
 from gdask.imaging.prepared import Correction
 
 
@@ -32,9 +33,10 @@ class Check(NamedTuple):
 MARKED = 0.5
 NONE = Caution("", 0.0)
 WAY_UP = Caution("the writing may be upside down", 0.6)
-NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.75)  # the detector's probability
+NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.8)  # the detector's probability
 DIRECTION = Check("the direction of the lines is unclear", usual=0, marked=5)  # degrees of disagreement
-SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.4)  # how clearly they repeat
+SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.3)  # how clearly they repeat
+CROSSWISE = Check("the lines may run the other way", usual=0, marked=0.3)  # the share of them that do
 OVERLOOKED = Check("there may be faint writing", usual=0, marked=10)  # letters seen, but in no block
 # Fewer lines than this have no spacing to be wrong about.
 LEAST_LINES = 3
@@ -57,8 +59,16 @@ def _doubts(findings: list[Finding], found: WritingMap, correction: Correction) 
     if not correction.insists:
         doubts.append(NOT_WRITING.caution(lines.block.probability))
     if correction.angle is None:
-        doubts.append(DIRECTION.caution(lines.turned))
+        doubts += [DIRECTION.caution(lines.turned), CROSSWISE.caution(_crosswise_share(findings))]
     if correction.line_pitch is None and findings[0].writing.lines >= LEAST_LINES:
         # The ink and the detector each give a pitch: it is unsure if the ink is vague and they differ.
         doubts.append(SPACING.caution(lines.repeat - lines.stretched))
     return doubts
+
+
+def _crosswise_share(findings: list[Finding]) -> float:
+    """The share of the main piece's lines that lie across its main writing, as the columns of a table do."""
+    main = findings[0].writing
+    blocks = [each.lines.block for each in findings if each.writing.piece == main.piece]
+    across = [turn_between(block.angle, main.angle) > 45 for block in blocks]
+    return float(np.average(across, weights=[block.length + 1 for block in blocks]))

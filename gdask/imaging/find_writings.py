@@ -18,7 +18,7 @@ LEAST_LETTERS = 3
 # Two pages are levelled apart if their angles differ by this many degrees.
 LEAST_PAGE_TURN = 3
 # Fainter marks, as a share of the ground's brightness, are grain or show through from the other side.
-LEAST_CONTRAST = 0.06
+LEAST_CONTRAST = 0.09
 # Beside other writing on its piece, what has less than this share of its contrast shows through.
 SHOW_THROUGH = 0.4
 # A block answers to a corrected angle or pitch if it is within so many degrees, or this factor.

@@ -11,7 +11,7 @@ import numpy as np
 
 from gdask.imaging.caution import caution_for
 from gdask.imaging.deskew import Piece
-from gdask.imaging.detector.search import WritingMap, map_writing
+from gdask.imaging.detector.search import WritingMap, map_writing, second_look
 from gdask.imaging.find_writings import find_writings
 from gdask.imaging.prepared import Correction, Prepared
 from gdask.imaging.pyramid import pyramid
@@ -78,6 +78,7 @@ def trace(
             pixels = pixels.copy()
             pixels[..., :3] ^= 255
             grey, levels, found = ~grey, inverted, found_inverted
+    found = second_look(levels, found)
     foreground, masks = _segment(Scene.of(pixels, found), grey, settings, aids or {})
     if not masks and correction.insists:
         masks = [np.ones_like(foreground)]

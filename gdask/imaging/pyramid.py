@@ -37,6 +37,12 @@ def pyramid(grey: np.ndarray, to_photograph: np.ndarray) -> list[Level]:
     return levels
 
 
+def between(levels: list[Level]) -> list[Level]:
+    """The pyramid whose levels lie half an octave below these."""
+    grey = cv2.resize(levels[0].grey, None, fx=0.5**0.5, fy=0.5**0.5)
+    return pyramid(grey, levels[0].to_photograph @ scaling(2**0.5, 2**0.5))
+
+
 def resample(levels: list[Level], to_photograph: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The picture of `shape` that a map places in the photograph, from the coarsest level that suffices."""
     scale = 1.1 * np.hypot(*to_photograph[0, :2])

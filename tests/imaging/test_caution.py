@@ -4,7 +4,7 @@ import pytest
 
 from gdask.demo.camera import photograph
 from gdask.imaging import prepare as preparing
-from gdask.imaging.caution import DIRECTION, MARKED, NOT_WRITING, OVERLOOKED, SPACING, caution_for
+from gdask.imaging.caution import CROSSWISE, DIRECTION, MARKED, NOT_WRITING, OVERLOOKED, SPACING, caution_for
 from gdask.imaging.prepared import Correction
 from tests.imaging.photographs import DEFAULT, side
 
@@ -52,6 +52,13 @@ def test_the_gravest_doubt_is_given_and_ranks_the_photograph(plain):
     grave = caution_for(spoiled(finding, probability=0.7, turned=15), found, Correction())
     assert (slight.reason, grave.reason) == (NOT_WRITING.reason, DIRECTION.reason)
     assert MARKED < slight.doubt < grave.doubt < 1
+
+
+def test_as_much_writing_across_the_main_one_puts_its_direction_in_doubt(plain):
+    finding, found = plain
+    across = replace(finding, lines=replace(finding.lines, block=replace(finding.lines.block, angle=-80)))
+    assert caution_for([finding, finding], found, Correction()).reason == ""
+    assert caution_for([finding, across], found, Correction()).reason == CROSSWISE.reason
 
 
 def test_a_side_called_blank_is_marked_if_letters_were_seen_on_it(plain):

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from gdask.imaging.detector import features as net
 from gdask.imaging.detector.network import answers
-from gdask.imaging.pyramid import Level
+from gdask.imaging.pyramid import Level, between
 from gdask.imaging.rasters import as_bytes, sample, scaling, shift
 
 # Levels of up to so many pixels are read: always; if coarser ones show little; where they show small writing.
@@ -19,6 +19,8 @@ LITTLE, LEAST_SMALLER = 30, 25
 LETTER_AREA = 2.5
 # The part of a level that is read reaches this many cells beyond the small writing.
 CONTEXT = 4
+# On a plain page, the writing's mean probability is above this.
+SURE = 0.65
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class WritingMap:
         """About how many letters each place holds; none where writing is unlikely."""
         likely = self.probability * (self.probability > 0.5)
         return likely * np.exp(-2 * self.log_height) * np.float32(self.step**2 / LETTER_AREA)
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether most of what it takes for writing is not plainly so."""
+        return bool(np.sum(self.probability**2) < SURE * np.sum(self.probability))
 
     def outdoes(self, other: "WritingMap") -> bool:
         """Whether it shows more than a little writing, and more than the other does."""
@@ -74,6 +81,14 @@ def map_writing(levels: list[Level]) -> WritingMap:
             level = levels[0].doubled()
             readings.append(_read(level, _around_smaller(level, readings[-1])))
     return _merged(readings, levels[0])
+
+
+def second_look(levels: list[Level], found: WritingMap) -> WritingMap:
+    """The map, or a better one from between the levels: at one size, a dense hand may look like a weave."""
+    if not found.is_unsure:
+        return found
+    other = map_writing(between(levels))
+    return other if other.outdoes(found) and not other.is_unsure else found
 
 
 def _worth_reading(level: Level, coarser: list[_Reading]) -> tuple[int, int, int, int] | None:

@@ -28,6 +28,15 @@ def test_lines_are_found_at_any_pitch(pitch):
     assert turn_between(writing.angle, 10) < 2
 
 
+@pytest.mark.parametrize("zoom", [0.7, 0.8, 0.9, 1, 1.1, 1.2])
+def test_a_tight_crop_of_a_dense_hand_is_read_whole_at_every_size(zoom):
+    pen = cv2.resize(
+        side(0, lines=12).ink[100:450, 100:550], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
+    )
+    image = cv2.merge([(200 - 140 * pen).astype(np.uint8)] * 3)
+    assert ink_on(image.shape, *prepare(image, DEFAULT).writings)[pen > 0.9].mean() > 0.8
+
+
 def page(*columns):
     """A tight crop of parchment with columns of writing, each (top, left, ink)."""
     cover = np.zeros((900, 1300), np.float32)

@@ -14,7 +14,7 @@ from gdask.imaging.segment.colours import GAMMA, PENALTY, by_saturation
 from gdask.imaging.segment.examples import learn_aids
 from gdask.imaging.segment.scene import Scene
 from gdask.imaging.settings import PrepareSettings
-from tests.imaging.photographs import iou, lay, side, table
+from tests.imaging.photographs import enlarged, iou, lay, side, table
 
 SVM = PrepareSettings(segmentation="colour-svm", examples=[("leaf.jpg", "mask.png")])
 
@@ -45,7 +45,11 @@ def test_the_svm_outlines_a_leaf_that_it_has_not_seen(aids):
 
 def test_the_svm_follows_its_examples(example):
     aids = learn_aids(SVM, [(example.image, (~example.mask).astype(np.uint8))], None)
-    assert iou(trace(example.image, SVM, aids).foreground, ~example.mask) > 0.85
+    # The foreground also holds whatever writing lies on.
+    assert (
+        enlarged(trace(example.image, SVM, aids).foreground, example.mask.shape)[~example.mask].mean() > 0.9
+    )
+    assert iou(trace(example.image, SVM, aids).foreground, example.mask) < 0.6
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from benchmarks.torn import NAMES, Torn
-from gdask.matching.calibration import MOST_PARTNERS
+from benchmarks.scored import TORN, Scored
+from gdask.matching.learning import MOST_PARTNERS
 from gdask.pipeline.execution.cluster import Cluster
 
 SPARSE_DRAWS, SMALL_DRAWS = 4, 6
@@ -30,24 +30,24 @@ def twenty(joins: list[list[str]]) -> list[str]:
     return [mark for n, join in enumerate(joins) for mark in join[: (3, 3, 2, 2, 1)[min(n, 4)]]][:20]
 
 
-def measured(torn: Torn, results, shelfmarks=None) -> dict[str, float]:
-    matches = torn.matches(results)
-    manuscripts = torn.manuscripts if shelfmarks is None else torn.manuscripts[shelfmarks]
+def measured(collection: Scored, results, shelfmarks=None) -> dict[str, float]:
+    matches = collection.matches(results)
+    manuscripts = collection.manuscripts if shelfmarks is None else collection.manuscripts[shelfmarks]
     matches = matches[matches["query"].isin(manuscripts.index) & matches["shelfmark"].isin(manuscripts.index)]
     sizes = manuscripts.value_counts()
     true, likely = (sizes * (sizes - 1)).sum(), matches[matches["probability"] > 0.5]
     given = matches["probability"].where(matches["true"], 1 - matches["probability"]).clip(FLOOR)
     unlisted = true - matches["true"].sum()
-    figures = torn.scored(results, shelfmarks)
+    figures = collection.scored(results, shelfmarks)
     if not (matches["probability"] >= 0.9).any():
         figures.pop("sure_precision", None)
     figures["log_loss_a_query"] = -(np.log(given).sum() + unlisted * np.log(FLOOR)) / len(manuscripts)
     return figures | ({"pair_f1": 2 * likely["true"].sum() / (len(likely) + true)} if true else {})
 
 
-def at_full_size(torn: Torn, results) -> dict[str, float]:
+def at_full_size(collection: Scored, results) -> dict[str, float]:
     """Strangers' scores fall off exponentially; the prior is the most that gdask allows at that size."""
-    matches, leaves = torn.matches(results), len(torn.manuscripts)
+    matches, leaves = collection.matches(results), len(collection.manuscripts)
     strangers = np.sort(matches.loc[~matches["true"], "score"])[::-1][: int(TAIL * leaves**2)]
     scale, figures = (strangers - strangers[-1]).mean(), {}
     for probability in (0.5, 0.9):
@@ -63,39 +63,38 @@ def mean_of(draws: list[dict[str, float]]) -> dict[str, float]:
     return pd.DataFrame(draws).mean().to_dict()
 
 
-def measure(torn: Torn, client) -> None:
-    whole = torn.run(client)
-    columns, extrapolated = {"whole": measured(torn, whole)}, at_full_size(torn, whole)
+def measure(collection: Scored, client) -> None:
+    whole = collection.run(client)
+    columns, extrapolated = {"whole": measured(collection, whole)}, at_full_size(collection, whole)
 
-    halves = [torn.shuffled_joins(0)[start::2] for start in (0, 1)]
     before, after = [], []
-    for known, other in (halves, halves[::-1]):
-        joins, tested = torn.work / "known.csv", [mark for join in other for mark in join]
-        pd.DataFrame({"join": [" + ".join(join) for join in known if len(join) > 1]}).to_csv(
-            joins, index=False
-        )
-        before.append(measured(torn, whole, tested))
-        after.append(measured(torn, torn.run(client, joins=joins), tested))
+    for joins, tested in collection.known_halves():
+        before.append(measured(collection, whole, tested))
+        after.append(measured(collection, collection.run(client, joins=joins), tested))
     columns |= {"half": mean_of(before), "half, trained": mean_of(after)}
 
-    loners = pd.read_csv(torn.folder / "no-joins.csv")["shelfmark"].unique().tolist()
-    columns["no joins"] = measured(torn, torn.run(client, loners), loners)
+    loners = pd.read_csv(collection.folder / "no-joins.csv")["shelfmark"].unique().tolist()
+    columns["no joins"] = measured(collection, collection.run(client, loners), loners)
     for choose, draws in ((sparse, SPARSE_DRAWS), (twenty, SMALL_DRAWS)):
-        parts = [choose(torn.shuffled_joins(seed)) for seed in range(draws)]
-        columns[choose.__name__] = mean_of([measured(torn, torn.run(client, part), part) for part in parts])
+        parts = [choose(collection.shuffled_joins(seed)) for seed in range(draws)]
+        columns[choose.__name__] = mean_of(
+            [measured(collection, collection.run(client, part), part) for part in parts]
+        )
         if choose is sparse:
             alone = [
-                measured(torn, torn.run(client, part, settings=["compare.neighbours=false"]), part)
+                measured(
+                    collection, collection.run(client, part, settings=["compare.neighbours=false"]), part
+                )
                 for part in parts
             ]
             columns["sparse, no neighbours"] = mean_of(alone)
-    print(f"\n{torn.folder.name}\n{pd.DataFrame(columns).round(3).to_string(na_rep='')}")
+    print(f"\n{collection.folder.name}\n{pd.DataFrame(columns).round(3).to_string(na_rep='')}")
     print(
         f"At {GENIZAH:,} leaves:",
         {name: round(float(value), 2) for name, value in extrapolated.items()},
         flush=True,
     )
-    torn.run(client)
+    collection.run(client)
 
 
 def main() -> None:
@@ -104,8 +103,8 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     with Cluster(None, None, print) as cluster:
-        for name in NAMES:
-            measure(Torn(arguments.data / name, arguments.work / name), cluster.connect())
+        for name in TORN:
+            measure(Scored(arguments.data / name, arguments.work / name), cluster.connect())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import gdask
-from benchmarks.torn import NAMES
+from benchmarks.scored import TORN
 
 # How many shelfmarks of each kind are made, and the manuscripts of their parts.
 EACH = 16
@@ -78,9 +78,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--collection", action="append", choices=NAMES)
+    parser.add_argument("--collection", action="append", choices=TORN)
     arguments = parser.parse_args()
-    for name in arguments.collection or NAMES:
+    for name in arguments.collection or TORN:
         work = arguments.work.resolve() / name
         work.mkdir(parents=True, exist_ok=True)
         hands, manuscripts = make(arguments.data.resolve() / name, work)

@@ -12,7 +12,7 @@ from PIL import Image, ImageFilter
 from threadpoolctl import threadpool_limits
 
 import gdask
-from benchmarks.torn import NAMES, Torn
+from benchmarks.scored import TORN, Scored
 
 LEAVES = 25
 
@@ -39,19 +39,21 @@ CHANGES = {
 }
 
 
-def measure(torn: Torn) -> pd.DataFrame:
-    results, rows = gdask.open(torn.work / "store"), []
-    catalogue = pd.read_csv(torn.folder / "catalogue.csv")
-    for shelfmark, *partners in torn.shuffled_joins(0)[:LEAVES]:
+def measure(collection: Scored) -> pd.DataFrame:
+    results, rows = gdask.open(collection.work / "store"), []
+    catalogue = pd.read_csv(collection.folder / "catalogue.csv")
+    for shelfmark, *partners in collection.shuffled_joins(0)[:LEAVES]:
         usual = set(results.query(shelfmark, top=len(partners)).matches["shelfmark"]) & set(partners)
         for name, change in CHANGES.items():
             files = []
             for image in map(Path, catalogue.loc[catalogue["shelfmark"] == shelfmark, "image"]):
                 with (
-                    Image.open(torn.folder / image) as picture,
-                    Image.open(torn.folder / "masks" / f"{image.stem}.png") as mask,
+                    Image.open(collection.folder / image) as picture,
+                    Image.open(collection.folder / "masks" / f"{image.stem}.png") as mask,
                 ):
-                    change(picture, mask).save(file := torn.work / f"changed-{len(files)}.jpg", quality=90)
+                    change(picture, mask).save(
+                        file := collection.work / f"changed-{len(files)}.jpg", quality=90
+                    )
                 files.append(file)
             try:
                 matches = results.query(images=files).matches.set_index("shelfmark")
@@ -66,7 +68,7 @@ def measure(torn: Torn) -> pd.DataFrame:
                     "partners kept": len(usual & set(first)) / len(usual) if usual else np.nan,
                 }
             )
-    print(f"{torn.folder.name}: {results.table('matches')['duplicate'].sum()} false duplicates")
+    print(f"{collection.folder.name}: {results.table('matches')['duplicate'].sum()} false duplicates")
     return pd.DataFrame(rows).groupby("change", sort=False).mean().round(2)
 
 
@@ -75,9 +77,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
-    for name in NAMES:
+    for name in TORN:
         with threadpool_limits(1):
-            print(measure(Torn(arguments.data / name, arguments.work / name)).to_string(), flush=True)
+            print(measure(Scored(arguments.data / name, arguments.work / name)).to_string(), flush=True)
 
 
 if __name__ == "__main__":

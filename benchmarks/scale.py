@@ -20,6 +20,7 @@ from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.cli.progress import ProgressDisplay
 from gdask.fingerprints import fingerprint
 from gdask.grouping.graphs import MatchGraph
+from gdask.matching.records import leaf_records
 from gdask.matching.top_k import COLUMNS
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.cluster import Cluster
@@ -60,20 +61,16 @@ def describe(job: Job, simulation: Simulation) -> Described:
     return Described(list_leaves(job, key, listed), key, pd.DataFrame())
 
 
-def publish(job: Job, described: Described, compared: Compared, grouped: Grouped) -> None:
-    """As much of a manifest as looking results up needs."""
+def images_of(described: Described) -> pd.DataFrame:
+    """An image for each leaf, of which nothing is known but the hand."""
     leaves = described.leaves
     named = {"shelfmark": leaves.shelfmark, "leaf": leaves.leaf, "leaf_number": range(len(leaves))}
-    images = images_table(named, ImageRecord)
-    paths = Paths(
-        leaves=leaves.segment.path,
-        measure=compared.gallery.measure_path,
-        compare=compared.compare,
-        calibrate=compared.calibrate,
-        group=grouped.group,
-        joins=grouped.joins.path,
-        block=len(compared.blocks[0]),
-    )
+    return images_table(named, ImageRecord)
+
+
+def publish(job: Job, described: Described, compared: Compared, grouped: Grouped) -> None:
+    """As much of a manifest as looking results up needs."""
+    paths = Paths(group=grouped.group, joins=grouped.joins.path, **compared.paths)
     unused = {
         "date": "",
         "version": "",
@@ -88,7 +85,7 @@ def publish(job: Job, described: Described, compared: Compared, grouped: Grouped
         id="simulated", config=config, stages=stages, paths=paths, calibration=compared.calibration, **unused
     )
     JsonFile(job.location, CURRENT).write(
-        {"manifest": write_manifest(job.location, "simulated", run, images, pd.DataFrame())}
+        {"manifest": write_manifest(job.location, "simulated", run, images_of(described), pd.DataFrame())}
     )
 
 
@@ -102,12 +99,16 @@ def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
     count, block = compared.blocks[-1].stop, len(compared.blocks[0])
     search, refine, group = (
         sum(job.inventory.segments[path].cpu_seconds for path in paths)
-        for paths in (compared.first_pass.paths, compared.compare + compared.calibrate, grouped.group)
+        for paths in (
+            compared.search,
+            [compared.gallery.learned_path, *compared.weigh, *compared.compare],
+            grouped.group,
+        )
     )
     first, second = np.ones((block, WIDTH), np.float32), np.ones((COLUMNS, WIDTH), np.float32)
     bare = np.median([cpu_seconds(lambda: first @ second.T) for _ in range(7)]) * count**2 / block / COLUMNS
     print(f"search: {search:,.0f} s, {search / bare:.2f} of a bare float32 product's {bare:,.0f} s")
-    print(f"neighbours, duplicates and log-odds: {refine:,.0f} s, {refine / bare:.2f} of the product")
+    print(f"weighing, neighbours and duplicates: {refine:,.0f} s, {refine / bare:.2f} of the product")
 
     links = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     queries = np.random.default_rng(0).choice(count, SAMPLED_QUERIES)
@@ -164,7 +165,10 @@ def main() -> None:
         with ProgressDisplay() as display, Cluster(None, arguments.workers, display.note) as cluster:
             job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
             described = describe(job, simulation)
-            compared = compare_leaves(job, described, KnownJoins(), cache)
+            records = leaf_records(
+                images_of(described), pd.DataFrame(index=range(arguments.leaves)), described.leaves.main
+            )
+            compared = compare_leaves(job, described, records.fields, KnownJoins(), cache)
             grouped = group_leaves(job, compared)
             publish(job, described, compared, grouped)
         print(f"{(time.perf_counter() - started) / 60:.0f} minutes; private memory: {watch}")
@@ -179,6 +183,11 @@ def main() -> None:
     )
     firsts = [job.inventory.segments[path].read("leaves")[:, 0].copy() for path in compared.compare]
     report_joins(simulation.hands, grouped.joins.read("labels"), np.concatenate(firsts))
+    print(
+        "{proposed_pairs:,} proposed pairs, of which {expected_false:,.0f} are expected to be false".format(
+            **grouped.joins.about
+        )
+    )
     report_queries(arguments.store, described.leaves.shelfmark)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.torn import NAMES, Torn
+from benchmarks.scored import TORN, Scored
 from gdask.evaluation.metrics import Roc
 from gdask.handwriting import score
 from gdask.handwriting.contours import describe_contours
@@ -59,12 +59,13 @@ def steps(reader: RunReader) -> Iterator[tuple[str, np.ndarray]]:
     yield "kinds of script damped", cosines(projected.hands)
     rows = reader.leaves.rows(np.arange(len(turned)))
     yield "split halves", score.score(rows, rows, np.float32([1, 0, 0, 0]))
-    yield "whole likeness and typicality", score.score(rows, rows, score.WEIGHTS)
+    yield "whole likeness and typicality", score.score(rows, rows, score.WEIGHTS[:4])
+    yield "distance", score.score(rows, rows, score.WEIGHTS)
     final = np.full((len(turned), len(turned) + 1), -np.inf)  # The last column takes the ends of lists.
     for block in reader.blocks():
         ranking = reader.ranking(block)
-        final[np.array(block)[:, None], ranking.leaves] = ranking.scores
-    yield "neighbours", final[:, :-1]
+        final[np.array(block)[:, None], ranking.leaves] = ranking.scored["score"]
+    yield "all other evidence", final[:, :-1]
 
 
 def figures(scores: np.ndarray, manuscripts: np.ndarray) -> str:
@@ -85,10 +86,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     arguments, columns = parser.parse_args(), {}
-    for name in NAMES:
-        torn = Torn(arguments.data / name, arguments.work / name)
-        reader = RunReader(Location.of(torn.work / "store"))
-        manuscripts = torn.manuscripts[reader.leaves.shelfmark].to_numpy()
+    for name in TORN:
+        collection = Scored(arguments.data / name, arguments.work / name)
+        reader = RunReader(Location.of(collection.work / "store"))
+        manuscripts = collection.manuscripts[reader.leaves.shelfmark].to_numpy()
         with threadpool_limits(1):
             columns[name] = {step: figures(scores, manuscripts) for step, scores in steps(reader)}
     print("top-1 / mAP / TPR", pd.DataFrame(columns).to_string(), sep="\n")

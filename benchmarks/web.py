@@ -99,7 +99,6 @@ def write_store(folder, count):
     for start in range(0, count, BLOCK):
         lists, groups = simulated_block(np.arange(start, min(start + BLOCK, count)), partners, rng)
         paths.compare.append(write("compare", lists))
-        paths.calibrate.append(write("calibrate", {"log_odds": lists["scores"] - 5}))
         paths.group.append(write("group", groups))
 
     known, none = joins[: len(joins) // 10, :2].astype(np.int32), np.zeros((0, 2), np.int32)
@@ -110,9 +109,11 @@ def write_store(folder, count):
     scores = np.linspace(12, -3, len(pairs))
     paths.joins = write(
         "joins",
-        {"labels": labels, "pairs": pairs, "scores": scores, "log_odds": scores - 5, "duplicates": none},
+        {"labels": labels, "pairs": pairs, "scores": scores, "duplicates": none},
     )
-    paths.measure = write("measure", {"known_joins": known, "known_no_joins": none})
+    paths.measure = write(
+        "measure", {"known_joins": known, "known_no_joins": none, "to_evidence": np.array([1.0, 0.0])}
+    )
     names = {name: leaves[name].to_numpy() for name in ("shelfmark", "leaf", "shelf")}
     paths.leaves = write("leaves", names | {"letters": rng.integers(20, 900, count)}, {"count": count})
     writing = Writing(rng.integers(256, size=(600, 600), dtype=np.uint8), np.eye(2, 3), 0, 40, 15)

@@ -46,7 +46,7 @@ class Results:
         return self._photo_query.answer([(Path(name).name, read_named(name)) for name in names], top)
 
     def table(self, name: str, top: int | None = None, across: str | None = None) -> pd.DataFrame:
-        """The whole of images, pieces, matches, groups, joins or discoveries.
+        """The whole of images, pieces, matches, evidence, groups, joins, scribes or discoveries.
 
         `top` keeps each query's first matches or groups, or the first discoveries. `across` keeps the
         discoveries that cross "volumes" or "libraries".

@@ -28,7 +28,9 @@ class CompareSettings(Section):
     top: int = Field(default=400, ge=1, le=2000)
     # Rescore each listed pair with the scores between the two leaves' likeliest matches.
     neighbours: bool = True
-    # Keep every pair's score in the store: 4 n² bytes.
+    # Kinds of evidence to leave out, by their names in the `evidence` table.
+    without: tuple[str, ...] = ()
+    # Keep every pair's score by the hand in the store: 4 n² bytes.
     keep_matrix: bool = False
 
 

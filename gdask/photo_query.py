@@ -11,19 +11,23 @@ import numpy as np
 from gdask.arrays import Arrays, stack
 from gdask.config import Config
 from gdask.errors import InputError, UnreadableImageError
-from gdask.evidence.combined import evidence_for
 from gdask.grouping.graphs import MatchGraph
 from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
+from gdask.handwriting.methods import method_for
 from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
+from gdask.matching.crowds import crowding
 from gdask.matching.gallery import Gallery
-from gdask.matching.rank_query import FirstPass, rank_query
+from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE
-from gdask.matching.search import Queries
+from gdask.matching.records import photograph_record
+from gdask.matching.search import Queries, search
 from gdask.preparation import aids_for, prepare_photograph
 from gdask.results.answers import LITTLE_WRITING, Candidates, QueryResult
+from gdask.results.evidence import weighings
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
+from gdask.results.scored import scored_pairs
 from gdask.store.local_cache import LocalCache
 from gdask.store.prepared import PreparedImage
 from gdask.store.segments import arrays_of
@@ -44,14 +48,17 @@ class PhotoQuery:
         self._config = Config.model_validate(reader.run.config)
         cache = LocalCache(secrets.token_hex(8))
         weakref.finalize(self, cache.remove)
-        evidence = evidence_for(self._config.method)
-        self._gallery = Gallery(reader.location, evidence, paths.leaves, paths.measure, cache)
+        method = method_for(self._config.method)
+        self._gallery = Gallery(
+            reader.location, method, paths.leaves, paths.measure, cache, paths.records, paths.learn
+        )
 
     def answer(self, photographs: Sequence[NamedPhotograph], top: int | None) -> QueryResult:
         """The groups and matches of one leaf, whose sides the photographs show."""
         query = " + ".join(name for name, _ in photographs)
-        description = self.describe(self.upright(query, self.prepare(photographs)))
-        found, duplicates = self.find(description)
+        images = self.prepare(photographs)
+        description = self.describe(self.upright(query, images))
+        found, duplicates = self.find(description, images)
         scant = description.letters < FEW_LETTERS
         answer = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
         matches = answer.matches.assign(query=query, duplicate=np.isin(found.leaves[:top], duplicates))
@@ -59,7 +66,7 @@ class PhotoQuery:
             matches["caution"] = "little writing"
         groups = answer.groups.assign(query=query)
         groups.loc[found.members[:, 1] == NONE, "shelfmark"] = query
-        return replace(answer, matches=matches, groups=groups)
+        return replace(answer, matches=matches, groups=groups, evidence=answer.evidence.assign(query=query))
 
     def prepare(self, photographs: Sequence[NamedPhotograph]) -> list[PreparedImage]:
         """Each photograph, prepared with the run's settings."""
@@ -81,23 +88,33 @@ class PhotoQuery:
     def describe(self, leaf: UprightLeaf) -> Description:
         """All its writing as one hand, by the run's model."""
         model = arrays_of(self._reader.location, self._reader.run.paths.model)
-        return describe_leaf(leaf, self._gallery.evidence, model, split=False)[0]
+        return describe_leaf(leaf, self._gallery.method, model, split=False)[0]
 
-    def find(self, description: Description) -> tuple[Candidates, list[int]]:
+    def find(self, description: Description, images: Sequence[PreparedImage]) -> tuple[Candidates, list[int]]:
         """The leaf's candidates, and its duplicates, which are among its matches but not in its groups."""
         run, settings, nobody = self._reader.run, self._config.compare, np.array([NONE], np.int32)
-        first_pass = FirstPass(
-            run.paths.search, Calibration(*run.search_calibration), settings.top, settings.neighbours
+        gallery, query = (
+            self._gallery,
+            Queries(nobody, stack([description.row]), description.thumbnails[None]),
         )
-        query = Queries(nobody, stack([description.row]), description.thumbnails[None])
-        own, (duplicates,) = rank_query(self._gallery, first_pass, query)
-        graph = MatchGraph.of(self._gallery, run.paths.compare, Calibration(*run.calibration))
+        by_hand = search(gallery, query, settings.top)
+        weigher = gallery.weigher.with_leaf(
+            photograph_record(images), crowding(by_hand.scores, len(gallery.leaves))
+        )
+        # Format 1 weighed only the hand, so its pairs' lists are those of the search.
+        pair_lists = PairLists(run.paths.weigh or run.paths.search, Calibration(*run.search_calibration))
+        ranked = rank_query(gallery, weigher, query, by_hand, pair_lists if settings.neighbours else None)
+        own, (duplicates,) = ranked.ranking, ranked.duplicates
+        graph = MatchGraph.of(gallery, run.paths.compare, Calibration(*run.calibration))
         others = replace(own, scores=np.where(np.isin(own.leaves, duplicates), -np.inf, own.scores))
         members, beliefs = graph.groups(NONE, others, self._config.group.least_score)
-        listed = own.leaves[0] != NONE
-        leaves, scores = own.leaves[0, listed], own.scores[0, listed]
-        matches = nobody.repeat(len(leaves)), leaves, scores, graph.calibration.log_odds(scores)
-        return Candidates(*matches, nobody.repeat(len(members)), members, beliefs), duplicates
+        listed = own.leaves != NONE
+        scored = scored_pairs(
+            own.scores[listed], graph.calibration, ranked.scribe_odds[listed] if run.paths.learn else None
+        )
+        weighed = weighings(self._reader, weigher.records, nobody, own.leaves, ranked.evidence)
+        matches = nobody.repeat(len(scored)), own.leaves[listed], scored
+        return Candidates(*matches, nobody.repeat(len(members)), members, beliefs, weighed), duplicates
 
     @cached_property
     def _aids(self) -> Arrays:

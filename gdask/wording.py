@@ -6,9 +6,9 @@ from collections.abc import Sequence
 EXAMPLES = 5
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """A number with its noun: "1 image", "1,200 images"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def some(items: Sequence[object], limit: int = EXAMPLES) -> str:

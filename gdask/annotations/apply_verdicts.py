@@ -30,11 +30,15 @@ def with_verdicts(known: KnownJoins, file: VerdictFile, finder: LeafFinder) -> K
             " + ".join(map(leaf_title, each.leaves)) for each, mark in zip(judged, marks, strict=True) if mark
         )
         notes.append(f"In dispute, and so left open: {some(list(dict.fromkeys(pairs)))}.")
-    apart = {(each.leaves[0], each.leaves[1]) for each in binding if each.kind == "no"}
+    apart, same_scribe = (
+        sorted({(each.leaves[0], each.leaves[1]) for each in binding if each.kind == kind})
+        for kind in ("no", "same scribe")
+    )
     return replace(
         known,
         joins=(*known.joins, *_joins(binding)),
-        apart=(*known.apart, *sorted(apart)),
+        apart=(*known.apart, *apart),
+        same_scribe=(*known.same_scribe, *same_scribe),
         notes=(*known.notes, *filter(None, notes)),
     )
 
@@ -49,7 +53,8 @@ def _joins(relations: Sequence[Relation]) -> list[tuple[LeafName, ...]]:
 
 def _as_pairs(known: KnownJoins, finder: LeafFinder) -> Iterator[Relation]:
     """The known joins and non-joins as verdicts name them: a shelfmark of one leaf by that leaf."""
-    named = {shelfmark for names in (*known.joins, *known.apart) for shelfmark, _ in names}
+    parted = *known.apart, *known.same_scribe
+    named = {shelfmark for names in (*known.joins, *parted) for shelfmark, _ in names}
     images, leaves = finder.images, defaultdict(set)
     for shelfmark, leaf in images.loc[images["shelfmark"].isin(named), ["shelfmark", "leaf"]].to_numpy():
         leaves[shelfmark].add(leaf)
@@ -58,4 +63,4 @@ def _as_pairs(known: KnownJoins, finder: LeafFinder) -> Iterator[Relation]:
         return (name[0], min(leaves[name[0]])) if len(leaves[name[0]]) == 1 else name
 
     yield from (Relation(pair) for join in known.joins for pair in pairwise(map(leaf_of, join)))
-    yield from (Relation(tuple(map(leaf_of, pair)), "no") for pair in known.apart)
+    yield from (Relation(tuple(map(leaf_of, pair)), "no") for pair in parted)

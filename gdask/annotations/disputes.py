@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from gdask.annotations.relations import LeafName, PairName, Relation
+from gdask.annotations.relations import PARTING, LeafName, PairName, Relation
 from gdask.annotations.verdicts import Verdict
 
 
 def disputed(pairs: Sequence[Relation]) -> list[bool]:
-    """Marks each "no" whose two leaves a chain of "same manuscript" links, and the shortest such chain."""
+    """Marks each parted pair that a chain of "same manuscript" links, and the shortest such chain."""
     links: dict[LeafName, list[LeafName]] = defaultdict(list)
     joins = DisjointSet(leaf for pair in pairs for leaf in pair.leaves)
     for a, b in (pair.leaves for pair in pairs if pair.kind == "same manuscript"):
@@ -18,10 +18,10 @@ def disputed(pairs: Sequence[Relation]) -> list[bool]:
         links[b].append(a)
         joins.merge(a, b)
     found: set[frozenset[LeafName]] = set()
-    for a, b in {pair.leaves for pair in pairs if pair.kind == "no"}:
+    for a, b in {pair.leaves for pair in pairs if pair.kind in PARTING}:
         if joins.connected(a, b):
             found.update(map(frozenset, [(a, b), *_shortest_chain(links, a, b)]))
-    return [pair.kind in ("same manuscript", "no") and frozenset(pair.leaves) in found for pair in pairs]
+    return [pair.kind in ("same manuscript", *PARTING) and frozenset(pair.leaves) in found for pair in pairs]
 
 
 def with_disputes(verdicts: Sequence[Verdict]) -> list[Verdict]:

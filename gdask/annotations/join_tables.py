@@ -58,7 +58,7 @@ def read_relations(path: str) -> RelationList:
     file = name.rpartition("/")[2]
     stated = [relation for each in found for relation in each]
     complete = [replace(relation, source=file) for relation in stated if len(relation.leaves) > 1]
-    decided = tuple(relation for relation in complete if relation.kind not in ("same scribe", "unsure"))
+    decided = tuple(relation for relation in complete if relation.kind != "unsure")
     return RelationList(
         file=file,
         relations=decided,

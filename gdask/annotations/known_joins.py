@@ -39,6 +39,7 @@ class KnownJoins:
     joins: tuple[tuple[LeafName, ...], ...] = ()
     apart: tuple[PairName, ...] = ()
     notes: tuple[str, ...] = ()
+    same_scribe: tuple[PairName, ...] = ()  # one scribe, but two manuscripts
 
     def by_shelfmark(self) -> list[tuple[str, ...]]:
         """The distinct joins of two or more shelfmarks, without their leaves."""
@@ -54,7 +55,9 @@ def resolve(stated: RelationList, shelfmarks: Sequence[str], settings: Collectio
         replace(each, leaves=tuple(dict.fromkeys((spelled[name], leaf) for name, leaf in each.leaves)))
         for each in stated.relations
     ]
-    joined, parted = ([each for each in relations if each.kind == kind] for kind in ("same manuscript", "no"))
+    joined, parted, by_one_scribe = (
+        [each for each in relations if each.kind == kind] for kind in ("same manuscript", "no", "same scribe")
+    )
 
     folders = {folder for relation in joined for folder in _folders(relation)}
     groups = _merge(joined, folders)
@@ -70,13 +73,15 @@ def resolve(stated: RelationList, shelfmarks: Sequence[str], settings: Collectio
             )
         if len(members) > 1:
             joins.add(members)
-    apart = _apart(parted, joins, held)
+    apart, same_scribe = (sorted(_apart(each, joins, held), key=_order) for each in (parted, by_one_scribe))
 
     notes = _coverage(stated, set(spelled.values()), held, len(joins), len(apart))
+    if same_scribe:
+        notes.append(f"By one scribe, but of two manuscripts: {counted(len(same_scribe), 'pair')}.")
     if ambiguous:
         notes.append(f"Left out as ambiguous: {some(ambiguous, LISTED)}.")
     notes += _merges(groups, folders)
-    return KnownJoins(tuple(sorted(joins, key=_order)), tuple(sorted(apart, key=_order)), tuple(notes))
+    return KnownJoins(tuple(sorted(joins, key=_order)), tuple(apart), tuple(notes), tuple(same_scribe))
 
 
 def _order(names: Iterable[LeafName]) -> list[tuple[str, str]]:
@@ -143,7 +148,7 @@ def _refuse_contradictions(groups: list[list[Relation]], parted: list[Relation])
 
 
 def _apart(parted: list[Relation], joins: set[tuple[LeafName, ...]], held: set[str]) -> set[PairName]:
-    """The pairs marked as no join, but for two leaves of one shelfmark that a join holds together."""
+    """The pairs that these relations part, but for those that a join holds together."""
     homes = defaultdict(set)
     for number, join in enumerate(joins):
         for name in join:

@@ -12,11 +12,13 @@ PairName = tuple[LeafName, LeafName]
 VerdictKind = Literal["same manuscript", "same scribe", "unsure", "no"]
 # "unmatched" marks an exported verdict whose leaves the collection no longer has.
 RelationKind = Literal[VerdictKind, "unmatched"]
+# Either says that two leaves are not of one manuscript.
+PARTING = ("no", "same scribe")
 
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """One statement about two or more leaves. Only "same manuscript" and "no" constrain a run."""
+    """One statement about two or more leaves. All but "unsure" and "unmatched" constrain a run."""
 
     leaves: tuple[LeafName, ...]
     kind: RelationKind = "same manuscript"
@@ -47,7 +49,7 @@ class RelationList(Section):
 
     file: str = ""
     relations: tuple[Relation, ...] = ()
-    # How many pairs were left out as "same scribe", "unsure" or not yet judged.
+    # How many pairs were left out as "unsure" or not yet judged.
     undecided: int = 0
     # Rows that name fewer than two shelfmarks, perhaps for want of a plus sign.
     lone_rows: tuple[int, ...] = ()

@@ -1,4 +1,4 @@
-"""Finds the shelfmarks of relations in a collection, however they were typed."""
+"""Finds stated shelfmarks in a collection, however they were typed."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,13 @@ from gdask.catalogue.settings import CollectionSettings
 def spellings(
     relations: Iterable[Relation], held: set[str], settings: CollectionSettings
 ) -> tuple[dict[str, str], list[str]]:
+    """`spellings_of` the shelfmarks that relations name."""
+    return spellings_of((name for relation in relations for name, _ in relation.leaves), held, settings)
+
+
+def spellings_of(
+    stated: Iterable[str], held: set[str], settings: CollectionSettings
+) -> tuple[dict[str, str], list[str]]:
     """Each stated shelfmark as catalogued, and a description of each that is ambiguous.
 
     The spellings of one that the collection lacks are given one of them, so that its joins still merge.
@@ -19,7 +26,7 @@ def spellings(
     aliased_index = ShelfmarkIndex(list(aliased))
     spelled, ambiguous = {}, []
     missing: dict[str, str] = {}
-    for typed in sorted({shelfmark for relation in relations for shelfmark, _ in relation.leaves}):
+    for typed in sorted(set(stated)):
         choices = [typed] if typed in held else index.choices(typed) or index.choices(alias(typed))
         choices = choices or [aliased[new] for new in aliased_index.choices(alias(typed))]
         if len(choices) > 1:

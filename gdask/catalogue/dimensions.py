@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from gdask.io.table_reader import folded
 
 Size = tuple[float, float]
@@ -55,6 +58,16 @@ class SizeColumns:
     def __bool__(self) -> bool:
         return bool(self.whole or self.height)
 
+    @property
+    def names(self) -> list[str]:
+        """All the columns that are read."""
+        return list(dict.fromkeys(filter(None, (*self.whole, self.height, self.width, self.unit))))
+
+    @property
+    def stated(self) -> list[str]:
+        """The columns that should hold a size wherever they hold anything, unlike those of prose."""
+        return [name for name in (*self.whole, self.height) if name and not _has(PROSE_WORDS, _words(name))]
+
     def read(self, row: Mapping[str, str]) -> Size | None:
         """A row's size. A cell with no unit takes that of the unit column, or of its own column's name."""
         if self.height:
@@ -70,6 +83,18 @@ class SizeColumns:
             read_size(row[name], _unit_in(row.get(self.unit, "")) or _unit_in(name)) for name in self.whole
         )
         return next(filter(None, sizes), None)
+
+
+def catalogued_sizes(metadata: pd.DataFrame) -> np.ndarray:
+    """Each row's size: (rows, 2) in millimetres, NaN where unknown. Each distinct spelling is read once."""
+    columns = size_columns(metadata.columns)
+    if not columns or metadata.empty:
+        return np.full((len(metadata), 2), np.nan)
+    codes, distinct = pd.MultiIndex.from_frame(metadata[columns.names]).factorize()
+    sizes = [
+        columns.read(dict(zip(columns.names, cells, strict=True))) or (np.nan, np.nan) for cells in distinct
+    ]
+    return np.reshape(sizes, (-1, 2))[codes]
 
 
 def size_columns(names: Iterable[str]) -> SizeColumns:

@@ -40,7 +40,7 @@ NOT_FRAGMENTS = (
 
 
 class CollectionSettings(Section):
-    """A list of sources can override each of these, but the last two, for one source."""
+    """A list of sources can override each of these, but the last three, for one source."""
 
     convention: Literal["auto", "jts", "bodleian", "cambridge", "friedberg", "penn", "plain"] = "auto"
     # A regular expression with the named groups shelfmark and, if wanted, leaf, side and any others.
@@ -60,6 +60,17 @@ class CollectionSettings(Section):
     requests_per_host: int = Field(default=2, ge=1)
     # Each side is a leaf of its own, for collections whose leaves were reused by other scribes.
     separate_sides: bool = False
+    # Further columns of the catalogue whose agreement may speak for a join, such as a genre or a date.
+    evidence_columns: tuple[str, ...] = Field(default=(), max_length=32)
+
+    @field_validator("evidence_columns", mode="before")
+    @classmethod
+    def _one_or_several(cls, columns: object) -> object:
+        return (
+            [name.strip() for name in columns.split(",") if name.strip()]
+            if isinstance(columns, str)
+            else columns
+        )
 
     @field_validator("convention", mode="before")
     @classmethod

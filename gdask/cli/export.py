@@ -11,7 +11,10 @@ from gdask.cli.options import Store
 def export(
     store: Store,
     table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="images, pieces, matches, groups, joins or discoveries.")
+        str,
+        typer.Argument(
+            metavar="TABLE", help="images, pieces, matches, evidence, groups, joins, scribes or discoveries."
+        ),
     ],
     out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .xlsx or .parquet file; - prints CSV.")],
     top: Annotated[

@@ -27,13 +27,15 @@ def query(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show a fragment's groups, then its ranked matches."""
+    """Show a fragment's groups, its ranked matches, and the evidence on the first."""
     from gdask.cli.query_output import print_answer
 
     top = top if top or as_json else SHOWN_MATCHES
     answer = gdask.open(store).query(*shelfmarks or (), images=images or (), top=top)
     if as_json:
-        tables = {"groups": answer.groups.to_dict("records"), "matches": answer.matches.to_dict("records")}
+        tables = {
+            name: getattr(answer, name).to_dict("records") for name in ("groups", "matches", "evidence")
+        }
         print(json.dumps({"query": answer.query, **tables, "notes": answer.notes}))
     else:
         print_answer(answer)

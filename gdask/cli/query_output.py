@@ -4,8 +4,10 @@ import pandas as pd
 
 from gdask.cli.printing import print_table, show
 from gdask.results.answers import QueryResult
+from gdask.results.waterfall import bars, effect
 
 OTHER_GROUPS_SHOWN = 3
+WATERFALL = 20  # characters wide
 # Most shelfmarks have only this leaf, so it goes without saying.
 FIRST_LEAF = "1"
 RESULT_COLUMNS = (
@@ -19,17 +21,19 @@ RESULT_COLUMNS = (
     "known",
     "duplicate",
     "caution",
+    "same_scribe",
 )
 
 
 def print_answer(answer: QueryResult) -> None:
-    """Print a query's notes, groups and ranked matches."""
+    """Print a query's notes, groups and ranked matches, and the evidence on the first."""
     show(answer.query)
     for note in answer.notes:
         show(note)
     if len(answer.matches):
         _print_groups(answer)
         _print_matches(answer.matches)
+        _print_evidence(answer)
 
 
 def _print_groups(answer: QueryResult) -> None:
@@ -55,6 +59,7 @@ def _print_groups(answer: QueryResult) -> None:
 
 def _print_matches(matches: pd.DataFrame) -> None:
     columns = {"rank": matches["rank"].astype(str), "probability": matches["probability"].map(_probability)}
+    columns |= {"scribe": matches["same_scribe"].map(_probability)}
     columns |= {"score": matches["score"].map("{:.2f}".format)}
     columns["shelfmark"] = list(map(_name, matches["shelfmark"], matches["leaf"]))
     asked = pd.Series(list(map(_name, matches["query"], matches["query_leaf"])))
@@ -68,7 +73,22 @@ def _print_matches(matches: pd.DataFrame) -> None:
     shown = {"note": notes} | {name: matches[name] for name in matches if name not in RESULT_COLUMNS}
     columns |= {name: values for name, values in shown.items() if any(values)}
     show()
-    print_table(list(columns), zip(*columns.values(), strict=True), numeric=(0, 1, 2))
+    print_table(list(columns), zip(*columns.values(), strict=True), numeric=(0, 1, 2, 3))
+
+
+def _print_evidence(answer: QueryResult) -> None:
+    best = answer.matches.iloc[0]
+    seen = answer.evidence[answer.evidence["shelfmark"] == best["shelfmark"]]
+    rows = []
+    for each, bar in zip(seen.to_dict("records"), bars(seen["weight"].tolist()), strict=True):
+        weight, left, right = each["weight"], round(bar.left * WATERFALL), round(sum(bar) * WATERFALL)
+        drawn = "." * left + ("+" if weight > 0 else "-") * (right - left) + "." * (WATERFALL - right)
+        rows.append((f"{weight:+.2f}", drawn, f"{each['observed']}: {effect(weight)}"))
+    if rows:
+        show()
+        print_table(
+            ("weight", "", f"evidence on {_name(best['shelfmark'], best['leaf'])}"), rows, numeric=(0,)
+        )
 
 
 def _name(shelfmark: str, leaf: str, known: str = "") -> str:

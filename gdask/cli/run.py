@@ -36,6 +36,12 @@ def run(
         str | None,
         typer.Option(metavar="FILE", help="The workbench's file of verdicts; \"\" forgets the store's."),
     ] = None,
+    metadata: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help='A table of catalogue data; repeat for more. "" forgets the store\'s.'
+        ),
+    ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     dry_run: Annotated[
@@ -59,7 +65,7 @@ def run(
 ) -> None:
     """Find a collection's joins. The same command resumes, and takes in new images.
 
-    A rerun keeps the store's settings, known joins, corrections and verdicts unless it is given others.
+    A rerun keeps the store's settings and annotation files unless it is given others.
     """
     from gdask.cli.progress import ProgressDisplay
     from gdask.cli.run_summary import summarise
@@ -69,7 +75,7 @@ def run(
         raise InputError("Give --workers or --scheduler, not both.")
     changes = tuple(overrides or ())
     flags = refit, drop_missing, verify, retry_failed
-    request = Request(source, config, changes, joins, limit, *flags, corrections, verdicts)
+    request = Request(source, config, changes, joins, limit, *flags, corrections, verdicts, metadata or None)
     if dry_run:
         _print_catalogue(request, store)
         return

@@ -5,6 +5,7 @@ import shlex
 from gdask.cli.printing import say
 from gdask.results.answers import FEW_LEAVES, TOO_FEW
 from gdask.results.reader import RunReader
+from gdask.results.reliability import reliability_notes
 from gdask.store.location import Location
 from gdask.wording import counted
 
@@ -35,6 +36,9 @@ def summarise(store: str) -> None:
     say(f"Leaves: {len(reader.leaves):,}, of which {found['leaves']:,} are in {joins}.")
     if len(reader.leaves) < FEW_LEAVES:
         say(TOO_FEW)
+    else:
+        for note in reliability_notes(reader.run.reliability):
+            say(note)
     pairs = reader.segment(reader.run.paths.joins).read("pairs", 0, 1)
     example = reader.leaves.shelfmark[pairs[0, 0] if len(pairs) else 0]
     say(f"\nNext:\n  gdask query {store} {shlex.quote(example)}")

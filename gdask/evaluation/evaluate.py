@@ -16,7 +16,7 @@ from gdask.evaluation.truth import ACROSS, ALL, WITHIN, Truth, read_joins
 from gdask.matching.ranking import NONE
 from gdask.matching.top_k import column_blocks
 from gdask.results.reader import RunReader
-from gdask.results.rows import scored
+from gdask.results.scored import scored_columns
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
 from gdask.wording import counted
@@ -80,9 +80,9 @@ def _accumulate(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks,
     ranks, bands = Ranks(truth), []
     with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
         pairs = PairScores(truth, Path(folder), len(leaves) * reader.ranking(range(1)).leaves.size)
-        for codes, scores, log_odds in _lists(reader, leaves, truth):
+        for codes, scored in _lists(reader, leaves, truth):
             # As they are exported, so that a table scored elsewhere has the same ties.
-            joined, exported = truth.is_join(codes), scored(scores, log_odds)
+            joined, exported = truth.is_join(codes), scored_columns(scored)
             ranks.add(codes, joined)
             bands.append(reliability(exported["probability"], joined))
             try:
@@ -93,20 +93,20 @@ def _accumulate(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks,
 
 
 def _lists(reader: RunReader, leaves: Leaves, truth: Truth) -> Iterator[tuple[np.ndarray, ...]]:
-    """The codes, scores and log-odds of whole shelfmarks' lists. Those of a shelfmark's leaves are merged."""
+    """The codes and the SCORED of whole shelfmarks' lists. Those of a shelfmark's leaves are merged."""
     for span in column_blocks(leaves.shelf):
         rankings = [reader.ranking(part) for part in reader.within_blocks(range(span.start, span.stop))]
-        matches, scores, log_odds = map(np.concatenate, zip(*rankings, strict=True))
+        matches, scored = map(np.concatenate, zip(*rankings, strict=True))
         listed = matches != NONE
         queries = truth.of_leaf[span][np.nonzero(listed)[0]]
         codes = truth.codes(queries, truth.of_leaf[matches[listed]])
-        scores, log_odds = scores[listed], log_odds[listed]
+        scored = scored[listed]
         if (np.diff(leaves.shelf[span]) == 0).any():
-            order = np.lexsort((-scores, queries))
+            order = np.lexsort((-scored["score"], queries))
             order = order[np.sort(np.unique(codes[order], return_index=True)[1])]
-            codes, scores, log_odds = codes[order], scores[order], log_odds[order]
+            codes, scored = codes[order], scored[order]
         kept = truth.is_counted(codes)
-        yield codes[kept], scores[kept], log_odds[kept]
+        yield codes[kept], scored[kept]
 
 
 def _grouped_pairs(reader: RunReader, truth: Truth) -> np.ndarray:

@@ -1,39 +1,59 @@
-"""The interface that every kind of evidence implements."""
+"""The interface of a kind of evidence, and the base of those that grade a pair's agreement in levels."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.handwriting.protocol import Training
-from gdask.imaging.prepared import Writing
+
+UNKNOWN = -1
 
 
-class Kind(Protocol):
-    """One kind of evidence: what it stores for a leaf, how it weighs a pair, and how it says so in words.
+class Observed(NamedTuple):
+    """One pair, as one kind saw it."""
 
-    It sees only its own arrays. Raise its `version` when what it stores or learns changes.
-    """
+    first: Mapping[str, Any]  # the two leaves' records
+    second: Mapping[str, Any]
+    level: int  # of a graded kind
+    weight: float
 
-    @property
-    def name(self) -> str: ...
 
-    @property
-    def version(self) -> int: ...
+class Kind(ABC):
+    """One kind of evidence. Its weight is the log of how much likelier its observation is for a join."""
 
-    def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
-        """One leaf's row, from its upright writings: arrays whose shapes are the same for every leaf."""
+    name: str
 
-    def train(self, training: Training) -> Arrays:
-        """What it learns from the known joins and a sample of the other leaves."""
+    @abstractmethod
+    def observe(self, pair: Observed) -> str:
+        """What it saw, in a scholar's words."""
 
-    def weigh(self, first: Arrays, second: Arrays, learned: Arrays) -> np.ndarray:
-        """The float32 weight of every row of `first` with every row of `second`; symmetric.
 
-        A weight is the log of how much likelier the observation is for a join than otherwise, and 0 where
-        nothing is known.
-        """
+class Graded(Kind):
+    """A kind that compares two leaves' records. The collection teaches what each level weighs."""
 
-    def observe(self, first: Arrays, second: Arrays, learned: Arrays) -> str:
-        """What it sees in one pair, each given as a block of one row, in a scholar's words."""
+    # The weights to start from, best agreement first, up to a constant. Zeros leave it to the collection.
+    expected: tuple[float, ...]
+
+    @abstractmethod
+    def describe(self, records: Arrays) -> np.ndarray:
+        """The numbers that it compares: (leaves, fields), NaN where unknown."""
+
+    @abstractmethod
+    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Each pair's level, from 0 for the best agreement, or UNKNOWN. Fields lie along the last axis."""
+
+
+def graded(differences: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
+    """How many of the rising bounds each difference exceeds; UNKNOWN for NaN."""
+    levels = np.where(np.isnan(differences), np.int8(UNKNOWN), np.int8(0))
+    for bound in bounds:
+        levels += differences > bound
+    return levels
+
+
+def logs(records: Arrays, *names: str) -> np.ndarray:
+    """The logs of some lengths, whose differences are then relative: (leaves, names)."""
+    values = np.stack([records[name] for name in names], axis=1).astype(np.float32)
+    return np.log(np.where(values > 0, values, np.float32("nan")))

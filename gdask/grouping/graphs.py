@@ -10,6 +10,7 @@ import numpy as np
 from gdask.grouping.components import components
 from gdask.grouping.groups import query_groups
 from gdask.grouping.joins import partition
+from gdask.grouping.listed_pairs import ABSENT, listed_pairs, once, repulsive_share
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import JOIN, Constraints
@@ -18,10 +19,6 @@ from gdask.matching.ranking import NONE, Ranking
 if TYPE_CHECKING:
     from gdask.matching.gallery import Gallery
 
-# In the collection's graph, every pair below FAINT counts as ABSENT.
-FAINT, ABSENT = -8.0, -10.0
-# So does every repulsive pair past a leaf's share of these, or crowds of similar hands would fill the memory.
-REPULSIVE_PAIRS, LEAST_SHARE = 5_000_000, 8
 # Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
 MAX_RESCORED = 2000
 QUERIES_AT_ONCE = 4096
@@ -86,33 +83,23 @@ class MatchGraph:
     def joins(self) -> np.ndarray:
         """Each leaf's part of one consistent partition."""
         count = len(self.shelf)
-        share = max(REPULSIVE_PAIRS // count, LEAST_SHARE)
+        share = repulsive_share(count)
         pairs, scores = self.listed_pairs(repulsive=share)
         log_odds = self.calibration.log_odds(scores)
         constraints = self.constraints.flags.tocoo()
         fixed = np.stack([constraints.row, constraints.col], axis=1)
         # Of a pair's several values the first counts.
-        pairs, log_odds = _once([fixed, pairs], [_fixed(constraints.data), log_odds], count)
+        pairs, log_odds = once([fixed, pairs], [_fixed(constraints.data), log_odds], count)
         first, second = pairs.T.copy()
         more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0), share)
-        pairs, log_odds = _once([pairs, *more_pairs], [log_odds, *more_odds], count)
+        pairs, log_odds = once([pairs, *more_pairs], [log_odds, *more_odds], count)
         return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
 
     def listed_pairs(self, *, repulsive: int = 0, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The listed pairs and their scores, each pair once and the best first.
-
-        Of every list it takes the attractive, up to `repulsive` others that are not faint, and the `first`.
-        """
-        pairs, scores = [], []
-        for start in range(0, len(self.shelf), QUERIES_AT_ONCE):
-            block = self.ranking[start : start + QUERIES_AT_ONCE]
-            log_odds = self.calibration.log_odds(block.scores)
-            chosen = (log_odds > FAINT) & (np.cumsum(log_odds <= 0, axis=1) <= repulsive)
-            chosen[:, :first] = block.leaves[:, :first] != NONE
-            pairs.append(np.stack([np.nonzero(chosen)[0] + start, block.leaves[chosen]], 1).astype(np.int32))
-            scores.append(block.scores[chosen])
-        order = np.argsort(-np.concatenate(scores), kind="stable")
-        return _once([np.concatenate(pairs)[order]], [np.concatenate(scores)[order]], len(self.shelf))
+        """See `listed_pairs`."""
+        starts = range(0, len(self.shelf), QUERIES_AT_ONCE)
+        blocks = (self.ranking[start : start + QUERIES_AT_ONCE] for start in starts)
+        return listed_pairs(blocks, self.calibration, repulsive=repulsive, first=first)
 
     def _unlisted_pairs(self, clusters: np.ndarray, share: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         several = np.bincount(self.shelf)[self.shelf] > 1
@@ -134,13 +121,6 @@ def _best_pairs(graph: np.ndarray, repulsive: int) -> tuple[np.ndarray, ...]:
 
 def _fixed(flags: np.ndarray) -> np.ndarray:
     return np.where(flags & JOIN, np.float32(KNOWN_LINK), np.float32(-KNOWN_LINK))
-
-
-def _once(pairs: list[np.ndarray], values: list[np.ndarray], leaves: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first mention of each pair, in the order of mention, with its lower leaf first."""
-    ends = np.sort(np.concatenate(pairs), axis=1).astype(np.int32)
-    firsts = np.sort(np.unique(ends[:, 0].astype(np.int64) * leaves + ends[:, 1], return_index=True)[1])
-    return ends[firsts], np.concatenate(values)[firsts]
 
 
 @numba.njit(cache=True, nogil=True)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import cos, radians
-from typing import Protocol
 
 import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.contours import CONTOUR_LEVEL
-from gdask.handwriting.protocol import FoundHand
+from gdask.handwriting.protocol import Method
 from gdask.handwriting.show_through import show_through_side
 from gdask.handwriting.thumbnails import thumbnails
 from gdask.handwriting.way_up import Orientation, orient, upright
@@ -18,13 +17,6 @@ from gdask.imaging.prepared import Writing
 PIXELS_PER_LETTER = 70
 
 Sides = Sequence[Sequence[Writing]]  # the writings of each image of a leaf
-
-
-class Describer(Protocol):
-    """Gives upright writing its rows: a method, or all the kinds of evidence."""
-
-    def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
-        """See `Method.describe_hands`."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +67,14 @@ def turn_upright(sides: Sides, way_up: Arrays, angles: Sequence[float | None] = 
     return UprightLeaf(turned, orientations, show_through_side(turned))
 
 
-def describe_leaf(leaf: UprightLeaf, describer: Describer, model: Arrays, split: bool) -> list[Description]:
+def describe_leaf(leaf: UprightLeaf, method: Method, model: Arrays, split: bool) -> list[Description]:
     """Describe a leaf as one hand or, with `split`, as several if they plainly differ; main first."""
     parts = [[part] for part in leaf.parts] if split else [leaf.parts]
     written = [
         [each for image, piece in part for each in leaf.sides[image] if each.piece == piece] for part in parts
     ]
     descriptions = []
-    for members, row in describer.describe_hands(written, model):
+    for members, row in method.describe_hands(written, model):
         writings = [each for member in members for each in written[member]]
         ink = sum(np.count_nonzero(writing.ink > CONTOUR_LEVEL) for writing in writings)
         places = [place for member in members for place in parts[member]]

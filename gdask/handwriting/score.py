@@ -1,8 +1,12 @@
 """The default score: the log-likelihood ratio of a join against strangers.
 
-It is linear in three terms. Two are likenesses, cosines corrected for how little writing the leaves hold: of
+It is linear in five terms. Two are likenesses, cosines corrected for how little writing the leaves hold: of
 the hands, with the script directions damped, and of the whole encodings. The third is typicality, a leaf's
 mean whole likeness to its nearest strangers, which counts against it.
+
+Those three depend on what is ordinary in the collection. The other two read the distance between the hands,
+which does not. Two leaves of a rare script are alike in being rare, but no nearer than other strangers. And
+where the collection holds few hands, nothing is ordinary, and nearness is all that there is to go by.
 """
 
 import numba
@@ -19,8 +23,11 @@ MIN_RELIABILITY = 0.05
 RELIABILITY_OFFSET = np.float32(0.1)
 NEAREST_SHARE, MIN_NEAREST = 0.05, 3
 # Fitted on torn-latin and parts of it, and confirmed on torn-hebrew: the weights of the hands' likeness,
-# the whole likeness, typicality and 1.
-WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05], np.float32)
+# the whole likeness, typicality, 1, the distance beyond FAR, and the distance below NEAR.
+WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -12, 25], np.float32)
+WHOLE_LIKENESS = np.eye(len(WEIGHTS), dtype=np.float32)[1]
+# Squared distances, without the share that sampling noise adds.
+FAR, NEAR = np.float32(0.3), np.float32(0.33)
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
 
@@ -28,7 +35,7 @@ COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
 def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
     """Turn a leaf's three encodings into its row."""
     row = summarise(split(encodings, model), len(model["cohort_vector"]))
-    cohort = {name: model[f"cohort_{name}"] for name in row}
+    cohort = {name: model[f"cohort_{name}"] for name in row if f"cohort_{name}" in model}
     return row | {"typicality": typicality(row, cohort)}
 
 
@@ -49,6 +56,8 @@ def summarise(projected: Projected, cohort_size: int) -> Arrays:
         "vector": vector.astype(np.int8),
         "script": script.astype(np.float32),
         "scales": np.sqrt(np.array([hand_weight, 1]) / squares).astype(np.float32),
+        "length": np.array(squares[1] ** 0.5 / scale, np.float32),
+        "few_hands": np.array(1 - hand_weight, np.float32),
         "root_reliabilities": np.sqrt([reliability(*pair) for pair in halves]).astype(np.float32),
     }
 
@@ -66,7 +75,7 @@ def typicality(row: Arrays, cohort: Arrays) -> np.ndarray:
     """
     own = {name: values[None] for name, values in row.items()} | {"typicality": np.zeros(1, np.float32)}
     others = cohort | {"typicality": np.zeros(len(cohort["vector"]), np.float32)}
-    likenesses = np.sort(score(own, others, np.array([0, 1, 0, 0], np.float32))[0])[::-1][1:]
+    likenesses = np.sort(score(own, others, WHOLE_LIKENESS)[0])[::-1][1:]
     nearest = likenesses[: max(MIN_NEAREST, int(NEAREST_SHARE * len(likenesses)))]
     return np.array(max(nearest.mean(), 0) if len(nearest) else 0, np.float32)
 
@@ -74,6 +83,8 @@ def typicality(row: Arrays, cohort: Arrays) -> np.ndarray:
 def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:
     """Score every row of `first` with every row of `second`, as a float32 matrix."""
     scores = matmul_int8(first["vector"], second["vector"])
+    # Format 1 stored no lengths, and no weights for the distance.
+    weights = np.pad(weights, (0, len(WEIGHTS) - len(weights)))
     _combine_terms(
         scores, first["script"] @ second["script"].T, _row_factors(first), _row_factors(second), weights
     )
@@ -81,7 +92,12 @@ def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:
 
 
 def _row_factors(rows: Arrays) -> np.ndarray:
-    return np.vstack([rows["scales"].T, rows["root_reliabilities"].T, rows["typicality"]]).copy(order="C")
+    length, few_hands = (
+        rows.get(name, np.zeros_like(rows["typicality"])) for name in ("length", "few_hands")
+    )
+    energy = (length * rows["root_reliabilities"][:, 1]) ** 2
+    factors = rows["scales"].T, rows["root_reliabilities"].T, rows["typicality"], length, energy, few_hands
+    return np.vstack(factors).copy(order="C")
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -89,26 +105,22 @@ def _combine_terms(
     hands: np.ndarray, scripts: np.ndarray, ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray
 ) -> None:
     """Turn the products in `hands` into scores, in place and in one pass."""
-    of_hand, of_whole, of_typicality, constant = (
-        weights[0],
-        weights[1],
-        weights[2] / np.float32(2),
-        weights[3],
-    )
-    scales, whole_scales, roots, whole_roots, typicalities = (
-        theirs[0],
-        theirs[1],
-        theirs[2],
-        theirs[3],
-        theirs[4],
-    )
+    of_hand, of_whole, of_typicality, constant, of_far, of_near = weights
+    scales, whole_scales, roots, whole_roots = theirs[0], theirs[1], theirs[2], theirs[3]
+    typicalities, lengths, energies = theirs[4], theirs[5], theirs[6]
     for row in range(len(hands)):
-        scale, whole_scale, root, whole_root, typical = ours[:, row]
+        scale, whole_scale, root, whole_root, typical, length, energy, few_hands = ours[:, row]
         line, script = hands[row], scripts[row]
         for at in range(len(line)):
             hand = line[at] * (scale * scales[at]) / (root * roots[at] + RELIABILITY_OFFSET)
-            whole = (line[at] + script[at]) * (whole_scale * whole_scales[at])
-            whole /= whole_root * whole_roots[at] + RELIABILITY_OFFSET
+            cosine = (line[at] + script[at]) * (whole_scale * whole_scales[at])
+            whole = cosine / (whole_root * whole_roots[at] + RELIABILITY_OFFSET)
+            distance = energy + energies[at] - np.float32(2) * cosine * (length * lengths[at])
             line[at] = (
-                of_hand * hand + of_whole * whole + of_typicality * (typical + typicalities[at]) + constant
+                of_hand * hand
+                + of_whole * whole
+                + of_typicality / np.float32(2) * (typical + typicalities[at])
+                + of_far * max(distance - FAR, np.float32(0))
+                + of_near * few_hands * (NEAR - distance)
+                + constant
             )

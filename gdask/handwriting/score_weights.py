@@ -8,7 +8,7 @@ from gdask.arrays import Arrays, take
 from gdask.handwriting.score import WEIGHTS, score
 
 # How far each weight may be expected to differ from one collection to another.
-SPREAD = np.array([3, 3, 3, 1])
+SPREAD = np.array([3, 3, 3, 1, 3, 3])
 MAX_ANCHORS = 1024
 BLOCK = 256  # rows scored at a time
 # All the pairs that score highest are kept, and a sample of the rest.
@@ -74,7 +74,7 @@ def _rank_pairs(
 
 
 def _terms(own: Arrays, rows: Arrays, pairs: np.ndarray) -> np.ndarray:
-    """Return what each of the four weights multiplies, for these pairs: (pairs, 4)."""
+    """Return what each of the weights multiplies, for these pairs: (pairs, weights)."""
     count = len(rows["vector"])
     anchors, columns = np.divmod(pairs, count)
     terms = np.empty((len(pairs), len(WEIGHTS)), np.float32)
@@ -95,14 +95,15 @@ def _fit(
     """
 
     def loss(parameters: np.ndarray) -> float:
-        weights, part = WEIGHTS + SPREAD * parameters[:4], np.exp(parameters[4])
+        weights, part = WEIGHTS + SPREAD * parameters[:-1], np.exp(parameters[-1])
         prior = logit(min(share / part, 0.5))
 
         def chance_known(terms: np.ndarray) -> np.ndarray:
             return (1 - UNLIKE) * part * expit(terms @ weights + prior) + UNLIKE * share
 
         fit = for_joins @ np.log(chance_known(joins)) + for_others @ np.log1p(-chance_known(others))
-        return parameters[:4] @ parameters[:4] / 2 - fit
+        return parameters[:-1] @ parameters[:-1] / 2 - fit
 
-    best = minimize(loss, np.zeros(5), method="L-BFGS-B", bounds=[(None, None)] * 4 + [(-5, 0)]).x
-    return (WEIGHTS + SPREAD * best[:4]).round(2).astype(np.float32)
+    bounds = [(None, None)] * len(WEIGHTS) + [(-5, 0)]
+    best = minimize(loss, np.zeros(len(bounds)), method="L-BFGS-B", bounds=bounds).x
+    return (WEIGHTS + SPREAD * best[:-1]).round(2).astype(np.float32)

@@ -21,12 +21,14 @@ MOST_SIDE = 64 * STANDARD_PITCH
 MARGIN = STANDARD_PITCH // 4
 # Lines of ordinary spacing lie this many letter heights apart.
 SPACING = 2.7
-HEIGHT_WEIGHT = 0.5
+# The pitch is the more exact measure, but tells of the letters' size only within this share of the ordinary.
+ORDINARY = (0.85, 1.2)
 
 
 def standard_zoom(block: Block) -> float:
-    """The photograph's pixels to one of the block's ink."""
-    return block.pitch * (SPACING * block.letter_height / block.pitch) ** HEIGHT_WEIGHT / STANDARD_PITCH
+    """The photograph's pixels to one of the block's ink: by the letters' height, refined by the pitch."""
+    size = SPACING * block.letter_height
+    return size * float(np.clip(block.pitch / size, *ORDINARY)) ** 0.5 / STANDARD_PITCH
 
 
 def _cut(levels: list[Level], block: Block, piece: Piece) -> Cutting:

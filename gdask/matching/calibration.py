@@ -1,19 +1,9 @@
-"""Calibrates scores to probabilities: a join's odds are its evidence times a prior estimated by EM."""
+"""The map from a score to the log-odds of a join."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
-
-# Evidence, the log of a likelihood ratio, is counted in these bins.
-EDGES = np.linspace(-20, 30, 201)
-CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
-# The prior is held to this many partners a leaf, so it falls as a collection grows.
-LEAST_PARTNERS, MOST_PARTNERS = 0.1, 4.0
-# There is always room for one join as large as the largest known.
-LARGEST_JOIN = 64
-MOST_PRIOR = 0.5
-ROUNDS = 200
+from scipy.special import expit
 
 
 class Calibration(NamedTuple):
@@ -29,18 +19,5 @@ class Calibration(NamedTuple):
         return expit(self.log_odds(scores))
 
 
-def histogram(scores: np.ndarray, to_evidence: Calibration) -> list[int]:
-    """How many of the scores have their evidence in each bin."""
-    evidence = to_evidence.log_odds(scores[np.isfinite(scores)])
-    return np.histogram(np.clip(evidence, EDGES[0], EDGES[-1]), EDGES)[0].tolist()
-
-
-def calibrate(counts: np.ndarray, leaves: int, to_evidence: Calibration) -> Calibration:
-    """Estimate the prior from the histogram of all lists, by EM. Pairs outside them count as no joins."""
-    others = max(leaves - 1, 1)
-    least = LEAST_PARTNERS / others
-    most = min((MOST_PARTNERS + LARGEST_JOIN**2 / leaves) / others, MOST_PRIOR)
-    prior = least
-    for _ in range(ROUNDS):
-        prior = np.clip(counts @ expit(CENTRES + logit(prior)) / (leaves * others), least, most)
-    return Calibration(float(to_evidence.slope), float(to_evidence.intercept + logit(prior)))
+# For a score that is already the log of a likelihood ratio.
+AS_IT_IS = Calibration(1, 0)

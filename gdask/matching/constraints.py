@@ -1,34 +1,61 @@
-"""Constraints on pairs of leaves: known joins, known non-joins and duplicates."""
+"""Constraints on pairs of leaves: known joins, known non-joins, known scribes and duplicates."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-JOIN, NO_JOIN, DUPLICATE = 1, 2, 4
+from gdask.arrays import Arrays
+
+# SAME_SCRIBE comes with NO_JOIN: one scribe, but two manuscripts.
+JOIN, NO_JOIN, DUPLICATE, SAME_SCRIBE = 1, 2, 4, 8
+NO_PAIRS = np.zeros((0, 2), np.int32)
 
 
 class Constraints:
     """The flags of any pair, in either order. A duplicate may also be known."""
 
-    def __init__(self, leaves: int, joins: np.ndarray, no_joins: np.ndarray, duplicates: np.ndarray) -> None:
+    def __init__(
+        self,
+        leaves: int,
+        joins: np.ndarray,
+        no_joins: np.ndarray,
+        duplicates: np.ndarray,
+        same_scribe: np.ndarray = NO_PAIRS,
+    ) -> None:
         self.flags = csr_array((leaves, leaves), dtype=np.int8)
-        for flag, pairs in ((JOIN, joins), (NO_JOIN, no_joins), (DUPLICATE, duplicates)):
+        parted = np.concatenate([no_joins, same_scribe])
+        for flag, pairs in {
+            JOIN: joins,
+            NO_JOIN: parted,
+            DUPLICATE: duplicates,
+            SAME_SCRIBE: same_scribe,
+        }.items():
             both = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
             self.flags += csr_array(
                 (np.full(len(both), flag, np.int8), tuple(both.T)), shape=(leaves, leaves)
             )
         self._any = np.diff(self.flags.indptr) > 0
 
+    @classmethod
+    def known(cls, leaves: int, measure: Arrays, duplicates: np.ndarray = NO_PAIRS) -> "Constraints":
+        """From the arrays of a run's `measure` segment. Format 1 knew no scribes."""
+        same_scribe = measure.get("known_same_scribe", NO_PAIRS)
+        return cls(leaves, measure["known_joins"], measure["known_no_joins"], duplicates, same_scribe)
+
+    def involves(self, leaves: np.ndarray) -> np.ndarray:
+        """Whether each leaf is in any constrained pair. A negative one is outside the collection."""
+        return (leaves >= 0) & self._any[leaves]
+
     def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The flags of each pair. A negative `first` is a leaf outside the collection."""
         flags = np.zeros(len(first), np.int8)
-        some = (first >= 0) & self._any[first] & self._any[second]
+        some = self.involves(first) & self.involves(second)
         if some.any():
             flags[some] = self.flags[first[some], second[some]]
         return flags
 
     def among(self, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The positions of each constrained pair among these leaves, in both orders, and its flags."""
-        some = np.flatnonzero((leaves >= 0) & self._any[leaves])
+        some = np.flatnonzero(self.involves(leaves))
         if len(some) < 2:
             return some[:0], some[:0], np.zeros(0, np.int8)
         pairs = self.flags[leaves[some]][:, leaves[some]].tocoo()

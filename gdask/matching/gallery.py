@@ -1,33 +1,40 @@
 """The gallery: the stored rows and ranked lists of the leaves that queries are matched against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
 from gdask.arrays import Arrays, take
-from gdask.evidence.combined import Evidence
-from gdask.matching.constraints import Constraints
+from gdask.handwriting.protocol import Method
+from gdask.matching.calibration import AS_IT_IS, Calibration
+from gdask.matching.constraints import NO_PAIRS, Constraints
+from gdask.matching.neighbours import Neighbourhoods, neighbourhoods
 from gdask.matching.ranking import Ranking
+from gdask.matching.weighing import Learned, Weigher
 from gdask.store.leaves import THUMBNAILS, Leaves
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
+from gdask.store.records import read_records
 from gdask.store.segments import Segment, arrays_of
 
 
 @dataclass(frozen=True)
 class Gallery:
-    """A run's leaves, with the evidence and the trained measure that score them.
+    """A run's leaves, with the method, its trained measure and the learned weights that score them.
 
     Holds only paths, so it is cheap to send with a task; each worker caches the arrays that it opens.
     """
 
     location: Location
-    evidence: Evidence
+    method: Method = field(compare=False)
     leaves_path: str
     measure_path: str
-    cache: LocalCache
+    cache: LocalCache = field(compare=False)
+    # Format 1 has neither, and a run has them only once it has searched.
+    records_path: str = ""
+    learned_path: str = ""
 
     @property
     def leaves(self) -> Leaves:
@@ -36,6 +43,15 @@ class Gallery:
     @property
     def measure(self) -> Arrays:
         return arrays_of(self.location, self.measure_path)
+
+    @property
+    def weigher(self) -> Weigher:
+        return _weigher(self.location, self.records_path, self.learned_path)
+
+    @property
+    def known(self) -> Constraints:
+        """The pairs that are known to join, or not to."""
+        return self.constraints(())
 
     def rows(self) -> Arrays:
         """Every leaf's row, newly mapped, so that pages already read do not count against the worker."""
@@ -46,13 +62,17 @@ class Gallery:
         return self.cache.rows(self.leaves, [THUMBNAILS])[THUMBNAILS]
 
     def ranking(self, paths: Sequence[str]) -> Ranking:
-        """Every leaf's list, from the segments of `search` or of `compare`."""
+        """Every leaf's list, from the segments of `search`, `weigh` or `compare`."""
         return Ranking(**self.cache.lists(self.leaves, paths))
 
+    def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
+        """Every leaf's likeliest partners, by the lists in these segments."""
+        return _neighbourhoods(self, tuple(paths), calibration)
+
     def scores_among(self, leaves: np.ndarray) -> np.ndarray:
-        """The score of every pair of these leaves, by all kinds of evidence."""
+        """The score of every pair of these leaves, by all the evidence but that of their groups."""
         rows = take(self.rows(), leaves)
-        return self.evidence.scores(rows, rows, self.measure)
+        return self.weigher.weigh(leaves[:, None], leaves, self.method.score(rows, rows, self.measure)).scores
 
     def constraints(self, compare_paths: Sequence[str]) -> Constraints:
         """The known joins and non-joins, and the duplicates that these segments list."""
@@ -64,8 +84,23 @@ def _leaves(location: Location, path: str) -> Leaves:
     return Leaves(Segment.open(location, path))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _constraints(location: Location, leaves: int, measure_path: str, paths: tuple[str, ...]) -> Constraints:
-    measure = arrays_of(location, measure_path)
-    duplicates = np.concatenate([Segment.open(location, path).read("duplicates") for path in paths])
-    return Constraints(leaves, measure["known_joins"], measure["known_no_joins"], duplicates)
+    duplicates = np.concatenate(
+        [NO_PAIRS, *(Segment.open(location, path).read("duplicates") for path in paths)]
+    )
+    return Constraints.known(leaves, arrays_of(location, measure_path), duplicates)
+
+
+@lru_cache(maxsize=2)
+def _weigher(location: Location, records_path: str, learned_path: str) -> Weigher:
+    if not learned_path:
+        return Weigher(Learned(calibration=AS_IT_IS), {})
+    learned = Segment.open(location, learned_path)
+    records = read_records(Segment.open(location, records_path))
+    return Weigher(Learned.model_validate(learned.about), records, learned.read_all().get("crowding"))
+
+
+@lru_cache(maxsize=2)
+def _neighbourhoods(gallery: Gallery, paths: tuple[str, ...], calibration: Calibration) -> Neighbourhoods:
+    return neighbourhoods(np.arange(len(gallery.leaves)), gallery.ranking(paths), calibration, gallery.known)

@@ -1,46 +1,61 @@
 """Rescores each listed pair with its two leaves' nearest neighbours, as query expansion does.
 
-A leaf's neighbourhood is itself and its likeliest matches, each weighted by its probability. A pair's new
-score is the weighted mean of the scores between their neighbourhoods. A leaf with no likely match keeps its
-own scores.
+A leaf's neighbourhood is itself, its known partners and its likeliest matches, each weighted by its
+probability. A pair's new score is the weighted mean of the scores between their neighbourhoods, so a group
+pools its hand, its size and its material. A leaf with no likely match keeps its own scores.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from gdask.matching.calibration import Calibration
+from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
 
 NEIGHBOURS = 3
 LEAST_WEIGHT = 0.02
 
 
+class Neighbourhoods(NamedTuple):
+    """A row for each leaf: its neighbours and their falling weights. Where it lacks one, the weight is 0."""
+
+    leaves: np.ndarray
+    weights: np.ndarray
+
+
+def neighbourhoods(
+    queries: np.ndarray, lists: Ranking, calibration: Calibration, known: Constraints
+) -> Neighbourhoods:
+    """The neighbourhoods of the queries whose lists these are."""
+    leaves = np.full((len(queries), 2 * NEIGHBOURS), NONE, np.int32)
+    weights = np.zeros(leaves.shape, np.float32)
+    listed = slice(NEIGHBOURS, NEIGHBOURS + lists.leaves.shape[1])
+    leaves[:, listed], weights[:, listed] = (
+        lists.leaves[:, :NEIGHBOURS],
+        calibration.probability(lists.scores[:, :NEIGHBOURS]),
+    )
+    is_known = known.of(queries.repeat(leaves.shape[1]), leaves.ravel()).reshape(leaves.shape) > 0
+    weights[is_known | (weights <= LEAST_WEIGHT)] = 0
+    for row in np.flatnonzero(known.involves(queries)):
+        partners = known.partners(queries[row])[:NEIGHBOURS]
+        leaves[row, : len(partners)], weights[row, : len(partners)] = partners, 1
+    best = np.argsort(-weights, axis=1, kind="stable")[:, :NEIGHBOURS]
+    return Neighbourhoods(np.take_along_axis(leaves, best, 1), np.take_along_axis(weights, best, 1))
+
+
 def with_neighbours(
     queries: np.ndarray,
-    own: Ranking,
-    everyone: Ranking,
+    own: tuple[Ranking, Neighbourhoods],
+    everyone: tuple[Ranking, Neighbourhoods],
     shelf: np.ndarray,
-    calibration: Calibration,
-    duplicates: Sequence[Sequence[int]] = (),
-) -> Ranking:
-    """Rescore the `own` lists of the queries, whose number is NONE if they are not in the collection.
-
-    Each query's duplicates keep their scores, or they would sink among its true partners.
-    """
-    scores = _rescore(queries, own.leaves, own.scores, everyone.leaves, everyone.scores, shelf, *calibration)
-    for row, leaves in enumerate(duplicates):
-        if leaves:
-            same = np.isin(own.leaves[row], leaves)
-            scores[row, same] = own.scores[row, same]
-    return Ranking(own.leaves, scores).sorted()
-
-
-@numba.njit(cache=True, nogil=True)
-def _weight(score: float, slope: float, intercept: float) -> float:
-    weight = 1 / (1 + np.exp(-(slope * score + intercept)))
-    return weight if weight > LEAST_WEIGHT else 0.0
+) -> np.ndarray:
+    """The new scores of the queries' `own` lists. A query outside the collection has the number NONE."""
+    (own_lists, own_near), (lists, near) = own, everyone
+    return _rescore(
+        queries, own_lists.leaves, own_lists.scores, *own_near, lists.leaves, lists.scores, *near, shelf
+    )
 
 
 @numba.njit(cache=True, nogil=True)
@@ -48,22 +63,23 @@ def _rescore(
     queries: np.ndarray,
     own_leaves: np.ndarray,
     own_scores: np.ndarray,
+    own_near: np.ndarray,
+    own_nearness: np.ndarray,
     leaves: np.ndarray,
     scores: np.ndarray,
+    near: np.ndarray,
+    nearness: np.ndarray,
     shelf: np.ndarray,
-    slope: float,
-    intercept: float,
 ) -> np.ndarray:
     rescored = own_scores.copy()
-    near = min(NEIGHBOURS, leaves.shape[1])
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
         count = np.count_nonzero(own_leaves[row] != NONE)
         totals, weights = np.zeros(count), np.zeros(count)
-        for ours in range(-1, min(near, count)):
-            member = queries[row] if ours < 0 else own_leaves[row, ours]
-            our_weight = 1.0 if ours < 0 else _weight(own_scores[row, ours], slope, intercept)
+        for ours in range(-1, NEIGHBOURS):
+            member = queries[row] if ours < 0 else own_near[row, ours]
+            our_weight = 1.0 if ours < 0 else own_nearness[row, ours]
             if not our_weight:
                 break
             its_leaves = own_leaves[row] if ours < 0 else leaves[member]
@@ -74,9 +90,9 @@ def _rescore(
                 listed_score[shelf[its_leaves[rank]]] = its_scores[rank]
             for rank in range(count):
                 match = own_leaves[row, rank]
-                for theirs in range(-1, near):
-                    other = match if theirs < 0 else leaves[match, theirs]
-                    weight = 1.0 if theirs < 0 else _weight(scores[match, theirs], slope, intercept)
+                for theirs in range(-1, NEIGHBOURS):
+                    other = match if theirs < 0 else near[match, theirs]
+                    weight = 1.0 if theirs < 0 else nearness[match, theirs]
                     if not weight:
                         break
                     if listed[shelf[other]] == other:

@@ -2,38 +2,70 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from gdask.evidence.hand import Group
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates
 from gdask.matching.gallery import Gallery
-from gdask.matching.neighbours import with_neighbours
-from gdask.matching.ranking import NONE, Ranking
-from gdask.matching.search import Queries, search
+from gdask.matching.neighbours import neighbourhoods, with_neighbours
+from gdask.matching.ranking import Ranking
+from gdask.matching.search import Queries
+from gdask.matching.weighing import EXPLAINED, ListedEvidence, Weigher, scribe_odds
 
 
 @dataclass(frozen=True)
-class FirstPass:
-    """The stored search of the whole gallery, which rescoring with neighbours looks into."""
+class PairLists:
+    """Every leaf's stored list by the evidence on pairs alone, which rescoring with neighbours looks into."""
 
     paths: list[str]  # its segments
     calibration: Calibration
-    top: int
-    neighbours: bool  # whether the run rescores at all
 
 
-def rank_query(gallery: Gallery, first_pass: FirstPass, queries: Queries) -> tuple[Ranking, list[list[int]]]:
-    """The final list of each query, and the leaves in it that are duplicates of the query.
+@dataclass(frozen=True)
+class Ranked:
+    """Some queries' final lists."""
 
-    The gallery's own leaves have been searched in the first pass, and a new photograph is searched now.
-    """
-    everyone = gallery.ranking(first_pass.paths)
-    is_new = (queries.leaves == NONE).any()
-    ranking = search(gallery, queries, first_pass.top) if is_new else everyone[queries.leaves]
-    thumbnails = gallery.thumbnails()
-    duplicates = [
-        find_duplicates(own, leaves, thumbnails)
-        for own, leaves in zip(queries.thumbnails, ranking.leaves, strict=True)
-    ]
-    if first_pass.neighbours:
-        shelf, calibration = gallery.leaves.shelf, first_pass.calibration
-        ranking = with_neighbours(queries.leaves, ranking, everyone, shelf, calibration, duplicates)
-    return ranking, duplicates
+    ranking: Ranking
+    scribe_odds: np.ndarray  # the log-odds of one scribe
+    evidence: ListedEvidence
+    duplicates: list[list[int]]  # the leaves in each list that show the query again
+
+
+def rank_query(
+    gallery: Gallery, weigher: Weigher, queries: Queries, by_hand: Ranking, pair_lists: PairLists | None
+) -> Ranked:
+    """Add the other evidence to the lists that the search gave; with `pair_lists`, that of the groups too."""
+    thumbnails, leaves = gallery.thumbnails(), by_hand.leaves
+    duplicates = [find_duplicates(*each, thumbnails) for each in zip(queries.thumbnails, leaves, strict=True)]
+    weighed = weigher.weigh(queries.leaves[:, None], leaves, by_hand.scores)
+    if pair_lists:
+        of_group = _group_weights(gallery, queries.leaves, Ranking(leaves, weighed.scores), pair_lists)
+        for row, same in enumerate(duplicates):
+            if same:  # They would sink among the query's true partners.
+                of_group[row, np.isin(leaves[row], same)] = 0
+        weighed.weights[Group.name] = of_group
+    final = Ranking(leaves, weighed.scores)
+    order = final.order()
+    of_scribe = scribe_odds(weigher.learned.calibration.log_odds(final.scores), weighed.other_book)
+    return Ranked(
+        final.sorted(),
+        np.take_along_axis(of_scribe, order, 1),
+        weighed.listed(order[:, :EXPLAINED]),
+        duplicates,
+    )
+
+
+def _group_weights(
+    gallery: Gallery, queries: np.ndarray, unsorted: Ranking, pair_lists: PairLists
+) -> np.ndarray:
+    """What rescoring with neighbours adds to each score."""
+    paths, calibration, own = pair_lists.paths, pair_lists.calibration, unsorted.sorted()
+    rescored = with_neighbours(
+        queries,
+        (own, neighbourhoods(queries, own, calibration, gallery.known)),
+        (gallery.ranking(paths), gallery.neighbourhoods(paths, calibration)),
+        gallery.leaves.shelf,
+    )
+    added = np.subtract(rescored, own.scores, out=np.zeros_like(rescored), where=np.isfinite(own.scores))
+    return np.take_along_axis(added, np.argsort(unsorted.order(), axis=1), 1)

@@ -14,8 +14,12 @@ class Ranking:
     leaves: np.ndarray
     scores: np.ndarray
 
+    def order(self) -> np.ndarray:
+        """For each row, the positions that would put it best first."""
+        return np.lexsort((self.leaves, -self.scores))
+
     def sorted(self) -> "Ranking":
-        order = np.lexsort((self.leaves, -self.scores))
+        order = self.order()
         return Ranking(np.take_along_axis(self.leaves, order, 1), np.take_along_axis(self.scores, order, 1))
 
     def __getitem__(self, queries: slice | np.ndarray) -> "Ranking":

@@ -26,23 +26,16 @@ class Queries:
 
 
 def search(gallery: Gallery, queries: Queries, top: int, matrix: np.ndarray | None = None) -> Ranking:
-    """Each query's `top` other shelfmarks, each by its best leaf.
+    """Each query's `top` other shelfmarks by the hand, each by its best leaf.
 
-    The hand picks them, and the further kinds of evidence then add their weights. If there is a `matrix`, the
-    hand's score of every pair goes into it.
+    If there is a `matrix`, the score of every pair goes into it.
     """
-    shelf, evidence, measure = gallery.leaves.shelf, gallery.evidence, gallery.measure
+    shelf, measure = gallery.leaves.shelf, gallery.measure
     best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), shelf, top)
     own = {name: np.array(values) for name, values in queries.rows.items()}
     for columns in column_blocks(shelf):
-        scores = evidence.search_scores(own, take(gallery.rows(), columns), measure)
+        scores = gallery.method.score(own, take(gallery.rows(), columns), measure)
         best.add(scores, columns)
         if matrix is not None:
             matrix[:, columns] = scores
-    ranking = best.ranking()
-    if not evidence.further:
-        return ranking
-    further = {name: values for name, values in gallery.rows().items() if "." in name}
-    for query, (leaves, scores) in enumerate(zip(ranking.leaves, ranking.scores, strict=True)):
-        scores += np.ravel(evidence.further_scores(take(own, [query]), take(further, leaves), measure))
-    return ranking.sorted()
+    return best.ranking()

@@ -15,12 +15,19 @@ from gdask.wording import counted, some
 def places_of(given: Mapping[str, str | Path | None], remembered: Mapping[str, str]) -> dict[str, str]:
     """The files' places by option: the store's, but for those that are given, or forgotten with ""."""
     places = {**remembered, **{name: str(place) for name, place in given.items() if place is not None}}
-    for place in places.values():
-        if without_password(place) != place:
-            raise InputError(
-                f"{without_password(place)}: the address holds a password, which would be stored."
-            )
-    return {name: absolute(place) for name, place in places.items() if place}
+    return {name: _storable(place) for name, place in places.items() if place}
+
+
+def metadata_places(given: str | Path | Sequence[str | Path] | None, remembered: Sequence[str]) -> list[str]:
+    """The tables of metadata: the store's, unless others are given."""
+    places = remembered if given is None else [given] if isinstance(given, str | Path) else given
+    return [_storable(str(place)) for place in places if str(place)]
+
+
+def _storable(place: str) -> str:
+    if without_password(place) != place:
+        raise InputError(f"{without_password(place)}: the address holds a password, which would be stored.")
+    return absolute(place)
 
 
 def verdict_file(places: Mapping[str, str]) -> VerdictFile | None:

@@ -2,14 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -18,6 +18,8 @@ from gdask.catalogue.images_table import by_leaf
 from gdask.config import Config
 from gdask.errors import DamagedStoreError
 from gdask.fingerprints import fingerprint
+from gdask.matching.calibration import AS_IT_IS
+from gdask.matching.records import leaf_records
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.preflight import Preflight, samples_of
@@ -31,6 +33,7 @@ from gdask.pipeline.stages.describe import describe_leaves, with_descriptions
 from gdask.pipeline.stages.fit import fit_models
 from gdask.pipeline.stages.group import group_leaves
 from gdask.pipeline.stages.prepare import prepare_images
+from gdask.pipeline.stages.self_check import check_itself, reliability_of
 from gdask.store.inventory import Inventory
 from gdask.store.leases import running
 from gdask.store.local_cache import LocalCache
@@ -60,16 +63,17 @@ def run(
     retry_failed: bool = False,
     corrections: str | Path | None = None,
     verdicts: str | Path | None = None,
+    metadata: str | Path | Sequence[str | Path] | None = None,
 ) -> Results:
     """Find the joins of a collection, computing only what the store lacks.
 
     `config` is a Config, a preset's name or a TOML file. `joins` is a table of known joins, `corrections`
-    one of corrections to images, and `verdicts` the workbench's file. The store's own are kept where they
-    are None, and "" forgets a file.
+    one of corrections to images, `verdicts` the workbench's file, and `metadata` one or more tables of
+    catalogue data. The store's own are kept where they are None, and "" forgets a file.
     Without a Dask `client`, a local cluster is started and stopped.
     """
     flags = refit, drop_missing, verify, retry_failed
-    request = Request(str(source), config, (), joins, None, *flags, corrections, verdicts)
+    request = Request(str(source), config, (), joins, None, *flags, corrections, verdicts, metadata)
     return execute(request, store, client, None, Log())
 
 
@@ -135,8 +139,7 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
     if plan.earlier and not request.drop_missing:
         refuse_unreadable_images(plan.earlier, images, prepared.transient)
     job.progress.images = {status: int((images["status"] == status).sum()) for status in STATUSES}
-    paths, fitted = Paths(prepare=prepared.segments), None
-    calibrations: dict[str, Any] = {}
+    paths, fitted, calibration, reliability = Paths(prepare=prepared.segments), None, AS_IT_IS, None
     if leaves := written_leaves(prepared):
         photographs = fingerprint(plan.listing, images.loc[images["status"] == "failed", "image"].tolist())
         fitted = fit_models(
@@ -145,25 +148,25 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         described = describe_leaves(job, leaves, fitted, images)
         images = with_descriptions(images, described)
         plan = _following_names(job, plan, by_leaf(images, described.leaves.leaf))
-        compared = compare_leaves(job, described, plan.known, cache)
+        records = leaf_records(
+            images, metadata, described.leaves.main, job.config.collection.evidence_columns
+        )
+        for note in records.notes:
+            job.note(note)
+        compared = compare_leaves(job, described, records.fields, plan.known, cache)
         grouped = group_leaves(job, compared)
-        calibrations = {
-            "search_calibration": compared.first_pass.calibration,
-            "calibration": compared.calibration,
-        }
+        way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
+        checked = check_itself(job, leaves, described, compared, grouped.joins, (way_up, model))
+        calibration, reliability = compared.calibration, reliability_of(described, grouped.joins, checked)
         paths = Paths(
             prepare=prepared.segments,
-            way_up=job.inventory[fitted.way_up].segment,
-            model=job.inventory[fitted.method].segment,
+            way_up=way_up,
+            model=model,
             describe=described.leaves.segment.about["describe"],
-            leaves=described.leaves.segment.path,
-            measure=compared.gallery.measure_path,
-            search=compared.first_pass.paths,
-            compare=compared.compare,
-            calibrate=compared.calibrate,
             group=grouped.group,
             joins=grouped.joins.path,
-            block=len(compared.blocks[0]),
+            self_check=checked.path,
+            **compared.paths,
         )
     else:
         plan = _following_names(job, plan, images)
@@ -176,9 +179,11 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         images=job.progress.images,
         stages=job.progress.stages,
         paths=paths,
+        search_calibration=calibration,
+        calibration=calibration,
+        reliability=reliability,
         corrections={image: each.values for image, each in plan.corrections.items()},
         **replace(plan, fitted=fitted).remembered(),
-        **calibrations,
     )
     publish(job, this_run, images, metadata, list(plan.former_names))
 

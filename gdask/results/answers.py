@@ -1,7 +1,7 @@
 """Answers a query by shelfmark, by merging the stored lists and groups of its leaves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,11 @@ import pandas as pd
 from gdask.arrays import offsets
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
+from gdask.matching.weighing import EXPLAINED
+from gdask.results.evidence import Weighings, evidence_rows, stored_weighings
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
+from gdask.results.scored import NO_SCORED
 from gdask.wording import some
 
 # A hand is known by how it differs from the others, so there must be some.
@@ -21,12 +24,13 @@ LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities ar
 
 @dataclass(frozen=True, eq=False)
 class QueryResult:
-    """The answer to a query. `groups` and `matches` have the columns of the tables of those names."""
+    """The answer to a query. `groups`, `matches` and `evidence` have the columns of those tables."""
 
     query: str
     groups: pd.DataFrame
     matches: pd.DataFrame
     notes: tuple[str, ...] = ()
+    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,20 @@ class Candidates:
 
     queries: np.ndarray
     leaves: np.ndarray
-    scores: np.ndarray
-    log_odds: np.ndarray
+    scored: np.ndarray  # of SCORED
     group_queries: np.ndarray
     members: np.ndarray  # (group, leaf)
     beliefs: np.ndarray
+    unstored: Weighings | None = None  # the evidence, for a photograph from outside the collection
+
+    def weighings(self, reader: RunReader, top: int | None = None) -> Weighings:
+        """The evidence on the first matches, as far as it is kept."""
+        first = slice(min(top or EXPLAINED, EXPLAINED))
+        pairs = list(zip(self.queries[first].tolist(), self.leaves[first].tolist(), strict=True))
+        kept = dict(self.unstored or {})
+        for query in {query for query, _ in pairs} - {NONE}:
+            kept |= stored_weighings(reader, range(query, query + 1))
+        return {pair: kept[pair] for pair in pairs if pair in kept}
 
     def named(self, reader: RunReader, query: str, notes: Sequence[str], top: int | None) -> QueryResult:
         """The same with the leaves' names, and only the first `top` matches."""
@@ -47,11 +60,12 @@ class Candidates:
             raise InputError("--top takes a number from 1.")
         ranks = np.arange(1, len(self.leaves) + 1)
         matches = match_rows(
-            reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scores, self.log_odds))
+            reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scored))
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
         too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
-        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few))
+        evidence = evidence_rows(reader, self.weighings(reader, top))
+        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few), evidence)
 
 
 def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryResult:
@@ -72,25 +86,20 @@ def find(reader: RunReader, asked: Sequence[int]) -> Candidates:
     """The candidates of some leaves together: each other shelfmark once, by its best pair, and each group."""
     leaves = np.unique(np.array(asked, np.int32))
     if not reader.leaves or not len(leaves):
-        return Candidates(leaves, leaves, NO_SCORES, NO_SCORES, leaves, NO_PAIRS, NO_SCORES)
+        return Candidates(leaves, leaves, NO_SCORED, leaves, NO_PAIRS, NO_SCORES)
     runs = np.split(leaves, np.flatnonzero(np.diff(leaves) > 1) + 1)
     spans = [span for run in runs for span in reader.within_blocks(range(run[0], run[-1] + 1))]
     lists = [np.concatenate(part) for part in zip(*map(reader.ranking, spans), strict=True)]
-    listed, scores, log_odds = (values.ravel() for values in lists)
+    listed, scored = (values.ravel() for values in lists)
     queries, shelf = np.repeat(leaves, lists[0].shape[1]), reader.leaves.shelf
 
-    order = np.lexsort((listed, -scores))
+    order = np.lexsort((listed, -scored["score"]))
     order = order[(listed[order] != NONE) & ~np.isin(shelf[listed[order]], shelf[leaves])]
     order = order[np.sort(np.unique(shelf[listed[order]], return_index=True)[1])]
     order = order[: reader.run.config["compare"]["top"]]
     groups = [np.concatenate(part) for part in zip(*map(reader.groups, spans), strict=True)]
-    return Candidates(
-        queries[order],
-        listed[order],
-        scores[order],
-        log_odds[order],
-        *(_merged(*groups) if len(leaves) > 1 else groups),
-    )
+    group_queries, members, beliefs = _merged(*groups) if len(leaves) > 1 else groups
+    return Candidates(queries[order], listed[order], scored[order], group_queries, members, beliefs)
 
 
 def _merged(queries: np.ndarray, members: np.ndarray, beliefs: np.ndarray) -> list[np.ndarray]:

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gdask.arrays import Arrays
 from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
+from gdask.evidence.hand import Hand
+from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
+from gdask.matching.weighing import EXPLAINED, ListedEvidence
+from gdask.results.scored import NO_SCORED, scored_pairs
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Manifest
-from gdask.store.migration import format_1_log_odds
+from gdask.store.records import read_records
 from gdask.store.segments import Segment
 
 OPEN_SEGMENTS = 1024
@@ -22,8 +27,7 @@ class StoredLists(NamedTuple):
     """Some queries' lists, a row for each, best first. Past the end of a list, the leaf is NONE."""
 
     leaves: np.ndarray
-    scores: np.ndarray
-    log_odds: np.ndarray
+    scored: np.ndarray  # of SCORED
 
 
 class RunReader:
@@ -37,7 +41,7 @@ class RunReader:
 
     def load_names(self) -> None:
         """Read now what every query needs, so that the first is as quick as the rest."""
-        _ = self.index, self.details, self.constraints
+        _ = self.index, self.details, self.constraints, self.records
         if self.leaves:
             _ = self.leaves.of(""), self.leaves.leaf, self.leaves.letters
 
@@ -74,10 +78,17 @@ class RunReader:
         """The known joins, known non-joins and duplicates."""
         if not self.leaves:
             return Constraints(1, NO_PAIRS, NO_PAIRS, NO_PAIRS)
-        measure, duplicates = self.segment(self.run.paths.measure), self.joins("duplicates")
-        return Constraints(
-            len(self.leaves), measure.read("known_joins"), measure.read("known_no_joins"), duplicates
-        )
+        return Constraints.known(len(self.leaves), self.measure, self.joins("duplicates"))
+
+    @cached_property
+    def measure(self) -> Arrays:
+        """What the method learned from known joins, and the known pairs."""
+        return self.segment(self.run.paths.measure).read_all()
+
+    @cached_property
+    def records(self) -> Arrays:
+        """What the graded kinds of evidence compare. Format 1 has none."""
+        return read_records(self.segment(self.run.paths.records)) if self.run.paths.records else {}
 
     def joins(self, name: str) -> np.ndarray:
         """An array of the segment that holds the collection's joins."""
@@ -96,23 +107,32 @@ class RunReader:
 
     def ranking(self, queries: range) -> StoredLists:
         """The lists of queries within one block."""
-        block, start = divmod(queries.start, self.run.paths.block)
-        paths, rows = self.run.paths, (start, start + len(queries))
-        leaves, scores = (
-            self.segment(paths.compare[block]).read(name, *rows) for name in ("leaves", "scores")
-        )
-        if not paths.calibrate:
-            return StoredLists(leaves, scores, format_1_log_odds(scores, self.run.calibration))
-        return StoredLists(leaves, scores, self.segment(paths.calibrate[block]).read("log_odds", *rows))
+        segment, rows = self._compared(queries)
+        return StoredLists(segment.read("leaves", *rows), self._scored(segment, *rows))
 
-    def discoveries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The best pairs that are not known, best first, with their scores and log-odds."""
+    def evidence(self, queries: range) -> ListedEvidence:
+        """Each kind's evidence on the first matches of queries within one block. Format 1 had one kind."""
+        segment, rows = self._compared(queries)
+        if "kinds" in segment.about:
+            return ListedEvidence(
+                segment.about["kinds"], segment.read("weights", *rows), segment.read("levels", *rows)
+            )
+        weights = segment.read("scores", *rows)[:, :EXPLAINED, None]
+        return ListedEvidence([Hand.name], weights, np.zeros(weights.shape, np.int8))
+
+    def discoveries(self) -> tuple[np.ndarray, np.ndarray]:
+        """The best pairs that are not known, best first, and each one's SCORED."""
         if not self.leaves:
-            return NO_PAIRS, NO_SCORES, NO_SCORES
-        pairs, scores = self.joins("pairs"), self.joins("scores")
-        if not self.run.paths.calibrate:
-            return pairs, scores, format_1_log_odds(scores, self.run.calibration)
-        return pairs, scores, self.joins("log_odds")
+            return NO_PAIRS, NO_SCORED
+        return self.joins("pairs"), self._scored(self.segment(self.run.paths.joins))
+
+    def _compared(self, queries: range) -> tuple[Segment, tuple[int, int]]:
+        block, start = divmod(queries.start, self.run.paths.block)
+        return self.segment(self.run.paths.compare[block]), (start, start + len(queries))
+
+    def _scored(self, segment: Segment, *rows: int) -> np.ndarray:
+        scribe_odds = segment.read("scribe_odds", *rows) if "scribe_odds" in segment.names else None
+        return scored_pairs(segment.read("scores", *rows), Calibration(*self.run.calibration), scribe_odds)
 
     def groups(self, queries: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The groups of queries within one block: each member's query, (group, leaf) and belief."""

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.reader import RunReader
+from gdask.results.scored import SCORE_DIGITS, scored_columns
 
-SCORE_DIGITS, PROBABILITY_DIGITS = 4, 6
 # Below this many letters a hand is hard to tell, and the score is held back.
 FEW_LETTERS = 60
 KNOWN = pd.array(["", "join", "no join"], dtype="str")
@@ -19,21 +18,20 @@ CAUTION = pd.array(["", "little writing"], dtype="str")
 
 
 def match_rows(
-    reader: RunReader,
-    queries: np.ndarray,
-    ranks: np.ndarray,
-    leaves: np.ndarray,
-    scores: np.ndarray,
-    log_odds: np.ndarray,
+    reader: RunReader, queries: np.ndarray, ranks: np.ndarray, leaves: np.ndarray, scored: np.ndarray
 ) -> pd.DataFrame:
     """Rows of the `matches` table."""
     flags = reader.constraints.of(queries, leaves)
     scant = has_little_writing(reader, leaves) | has_little_writing(reader, queries)
-    columns = _queries(reader, queries) | {"rank": ranks.astype(np.int32)} | names(reader, leaves)
-    columns |= scored(scores, log_odds) | {
+    columns = query_names(reader, queries) | {"rank": ranks.astype(np.int32)} | names(reader, leaves)
+    chances = scored_columns(scored)
+    columns |= {
+        "score": chances["score"],
+        "probability": chances["probability"],
         "known": KNOWN.take(np.where(flags & JOIN, 1, flags & NO_JOIN)),
         "duplicate": flags & DUPLICATE > 0,
         "caution": CAUTION.take(scant.astype(np.int8)),
+        "same_scribe": chances["same_scribe"],
     }
     return with_details(reader, columns, leaves)
 
@@ -43,7 +41,7 @@ def group_rows(
 ) -> pd.DataFrame:
     """Rows of the `groups` table."""
     groups, leaves = members.T
-    columns = _queries(reader, queries) | {"group": groups.astype(np.int32)} | names(reader, leaves)
+    columns = query_names(reader, queries) | {"group": groups.astype(np.int32)} | names(reader, leaves)
     columns["belief"] = beliefs.astype(float).round(SCORE_DIGITS)
     columns["known"] = KNOWN.take(reader.constraints.of(queries, leaves) & JOIN)
     return with_details(reader, columns, leaves)
@@ -52,12 +50,6 @@ def group_rows(
 def names(reader: RunReader, leaves: np.ndarray, suffix: str = "") -> dict[str, Any]:
     """The leaves' `shelfmark` and `leaf` columns."""
     return {name + suffix: detail(reader, name, leaves) for name in ("shelfmark", "leaf")}
-
-
-def scored(scores: np.ndarray, log_odds: np.ndarray) -> dict[str, np.ndarray]:
-    """The `score` and `probability` columns, rounded as they are exported."""
-    probabilities = expit(log_odds).astype(float).round(PROBABILITY_DIGITS)
-    return {"score": scores.astype(float).round(SCORE_DIGITS), "probability": probabilities}
 
 
 def detail(reader: RunReader, column: str, leaves: np.ndarray) -> Any:
@@ -81,5 +73,6 @@ def has_little_writing(reader: RunReader, leaves: np.ndarray) -> np.ndarray:
     return (leaves != NONE) & (reader.leaves.letters[leaves] < FEW_LETTERS)
 
 
-def _queries(reader: RunReader, queries: np.ndarray) -> dict[str, Any]:
+def query_names(reader: RunReader, queries: np.ndarray) -> dict[str, Any]:
+    """The `query` and `query_leaf` columns."""
     return {"query": detail(reader, "shelfmark", queries), "query_leaf": detail(reader, "leaf", queries)}

@@ -9,15 +9,15 @@ import pandas as pd
 
 from gdask.catalogue.images_table import FURTHER_COLUMNS, RESULT_COLUMNS
 from gdask.errors import InputError
-from gdask.fingerprints import fingerprint
 from gdask.matching.ranking import NONE
+from gdask.results.evidence import evidence_rows, weighings
+from gdask.results.partitions import NO_LEAVES, join_members, scribe_members
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
-from gdask.results.rows import detail, group_rows, match_rows, names, scored, with_details
+from gdask.results.rows import detail, group_rows, match_rows, names
+from gdask.results.scored import NO_SCORED, scored_columns
 
 BATCH_QUERIES = 256
-JOIN_ID_DIGITS = 10
 ACROSS = ("volumes", "libraries")
-NO_LEAVES = np.zeros(0, np.int32)
 # A shelfmark's last number is the fragment's place in its volume or box.
 _FOLIO = re.compile(r"(?<=\d)([^\W\d_]?)[\s.,/:_-]+(?:fols?\.?\s*)?\d+[^\W\d_]?$")
 
@@ -39,8 +39,10 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
     name = name.strip().lower()
     if name not in TABLES:
         raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
-    if top is not None and (top < 1 or name in ("images", "pieces", "joins")):
-        raise InputError("--top takes a number from 1, and applies to matches, groups and discoveries.")
+    if top is not None and (top < 1 or name in ("images", "pieces", "joins", "scribes")):
+        raise InputError(
+            "--top takes a number from 1, and applies to matches, evidence, groups and discoveries."
+        )
     if across is not None and (across not in ACROSS or name != "discoveries"):
         raise InputError(f"--across takes {' or '.join(ACROSS)}, and applies to discoveries.")
     return TABLES[name](reader, top, across)
@@ -74,7 +76,7 @@ def _batches_of_queries(reader: RunReader) -> Iterator[range]:
 def _matches(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
-            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORES, NO_SCORES)
+            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORED)
         for queries in _batches_of_queries(reader):
             ranking = reader.ranking(queries)
             rows, ranks = listed = np.nonzero(ranking.leaves[:, :top] != NONE)
@@ -102,30 +104,22 @@ def _groups(reader: RunReader, top: int | None) -> TableStream:
     )
 
 
-def join_members(reader: RunReader) -> tuple[list[str], list[np.ndarray]]:
-    """Each proposed join's id and leaves, in the order of their first leaves."""
-    labels = reader.joins("labels") if reader.leaves else NO_LEAVES
-    leaves = np.flatnonzero(labels >= 0)
-    if not len(leaves):
-        return [], []
-    numbers = pd.factorize(labels[leaves])[0]
-    members = np.split(leaves[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers))[:-1])
-    named = reader.details[["shelfmark", "leaf"]].to_numpy()
-    # The letter keeps a spreadsheet from reading an id such as 12e4 as a number.
-    return ["J" + fingerprint(sorted(named[each].tolist()))[:JOIN_ID_DIGITS] for each in members], members
+def _evidence(reader: RunReader, top: int | None) -> TableStream:
+    def batches() -> Iterator[pd.DataFrame]:
+        if not reader.leaves:
+            yield evidence_rows(reader, {})
+        for queries in _batches_of_queries(reader):
+            lists = reader.ranking(queries).leaves[:, :top]
+            yield evidence_rows(
+                reader, weighings(reader, reader.records, np.array(queries), lists, reader.evidence(queries))
+            )
 
-
-def joins(reader: RunReader) -> pd.DataFrame:
-    """The `joins` table."""
-    ids, members = join_members(reader)
-    leaves = np.concatenate([NO_LEAVES, *members])
-    column = pd.array(ids, dtype="str").repeat(np.array([len(each) for each in members], np.int64))
-    return with_details(reader, {"join": column} | names(reader, leaves), leaves)
+    return TableStream(lambda: sum(map(len, batches())), batches)
 
 
 def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.ndarray, ...]:
-    """The discoveries' pairs of leaves, scores and log-odds, best first."""
-    pairs, scores, log_odds = reader.discoveries()
+    """The discoveries' pairs of leaves, and each one's SCORED, best first."""
+    pairs, scored = reader.discoveries()
     if across:
         shelfmarks, libraries = reader.details["shelfmark"], reader.details["library"]
         if across == "libraries" and libraries.nunique() < 2:
@@ -135,8 +129,8 @@ def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.n
             )
         places = libraries if across == "libraries" else libraries + "\n" + shelfmarks.map(volume_of)
         first, second = pd.factorize(places)[0][pairs.T]
-        pairs, scores, log_odds = (values[first != second] for values in (pairs, scores, log_odds))
-    return pairs, scores, log_odds
+        pairs, scored = (values[first != second] for values in (pairs, scored))
+    return pairs, scored
 
 
 def volume_of(shelfmark: str) -> str:
@@ -146,12 +140,12 @@ def volume_of(shelfmark: str) -> str:
 
 def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.DataFrame:
     """The `discoveries` table."""
-    pairs, scores, log_odds = (values[:top] for values in discovered_pairs(reader, across))
+    pairs, scored = (values[:top] for values in discovered_pairs(reader, across))
     first, second = pairs.T
     columns = (
         {"rank": np.arange(1, len(pairs) + 1)} | names(reader, first, "_a") | names(reader, second, "_b")
     )
-    columns |= scored(scores, log_odds)
+    columns |= scored_columns(scored)
     for name in reader.catalogue_columns:
         columns |= {f"{name}_a": detail(reader, name, first), f"{name}_b": detail(reader, name, second)}
     return pd.DataFrame(columns)
@@ -161,7 +155,9 @@ TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = 
     "images": lambda reader, top, across: TableStream.of(images(reader)),
     "pieces": lambda reader, top, across: _pieces(reader),
     "matches": lambda reader, top, across: _matches(reader, top),
+    "evidence": lambda reader, top, across: _evidence(reader, top),
     "groups": lambda reader, top, across: _groups(reader, top),
-    "joins": lambda reader, top, across: TableStream.of(joins(reader)),
+    "joins": lambda reader, top, across: TableStream.of(join_members(reader).table(reader, "join")),
+    "scribes": lambda reader, top, across: TableStream.of(scribe_members(reader).table(reader, "scribe")),
     "discoveries": lambda reader, top, across: TableStream.of(discoveries(reader, top, across)),
 }

@@ -64,7 +64,7 @@ class LocalCache:
         return self._mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
 
     def lists(self, leaves: Leaves, paths: Sequence[str]) -> Arrays:
-        """The `leaves` and `scores` of every query's list, from the segments of `search` or `compare`."""
+        """The `leaves` and `scores` of every query's list, from the segments of one step."""
 
         def blocks() -> Blocks:
             start = 0

@@ -37,6 +37,23 @@ class Fitted(BaseModel):
     photographs: str = ""  # a fingerprint of the images that it had, before any correction
 
 
+class SelfCheck(BaseModel):
+    """How the hand alone did on some leaves that are written on both sides."""
+
+    leaves: int
+    first: int  # whose recto ranks its verso above every stranger
+    likely: int  # whose sides are given one scribe with a probability of a half or more
+
+
+class Reliability(BaseModel):
+    """How far a run's proposals can be trusted, as far as it can tell."""
+
+    proposed_pairs: int  # of shelfmarks that are not known to join, at a probability of a half or more
+    expected_false: float  # among them
+    self_check: SelfCheck
+    few_hands: bool  # too few for a hand to be told by how it differs from the others
+
+
 class Paths(BaseModel):
     """A run's segments, by step. Those from `search` to `group` each hold `block` queries, in order."""
 
@@ -47,10 +64,14 @@ class Paths(BaseModel):
     leaves: str = ""
     measure: str = ""
     search: list[str] = []
+    # Format 1 has none of these three.
+    records: str = ""
+    learn: str = ""
+    weigh: list[str] = []
     compare: list[str] = []
-    calibrate: list[str] = []  # Format 1 has none.
     group: list[str] = []
     joins: str = ""
+    self_check: str = ""
     block: int = 1
 
     def all(self) -> set[str]:
@@ -73,15 +94,17 @@ class Run(BaseModel):
     stages: dict[str, StageProgress]
     fitted: Fitted | None
     paths: Paths
-    # The slope and intercept from a score to its log-odds, before rescoring with neighbours and after.
+    # The slope and intercept from a score to its log-odds. Format 1 had another for `search`.
     search_calibration: tuple[float, float] = (1, 0)
     calibration: tuple[float, float] = (1, 0)
+    reliability: Reliability | None = None  # none in format 1, and without writing
     files: dict[str, str] = {}  # by option: the places that every run reads afresh
+    metadata_files: list[str] = []  # read afresh too
     corrections: dict[str, dict[str, Any]] = {}  # by image: the values that were set
 
     def remembered(self) -> dict[str, Any]:
         """What a rerun keeps."""
-        return self.model_dump(include={"config", "relations", "files", "fitted"})
+        return self.model_dump(include={"config", "relations", "files", "metadata_files", "fitted"})
 
 
 @dataclass(frozen=True)

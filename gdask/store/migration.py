@@ -44,9 +44,3 @@ def with_relations(stored: dict[str, Any]) -> dict[str, Any]:
     ]
     kept = {name: old[name] for name in ("file", "undecided", "lone_rows")}
     return stored | {"relations": kept | {"relations": relations, "anchors": None}}
-
-
-def format_1_log_odds(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:
-    """The log-odds of scores. Format 1 stored none, but one slope and intercept for the whole run."""
-    slope, intercept = np.array(calibration, np.float32)
-    return scores * slope + intercept

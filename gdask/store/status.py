@@ -3,7 +3,7 @@
 from typing import Any
 
 from gdask.store.location import Location
-from gdask.store.manifest import Manifest
+from gdask.store.manifest import Manifest, Reliability
 from gdask.store.root import PROGRESS, JsonFile, require_store
 
 
@@ -17,6 +17,8 @@ def status(location: Location) -> dict[str, Any]:
     progress = JsonFile(location, PROGRESS).read()
     if manifest and (not progress or progress["complete"]):
         finished = manifest.run.model_dump(include={"images", "stages", "date", "version"})
-        return {"complete": True, "run": manifest.run.id} | finished
+        reliability = manifest.run.reliability
+        judged = reliability.model_dump() if reliability else dict.fromkeys(Reliability.model_fields)
+        return {"complete": True, "run": manifest.run.id} | finished | judged
     progress = progress or {"images": {}, "stages": {}}
     return {"complete": False, "run": manifest and manifest.run.id} | progress

@@ -91,13 +91,14 @@ STEPS = {
         after=("way_up",),
         arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),
     ),
-    # A kind of evidence other than the hand stores its arrays as KIND.NAME, here and in `measure`.
     "describe": Step(
         version=2,
         settings=("method.split_hands",),
         after=("model",),
-        arrays=_learned("vector", "script", "scales", "root_reliabilities", "typicality", "thumbnails")
-        | _learned("counts", "distances", "*.*"),
+        arrays=_learned(
+            "vector", "script", "scales", "root_reliabilities", "length", "few_hands", "typicality"
+        )
+        | _learned("counts", "distances", "thumbnails"),
     ),
     "leaves": Step(
         version=1,
@@ -112,11 +113,11 @@ STEPS = {
         },
     ),
     "measure": Step(
-        version=1,
+        version=2,
         settings=("method",),
         after=("leaves",),
-        arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS}
-        | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping", "*.*"),
+        arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS, "known_same_scribe": _PAIRS}
+        | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping"),
     ),
     "search": Step(
         version=1,
@@ -124,14 +125,29 @@ STEPS = {
         after=("measure",),
         arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf"))},
     ),
-    "compare": Step(
-        version=1, settings=("compare.neighbours",), after=("search",), arrays=_LISTS | {"duplicates": _PAIRS}
+    "learn": Step(
+        version=1,
+        settings=("compare.without",),
+        after=("search", "records"),
+        arrays={"crowding": Array(np.float32, ("leaf",))},
     ),
-    "calibrate": Step(version=1, after=("compare",), arrays={"log_odds": _BY_RANK}),
+    "weigh": Step(version=1, after=("learn",), arrays=_LISTS),
+    "compare": Step(
+        version=2,
+        settings=("compare.neighbours",),
+        after=("weigh",),
+        arrays=_LISTS
+        | {
+            "scribe_odds": _BY_RANK,
+            "weights": Array(np.float32, ("query", "explained_rank", "kind"), SMALL),
+            "levels": Array(np.int8, ("query", "explained_rank", "kind"), SMALL),
+            "duplicates": _PAIRS,
+        },
+    ),
     "group": Step(
         version=1,
         settings=("group",),
-        after=("calibrate",),
+        after=("compare",),
         arrays={
             "starts": Array(np.int64, ("query_boundary",)),
             "members": Array(np.int32, ("member", "member_field"), SMALL),
@@ -139,15 +155,21 @@ STEPS = {
         },
     ),
     "joins": Step(
-        version=1,
-        after=("calibrate",),
+        version=2,
+        after=("compare",),
         arrays={
             "labels": Array(np.int32, ("leaf",)),
+            "scribes": Array(np.int32, ("leaf",)),
             "pairs": _PAIRS,
             "scores": Array(np.float32, ("pair",)),
-            "log_odds": Array(np.float32, ("pair",)),
+            "scribe_odds": Array(np.float32, ("pair",)),
             "duplicates": Array(np.int32, ("duplicate", "end")),
         },
+    ),
+    "self_check": Step(version=1, after=("joins",), arrays={}),
+    # Made by the driver, and named by its contents.
+    "records": Step(
+        version=1, arrays={"number_*": Array(np.float32, ("leaf",)), "text_*": Array(str, ("leaf",))}
     ),
     "manifest": Step(
         version=1,

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from gdask.annotations.relations import PairName
 from gdask.annotations.verdicts import Verdict
+from gdask.store.manifest import Reliability
 
 Standing = Literal["known", "partly known", "proposed"]
 
@@ -46,6 +47,9 @@ class Leaf(BaseModel):
     library: str = ""
     catalogue: dict[str, str] = {}
     join: str | None = None
+    scribe: str | None = Field(
+        default=None, description="Given if the scribe seems to have written other books."
+    )
     little_writing: bool = False
 
 
@@ -56,7 +60,8 @@ class Pair(BaseModel):
     b: Leaf
     rank: int | None
     score: float | None = Field(description="None if neither is among the other's stored matches.")
-    probability: float | None
+    probability: float | None = Field(description="That they are of one manuscript.")
+    same_scribe: float | None = Field(default=None, description="The probability that one scribe wrote both.")
     confidence: str
     known: Literal["", "join", "no join"]
     duplicate: bool
@@ -132,6 +137,40 @@ class Joins(BaseModel):
     page: Page
 
 
+class Manuscript(BaseModel):
+    """One of a scribe's books: a join, or a shelfmark's leaves that join nothing."""
+
+    join: str | None
+    standing: Standing | None
+    members: list[Leaf] = Field(description="The first of its leaves.")
+    leaves: int
+
+
+class Scribe(BaseModel):
+    """A page of the manuscripts that seem to be in one hand, largest first."""
+
+    id: str
+    manuscripts: list[Manuscript]
+    page: Page
+
+
+class Scribes(BaseModel):
+    """A page of the scribes who seem to have written several manuscripts, each with the first of them."""
+
+    scribes: list[Scribe]
+    page: Page
+
+
+class Evidence(BaseModel):
+    """One observation on a pair."""
+
+    kind: str
+    observed: str
+    weight: float = Field(
+        description="The log of how much likelier it is for a join. Weights add up to the score."
+    )
+
+
 class Layout(BaseModel):
     """Where the writing lies in a photograph. Lengths are in the pixels of its `original`."""
 
@@ -153,6 +192,7 @@ class Comparison(BaseModel):
     total: int
     previous: str | None
     next: str | None
+    evidence: list[Evidence] = Field(default=[], description="Kept for each leaf's first 20 matches.")
 
 
 class Spot(BaseModel):
@@ -182,6 +222,8 @@ class Overview(BaseModel):
     known_joins: int
     judged_pairs: int
     doubtful_images: int
+    scribes: int = Field(description="How many seem to have written several of the manuscripts.")
+    reliability: Reliability | None
 
 
 class SetAside(BaseModel):

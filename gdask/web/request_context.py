@@ -8,7 +8,7 @@ from gdask.errors import InputError
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.answers import Candidates, find
-from gdask.results.rows import scored
+from gdask.results.scored import UNSCORED, scored_columns
 from gdask.web.models import Pair
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError, Selection
@@ -44,9 +44,7 @@ class RequestContext:
     @cached_property
     def matches(self) -> ScoredPairs:
         """The query's matches, best first."""
-        return ScoredPairs.ranked(
-            self.candidates.queries, self.candidates.leaves, self.candidates.scores, self.candidates.log_odds
-        )
+        return ScoredPairs.ranked(self.candidates.queries, self.candidates.leaves, self.candidates.scored)
 
     def number(self, shelfmark: str, leaf: str) -> int:
         """The number of a written leaf, or NONE for the uploaded photograph."""
@@ -76,8 +74,8 @@ class RequestContext:
         name = self.run_index.name
         verdicts = self.workbench.verdicts.on(zip(map(name, first), map(name, second), strict=True))
         flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
-        stated = np.isfinite(pairs.scores).tolist()
-        numbers = {name: values.tolist() for name, values in scored(pairs.scores, pairs.log_odds).items()}
+        stated = np.isfinite(pairs.scored["score"]).tolist()
+        numbers = {name: values.tolist() for name, values in scored_columns(pairs.scored).items()}
         described = []
         for n, (a, b) in enumerate(zip(first, second, strict=True)):
             probability = numbers["probability"][n] if stated[n] else None
@@ -87,6 +85,7 @@ class RequestContext:
                 rank=int(pairs.ranks[n]) or None,
                 score=numbers["score"][n] if stated[n] else None,
                 probability=probability,
+                same_scribe=numbers["same_scribe"][n] if stated[n] else None,
                 confidence=confidence(probability),
                 known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
                 duplicate=b in self.upload.duplicates if self.upload else flags[n] & DUPLICATE > 0,
@@ -95,13 +94,13 @@ class RequestContext:
             described.append(pair)
         return described
 
-    def stored_score(self, a: int, b: int) -> tuple[float, float]:
-        """A pair's score and log-odds from either leaf's list, or NaN if neither has it."""
+    def stored_score(self, a: int, b: int) -> np.ndarray:
+        """A pair's SCORED from either leaf's list, or UNSCORED if neither has it."""
         for query, other in ((a, b), (b, a))[: 1 + (a != NONE)]:
             lists = self.candidates if query == NONE else self.reader.ranking(range(query, query + 1))
             if (listed := lists.leaves == other).any():
-                return lists.scores[listed][0], lists.log_odds[listed][0]
-        return np.nan, np.nan
+                return lists.scored[listed][0]
+        return UNSCORED
 
     def _is_judged(self, pairs: ScoredPairs) -> np.ndarray:
         judged = self.workbench.verdicts.judged_pairs()

@@ -11,7 +11,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gdask.annotations.relations import LeafName
-from gdask.arrays import offsets
 from gdask.catalogue.iiif.image_service import INFO, is_service
 from gdask.catalogue.images_table import ImageRecord, image_records
 from gdask.errors import InputError
@@ -19,25 +18,17 @@ from gdask.io.access import Access
 from gdask.io.locations import is_http
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
+from gdask.results.partitions import join_members
 from gdask.results.reader import RunReader
 from gdask.results.rows import has_little_writing
-from gdask.results.tables import discovered_pairs, join_members
+from gdask.results.tables import discovered_pairs
 from gdask.store.location import Location
 from gdask.web.models import Leaf, RunName, Side
+from gdask.web.row_groups import RowGroups
+from gdask.web.scribe_index import ScribeIndex
 from gdask.web.selection import NotFoundError, link
 
 CREDIT_COLUMNS = ("credit", "rights", "link")
-
-
-class _RowGroups:
-    """Looks up a table's rows by their group's number. Rows numbered −1 are in no group."""
-
-    def __init__(self, numbers: np.ndarray, count: int) -> None:
-        self._order = np.argsort(numbers, kind="stable")
-        self._starts = offsets(np.bincount(numbers + 1, minlength=count + 1))[1:]
-
-    def __getitem__(self, number: int) -> list[int]:
-        return self._order[self._starts[number] : self._starts[number + 1]].tolist()
 
 
 class RunIndex:
@@ -59,8 +50,8 @@ class RunIndex:
         self.sides = sides = reader.manifest.by_leaf(images)
         shelves, shelfmarks = pd.factorize(sides["shelfmark"])
         self._shelves = dict(zip(shelfmarks.tolist(), range(len(shelfmarks)), strict=True))
-        self._of_shelf = _RowGroups(shelves, len(shelfmarks))
-        self._of_leaf = _RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
+        self._of_shelf = RowGroups(shelves, len(shelfmarks))
+        self._of_leaf = RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
         self._leaf_counts = sides["leaf"].groupby(shelves).nunique().to_numpy()
         shown = np.array([each.show_pictures for each in self.access])[images["access"]]
         shown &= (images["digest"] != "").to_numpy()
@@ -72,6 +63,7 @@ class RunIndex:
         self.join_of = np.full(len(self.details), NONE)
         for number, leaves in enumerate(self.join_leaves):
             self.join_of[leaves] = number
+        self.scribes = ScribeIndex(reader, self.join_of)
         constraints = reader.constraints.flags.tocoo()
         self.known_pairs = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & JOIN > 0]
         self.discovered = lru_cache(lambda across: discovered_pairs(reader, across or None))
@@ -167,6 +159,7 @@ class RunIndex:
             library=values.pop("library"),
             catalogue={name: text for name, text in values.items() if text},
             join=None if join == NONE else self.join_ids[join],
+            scribe=self.scribes.of_leaf(number),
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )
 

@@ -9,21 +9,18 @@ import numpy as np
 class ScoredPairs:
     """Pairs of leaf numbers with their scores and ranks, as parallel arrays.
 
-    The leaf NONE is an uploaded photograph. Where a pair is not stored, its score is NaN and its rank 0.
+    The leaf NONE is an uploaded photograph. Where a pair is not stored, it is UNSCORED and its rank is 0.
     """
 
     first: np.ndarray
     second: np.ndarray
-    scores: np.ndarray
-    log_odds: np.ndarray
+    scored: np.ndarray  # of SCORED
     ranks: np.ndarray
 
     @classmethod
-    def ranked(
-        cls, first: np.ndarray, second: np.ndarray, scores: np.ndarray, log_odds: np.ndarray
-    ) -> "ScoredPairs":
+    def ranked(cls, first: np.ndarray, second: np.ndarray, scored: np.ndarray) -> "ScoredPairs":
         """Pairs that are already in order, ranked from 1."""
-        return cls(first, second, scores, log_odds, np.arange(1, len(first) + 1))
+        return cls(first, second, scored, np.arange(1, len(first) + 1))
 
     def __len__(self) -> int:
         return len(self.first)

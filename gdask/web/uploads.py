@@ -64,7 +64,7 @@ class Uploads:
             views.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
         url, little_writing = link("/fragment", photograph=key), description.letters < FEW_LETTERS
         leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=little_writing)
-        upload = Upload(leaf, views, *self._photo_query.find(description))
+        upload = Upload(leaf, views, *self._photo_query.find(description, outcomes))
         self._kept = dict([*self._kept.items(), (key, upload)][-MAX_KEPT_UPLOADS:])
         return key
 

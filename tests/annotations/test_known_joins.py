@@ -68,7 +68,8 @@ def test_verdicts_bind_part_or_leave_alone(known):
     )
     assert found.joins == (((A, "1"), (B, "2")),)
     assert found.apart == (((A, "1"), (E, "image 3")),)
-    assert "Neither joined nor parted by their verdict: 2 pairs." in found.notes
+    assert "Neither joined nor parted by their verdict: 1 pair." in found.notes
+    assert any(note.startswith("By one scribe, but of two") for note in found.notes)
 
 
 def test_verdicts_are_known_by_their_words_under_any_heading(known):

@@ -109,7 +109,9 @@ def test_a_query_shows_groups_before_matches_and_says_when_nothing_is_likely(
     join = true_joins(demo_collection)[0]
     groups, _, matches = cli("query", demo_store, join[0], "--top", 5).out.partition("rank ")
     assert set(re.search(r"1\. (.*)", groups)[1].split(" + ")) == set(join)
-    assert len(matches.splitlines()) == 6
+    listed, _, weighing = matches.partition("\n\n")
+    assert len(listed.splitlines()) == 6
+    assert "supports" in weighing
     assert "No likely join" in cli("query", demo_store, loners(demo_collection)[0]).out
     answer = json.loads(cli("query", demo_store, join[0].lower(), "--json").out)
     assert answer["query"] == join[0]

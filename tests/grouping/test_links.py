@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gdask.grouping import graphs
+from gdask.grouping import graphs, listed_pairs
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
 from gdask.matching.top_k import TopK
@@ -39,7 +39,7 @@ def test_a_share_of_the_repulsive_pairs_is_enough_to_find_the_joins(monkeypatch,
         return partition(leaves, first, second, log_odds, absent)
 
     monkeypatch.setattr(graphs, "partition", watched)
-    monkeypatch.setattr(graphs, "REPULSIVE_PAIRS", SHARE * LEAVES)
+    monkeypatch.setattr(listed_pairs, "REPULSIVE_PAIRS", SHARE * LEAVES)
     labels = crowd(np.arange(LEAVES, dtype=np.int32) // leaves_a_shelfmark).joins()
     assert np.array_equal(labels, HANDS)
     assert 0 < np.count_nonzero(np.array(given) <= 0) <= SHARE * LEAVES

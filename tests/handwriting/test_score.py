@@ -2,7 +2,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy.special import expit, logit
 
 from gdask.arrays import stack, take
 from gdask.handwriting import score, score_weights
@@ -10,9 +9,7 @@ from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.projection import Projected, fit_projection, split
 from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.vlad import unit
-from gdask.matching.calibration import Calibration, calibrate, histogram
-from gdask.matching.neighbours import with_neighbours
-from gdask.matching.ranking import Ranking
+from gdask.matching.calibration import Calibration
 
 WIDTH = 4096
 AS_IT_IS = Calibration(1, 0)
@@ -61,27 +58,22 @@ def test_a_giant_join_is_thinned_and_strangers_are_not():
     assert kept[60:].all()
 
 
-@pytest.mark.parametrize("partners", [0.3, 2])
-def test_the_prior_is_recovered_from_honest_evidence(partners):
-    rng, leaves = np.random.default_rng(3), 1500
-    joined = rng.random(leaves * (leaves - 1)) < partners / leaves
-    scores = rng.normal(
-        np.where(joined, 12.5, -12.5), 5
-    )  # For these two normals, a score is its own evidence.
-    calibration = calibrate(np.array(histogram(scores, AS_IT_IS)), leaves, AS_IT_IS)
-    assert calibration.intercept == pytest.approx(logit(partners / leaves), abs=0.15)
+def test_strangers_that_share_only_a_rare_script_are_told_by_their_distance():
+    rng = np.random.default_rng(3)
+    script, (one, other) = 1.2 * unit(rng.normal(size=WIDTH)), 0.6 * unit(rng.normal(size=(2, WIDTH)))
+    rows = rows_of(halves_of(script + np.stack([one, one, other]), 0.5, rng))
+    (_, same, strangers), (_, same_before, strangers_before) = (
+        score.score(rows, rows, weights)[0] for weights in (score.WEIGHTS, score.WEIGHTS[:4])
+    )
+    assert same == pytest.approx(same_before, abs=0.1)
+    assert strangers == pytest.approx(strangers_before + score.WEIGHTS[4] * (2 * 0.6**2 - score.FAR), abs=0.5)
 
 
 def test_known_joins_that_look_less_alike_than_expected_get_more_probability():
     rng = np.random.default_rng(4)
     joins = np.repeat(np.arange(60), 3)
-    rows = rows_of(
-        halves_of(
-            unit(unit(rng.normal(size=(60, WIDTH)))[joins] + 2.5 * unit(rng.normal(size=(180, WIDTH)))),
-            1,
-            rng,
-        )
-    )
+    hands = unit(unit(rng.normal(size=(60, WIDTH)))[joins] + 2.5 * unit(rng.normal(size=(180, WIDTH))))
+    rows = rows_of(0.4 * halves_of(hands, 1, rng))  # as long as real hands' vectors
     weights = refit_weights(rows, np.where(joins < 30, joins, -1), np.arange(180))
     unseen = (joins[:, None] == joins)[90:, 90:] & ~np.eye(90, dtype=bool)
     before, after = (score.score(rows, rows, each)[90:, 90:] for each in (score.WEIGHTS, weights))
@@ -126,24 +118,3 @@ def test_refitting_holds_one_number_for_each_pair():
     finally:
         tracemalloc.stop()
     assert peak < 8 * score_weights.MAX_ANCHORS * 6000 + 20e6
-
-
-def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
-    rng, count = np.random.default_rng(5), 30
-    scores = rng.normal(-6, 3, (count, count)).astype(np.float32)
-    scores += scores.T + 6
-    others = ~np.eye(count, dtype=bool)
-    leaves = np.argsort(np.where(others, -scores, np.inf))[:, :-1].astype(np.int32)
-    ranking, everyone = (
-        Ranking(leaves, np.take_along_axis(scores, leaves, 1)),
-        np.arange(count, dtype=np.int32),
-    )
-    circles = np.zeros((count, count))
-    np.put_along_axis(circles, leaves[:, :3], expit(ranking.scores[:, :3]), 1)
-    circles = np.where(circles > 0.02, circles, 0) + np.eye(count)
-    expected = circles @ (scores * others) @ circles.T / np.maximum(circles @ others @ circles.T, 1e-9)
-
-    found = with_neighbours(everyone, ranking, ranking, everyone, AS_IT_IS)
-
-    assert found.scores == pytest.approx(np.take_along_axis(expected, found.leaves, 1), abs=1e-3)
-    assert not np.allclose(found.scores, ranking.scores, atol=0.1)

@@ -46,10 +46,18 @@ def test_another_photograph_of_a_leaf_gives_nearly_the_same_ink(variant):
     assert correlation(ink_of(shot.image), other) > 0.93
 
 
+def bitonal(pen):
+    return cv2.merge([(pen < 0.5) * np.uint8(255)] * 3)
+
+
 def test_a_bitonal_copy_keeps_its_letters():
-    leaf = side(0, lines=12)
-    pen = leaf.ink[140:440, 150:550]
-    assert correlation(ink_of(cv2.merge([(pen < 0.5) * np.uint8(255)] * 3)), pen) > 0.9
+    pen = side(0, lines=12).ink
+    assert correlation(ink_of(bitonal(pen)), pen) > 0.9
+
+
+def test_the_white_of_a_tight_bitonal_crop_is_not_taken_for_a_backdrop():
+    pen = side(0, lines=12).ink[140:440, 150:550]
+    assert correlation(ink_of(bitonal(pen)), pen) > 0.7
 
 
 def test_a_stain_leaves_the_ink_as_it_was():

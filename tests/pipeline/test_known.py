@@ -52,6 +52,5 @@ def test_the_whole_matrix_can_be_kept_and_opens_with_zarr(demo_collection, store
     matrix = np.concatenate([zarr.open_group(store / path, mode="r")["matrix"][:] for path in paths.search])
     assert matrix == pytest.approx(matrix.T, abs=1e-4)
     np.fill_diagonal(matrix, -np.inf)
-    assert results.table("matches")["score"].to_numpy() == pytest.approx(
-        -np.sort(-matrix)[:, :3].ravel(), abs=1e-3
-    )
+    by_hand = results.table("evidence").query("kind == 'hand'")["weight"].to_numpy().reshape(-1, 3)
+    assert np.sort(by_hand) == pytest.approx(np.sort(matrix)[:, -3:], abs=1e-3)

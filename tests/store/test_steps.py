@@ -20,7 +20,7 @@ def differing(before, after):
     return [step for step in STEPS if before[step] != after[step]]
 
 
-def steps_from(first, last="joins"):
+def steps_from(first, last="self_check"):
     names = list(STEPS)
     return names[names.index(first) : names.index(last) + 1]
 
@@ -44,6 +44,7 @@ def test_every_declared_setting_exists():
         ("prepare.binarization=wolf2009", steps_from("prepare")),
         ("method.words=32", steps_from("model")),
         ("compare.top=5", steps_from("search")),
+        ('compare.without=["ink"]', steps_from("learn")),
         ("compare.neighbours=false", steps_from("compare")),
         ("group.least_score=0", ["group"]),
         ("method.wolf2009.words=9", []),
@@ -54,7 +55,7 @@ def test_a_setting_redoes_its_step_and_those_after_it(assignment, redone):
     assert differing(keys(), keys(assignment)) == redone
 
 
-@pytest.mark.parametrize("step", steps_from("prepare", "calibrate"))
+@pytest.mark.parametrize("step", steps_from("prepare", "compare"))
 def test_a_new_version_redoes_its_step_and_those_after_it(monkeypatch, step):
     before = keys()
     monkeypatch.setitem(STEPS, step, replace(STEPS[step], version=STEPS[step].version + 1))

@@ -59,7 +59,7 @@ def test_a_store_in_a_bucket_is_served(library, bucket, site, tmp_path):
         paths.measure,
         paths.joins,
         *paths.compare,
-        *paths.calibrate,
+        paths.records,
         *paths.group,
         *paths.prepare,
     ]

@@ -2,13 +2,15 @@
 
 import html
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gdask.catalogue.dimensions import size_columns
 from gdask.catalogue.iiif.image_service import service_url
 from gdask.catalogue.names.sides import leaf_and_side, side_of
+from gdask.catalogue.vocabularies import LANGUAGES, MATERIALS
 from gdask.io.locations import is_http
 from gdask.io.table_reader import SHELFMARK, column_key
 
@@ -88,6 +90,19 @@ def field(manifest: Node, names: tuple[str, ...]) -> str:
         for each in nodes(manifest.get("metadata"))[::-1]
     }
     return next(filter(None, (text(listed(stated.get(name))[:1]) for name in names)), "")
+
+
+def description(node: Node, further: Iterable[str]) -> dict[str, str]:
+    """The metadata fields that give a material, a language or a size, and those with the `further` labels."""
+    stated: dict[str, list[object]] = defaultdict(list)
+    for each in nodes(node.get("metadata")):
+        stated[text(each.get("label"))].append(each.get("value"))
+    wanted, sizes = (
+        {*MATERIALS.columns, *LANGUAGES.columns, *map(column_key, further)},
+        size_columns(stated).names,
+    )
+    values = {label: text(stated[label]) for label in stated if column_key(label) in wanted or label in sizes}
+    return {label: value for label, value in values.items() if value}
 
 
 def shelfmark(manifest: Node) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from gdask.catalogue.catalogue import Catalogue
+from gdask.catalogue.catalogue import Catalogue, metadata_name
 from gdask.catalogue.iiif import presentation
 from gdask.catalogue.iiif.physical_dimensions import canvas_millimetres
 from gdask.catalogue.iiif.presentation import Node, address, kind, nodes
@@ -78,8 +78,11 @@ def read_iiif(data: bytes, url: str, name: str, access: Access, settings: Collec
     if shared := [shelfmark for shelfmark, count in uses.items() if count > 1]:
         notes.append(f"{name}: manifests of one name were numbered, as in (2): {some(shared)}.")
     table = pd.DataFrame(rows)
-    images = table.drop(columns=["label", *METADATA], errors="ignore")
-    return Catalogue.of(images, table.reindex(columns=METADATA), accesses, notes)
+    images = table.drop(columns=["label", "description", *METADATA], errors="ignore")
+    metadata = table.reindex(columns=METADATA)
+    for label, values in pd.DataFrame([row.get("description", {}) for row in rows]).items():
+        metadata[metadata_name(str(label), set(metadata))] = values
+    return Catalogue.of(images, metadata, accesses, notes)
 
 
 def _parse(data: bytes, name: str) -> Node:
@@ -171,7 +174,9 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
         "library": presentation.library(node),
         "link": without_password(presentation.link(node)),
     }
+    described = presentation.description(node, settings.evidence_columns)
     for picture in presentation.pictures(node):
+        own = presentation.description(picture.canvas, settings.evidence_columns)
         url, problem = _resolve(document.url, picture.reference)
         # Some libraries label each canvas with its file's name.
         name = name_in_label(picture.label, settings)
@@ -183,6 +188,7 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
             "side": name.side if name else picture.side,
             "credit": picture.credit or document.inherited.get("credit", ""),
             "rights": picture.rights or document.inherited.get("rights", ""),
+            "description": described | own if own else described,
             "url": url,
             "canvas_mm": max(canvas_millimetres(picture.canvas, picture.node) or [nan]),
             "access": int(is_http(document.url)),

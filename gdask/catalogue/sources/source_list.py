@@ -19,7 +19,9 @@ PATH_KEYS = ("path", "url", "source")
 COLUMN_KEYS = ("library", "credit", "rights")
 ACCESS_KEYS = ("endpoint", "profile")
 SETTING_KEYS = tuple(
-    key for key in CollectionSettings.model_fields if key not in ("requests_per_host", "separate_sides")
+    key
+    for key in CollectionSettings.model_fields
+    if key not in ("requests_per_host", "separate_sides", "evidence_columns")
 )
 KEYS = PATH_KEYS + COLUMN_KEYS + ACCESS_KEYS + SETTING_KEYS
 

@@ -21,6 +21,8 @@ LETTER_AREA = 2.5
 CONTEXT = 4
 # On a plain page, the writing's mean probability is above this.
 SURE = 0.65
+# Writing that covers more than this share of a photograph is a tight crop, however few its letters.
+FILLS = 0.25
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,14 @@ class WritingMap:
         """Whether most of what it takes for writing is not plainly so."""
         return bool(np.sum(self.probability**2) < SURE * np.sum(self.probability))
 
-    def outdoes(self, other: "WritingMap") -> bool:
-        """Whether it shows more than a little writing, and more than the other does."""
-        return bool(self.letters.sum() > max(other.letters.sum(), LITTLE))
+    @property
+    def is_faint(self) -> bool:
+        """Whether it shows little, and that not plainly, as with a ruler's ticks."""
+        return self.is_unsure and bool(self.letters.sum() < LITTLE and self.probability.mean() < FILLS)
+
+    def outdoes(self, other: "WritingMap", least: float = LITTLE) -> bool:
+        """Whether it shows more than `least` letters, and more than the other does."""
+        return bool(self.letters.sum() > max(other.letters.sum(), least))
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,7 @@ def second_look(levels: list[Level], found: WritingMap) -> WritingMap:
     if not found.is_unsure:
         return found
     other = map_writing(between(levels))
-    return other if other.outdoes(found) and not other.is_unsure else found
+    return other if other.outdoes(found, LITTLE / 2) and not other.is_unsure else found
 
 
 def _worth_reading(level: Level, coarser: list[_Reading]) -> tuple[int, int, int, int] | None:

@@ -46,7 +46,7 @@ class Scene:
         surface = cv2.medianBlur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(3)), 3)
         ground = cv2.morphologyEx(surface, cv2.MORPH_CLOSE, square(STROKE_WIDTH))
         lettering = np.zeros_like(opaque)
-        if writing:
+        if writing and not writing.is_faint:
             to_photograph = scaling(pixels.shape[1] / small.shape[1], pixels.shape[0] / small.shape[0])
             to_map = np.linalg.inv(writing.to_photograph) @ to_photograph
             lettering = (sample(writing.probability, to_map, opaque.shape) > SURE_WRITING) & opaque

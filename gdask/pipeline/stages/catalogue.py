@@ -1,5 +1,6 @@
 """The catalogue stage: lists the source and settles the settings and known joins. It writes nothing."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from gdask.annotations.apply_verdicts import with_verdicts
 from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
 from gdask.annotations.leaf_identity import LeafFinder
+from gdask.annotations.metadata import require_columns, with_metadata
 from gdask.annotations.relations import Anchor, RelationList
 from gdask.annotations.renaming import anchored, follow, with_vanished_names
 from gdask.catalogue.catalogue import Catalogue
@@ -20,7 +22,7 @@ from gdask.errors import DamagedStoreError, InputError
 from gdask.fingerprints import table_digest
 from gdask.handwriting.methods import method_for
 from gdask.io.locations import absolute
-from gdask.pipeline.annotation_files import corrections_for, places_of, verdict_file
+from gdask.pipeline.annotation_files import corrections_for, metadata_places, places_of, verdict_file
 from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.lost_images import refuse_missing_images
 from gdask.store.location import Location
@@ -49,6 +51,7 @@ class Request:
     retry_failed: bool = False
     corrections: str | Path | None = None
     verdicts: str | Path | None = None
+    metadata: str | Path | Sequence[str | Path] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Plan:
     files: dict[str, str] = field(default_factory=dict)  # by option: the places that every run reads afresh
     corrections: Corrections = field(default_factory=dict)
     listing: str = ""  # a fingerprint of the catalogue before any correction
+    metadata_files: tuple[str, ...] = ()  # read afresh too
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -79,6 +83,7 @@ class Plan:
             "config": self.config.model_dump(mode="json"),
             "relations": self.relations.model_dump(mode="json"),
             "files": self.files,
+            "metadata_files": list(self.metadata_files),
             "fitted": self.fitted and self.fitted.model_dump(),
         }
 
@@ -94,6 +99,9 @@ def plan_run(request: Request, location: Location) -> Plan:
         raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
 
     catalogue = read_source(request.source, config.collection)
+    tables = tuple(metadata_places(request.metadata, remembered.get("metadata_files", ())))
+    catalogue = with_metadata(catalogue, tables, config.collection)
+    require_columns(catalogue.metadata.columns, config.collection.evidence_columns)
     held = earlier.column("image") if earlier else ()
     if earlier and not request.drop_missing:
         refuse_missing_images(earlier, catalogue.images)
@@ -117,7 +125,9 @@ def plan_run(request: Request, location: Location) -> Plan:
     if not earlier and remembered.get("fitted"):
         fitted = Fitted.model_validate(remembered["fitted"])
     source = absolute(request.source)
-    return Plan(source, config, catalogue, relations, known, earlier, fitted, (), files, corrections, listing)
+    return Plan(
+        source, config, catalogue, relations, known, earlier, fitted, (), files, corrections, listing, tables
+    )
 
 
 def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:

@@ -1,31 +1,34 @@
-"""The compare stage: searches all pairs in blocks, ranks each query's best, and stores their log-odds."""
+"""The compare stage: searches all pairs by the hand, then ranks each query's best by all the evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
-from gdask.evidence.combined import evidence_for
-from gdask.matching.calibration import Calibration, calibrate, histogram
+from gdask.arrays import Arrays
+from gdask.handwriting.methods import method_for
+from gdask.matching.calibration import Calibration
 from gdask.matching.gallery import Gallery
-from gdask.matching.rank_query import FirstPass, rank_query
+from gdask.matching.rank_query import PairLists, rank_query
+from gdask.matching.ranking import Ranking
 from gdask.matching.search import Queries, search
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
+from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
 from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
-from gdask.store.location import Location
 from gdask.store.segments import Segment
 
 # A block's size depends on the number of leaves alone, since scores may differ in their last bits with it.
 LEAST_BLOCK, MOST_BLOCK, LEAST_BLOCKS = 64, 1024, 16
 MOST_MATRIX_BLOCK = 1 << 26  # scores
-PASSES = 3  # Each query is searched, ranked and calibrated.
+PASSES = 3  # Each query is searched, weighed and ranked.
 
 
 @dataclass(frozen=True)
@@ -35,42 +38,64 @@ class Compared:
     key: str
     gallery: Gallery
     blocks: list[range]
-    first_pass: FirstPass
+    search: list[str]
+    weigh: list[str]  # none without rescoring with neighbours
     compare: list[str]
-    calibrate: list[str]
     calibration: Calibration
 
+    @property
+    def paths(self) -> dict[str, Any]:
+        """Its fields of the run's Paths."""
+        gallery = self.gallery
+        return {
+            "leaves": gallery.leaves_path,
+            "measure": gallery.measure_path,
+            "records": gallery.records_path,
+            "learn": gallery.learned_path,
+            "search": self.search,
+            "weigh": self.weigh,
+            "compare": self.compare,
+            "block": len(self.blocks[0]),
+        }
 
-def compare_leaves(job: Job, described: Described, known: KnownJoins, cache: LocalCache) -> Compared:
+
+def compare_leaves(
+    job: Job, described: Described, records: Arrays, known: KnownJoins, cache: LocalCache
+) -> Compared:
     """Give every leaf its ranked list, computing only the blocks that the store lacks."""
-    count, settings = len(described.leaves), job.config.compare
-    job.progress.begin("compare", PASSES * count)
-    measure = train_measure(job, described, known)
-    evidence = evidence_for(job.config.method)
-    gallery = Gallery(job.location, evidence, described.leaves.segment.path, measure.path, cache)
-    to_evidence = Calibration(*measure.read("to_evidence").tolist())
-    blocks = _query_blocks(count, settings.keep_matrix)
-
-    def calibration_of(segments: Sequence[Segment]) -> Calibration:
-        return calibrate(np.sum([each.about["histogram"] for each in segments], axis=0), count, to_evidence)
+    count, settings, without = len(described.leaves), job.config.compare, kinds_left_out(job, records)
+    job.progress.begin("compare", (PASSES - (not settings.neighbours)) * count)
+    measure, recorded = train_measure(job, described, known), keep_records(job, records)
+    method, blocks = method_for(job.config.method), _query_blocks(count, settings.keep_matrix)
+    gallery = Gallery(job.location, method, described.leaves.segment.path, measure.path, cache, recorded.path)
 
     key = job.key("search", measure.keys)
-    work = partial(_search, gallery, settings.top, settings.keep_matrix, to_evidence)
-    searched = for_each_block(job, "compare", "search", key, blocks, work)
-    first_pass = FirstPass(_paths(searched), calibration_of(searched), settings.top, settings.neighbours)
-
-    key = job.key("compare", key)
-    work = partial(_rank, gallery, first_pass, to_evidence)
-    ranked = for_each_block(job, "compare", "compare", key, blocks, work)
-    calibration = calibration_of(ranked)
-
-    key = job.key("calibrate", key)
-    work = partial(_calibrate, job.location, dict(zip(blocks, _paths(ranked), strict=True)), calibration)
-    calibrated = for_each_block(job, "compare", "calibrate", key, blocks, work)
-    job.progress.finish(
-        "compare", sum(each.cpu_seconds for each in (measure, *searched, *ranked, *calibrated))
+    searched = for_each_block(
+        job, "compare", "search", key, blocks, partial(_search, gallery, settings.top, settings.keep_matrix)
     )
-    return Compared(key, gallery, blocks, first_pass, _paths(ranked), _paths(calibrated), calibration)
+    by_hand = dict(zip(blocks, _paths(searched), strict=True))
+
+    key = job.key("learn", key, recorded.keys)
+    learned = learn_weights(job, gallery, _paths(searched), without, key)
+    gallery, calibration = (
+        replace(gallery, learned_path=learned.path),
+        Calibration(*learned.about["calibration"]),
+    )
+
+    weighed, pair_lists = [], None
+    if settings.neighbours:
+        weighed = for_each_block(
+            job, "compare", "weigh", job.key("weigh", key), blocks, partial(_weigh, gallery, by_hand)
+        )
+        pair_lists = PairLists(_paths(weighed), calibration)
+    key = job.key("compare", key)
+    ranked = for_each_block(
+        job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists)
+    )
+    job.progress.finish(
+        "compare", sum(each.cpu_seconds for each in (measure, *searched, learned, *weighed, *ranked))
+    )
+    return Compared(key, gallery, blocks, _paths(searched), _paths(weighed), _paths(ranked), calibration)
 
 
 def _query_blocks(count: int, keep_matrix: bool) -> list[range]:
@@ -83,27 +108,32 @@ def _paths(segments: Sequence[Segment]) -> list[str]:
     return [segment.path for segment in segments]
 
 
-def _search(
-    gallery: Gallery, top: int, keep_matrix: bool, to_evidence: Calibration, key: str, block: range
-) -> Output:
+def _search(gallery: Gallery, top: int, keep_matrix: bool, key: str, block: range) -> Output:
     matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if keep_matrix else None
     best = search(gallery, Queries.of(gallery, block), top, matrix)
-    arrays = {"leaves": best.leaves, "scores": best.scores} | ({} if matrix is None else {"matrix": matrix})
-    return Output([key], arrays, {"histogram": histogram(best.scores, to_evidence)})
+    return Output([key], vars(best) | ({} if matrix is None else {"matrix": matrix}))
+
+
+def _searched(gallery: Gallery, path: str) -> Ranking:
+    return Ranking(*map(Segment.open(gallery.location, path).read, ("leaves", "scores")))
+
+
+def _weigh(gallery: Gallery, by_hand: dict[range, str], key: str, block: range) -> Output:
+    lists = _searched(gallery, by_hand[block])
+    weighed = gallery.weigher.weigh(np.array(block)[:, None], lists.leaves, lists.scores)
+    return Output([key], vars(Ranking(lists.leaves, weighed.scores).sorted()))
 
 
 def _rank(
-    gallery: Gallery, first_pass: FirstPass, to_evidence: Calibration, key: str, block: range
+    gallery: Gallery, by_hand: dict[range, str], pair_lists: PairLists | None, key: str, block: range
 ) -> Output:
-    best, duplicates = rank_query(gallery, first_pass, Queries.of(gallery, block))
-    pairs = [(query, leaf) for query, leaves in zip(block, duplicates, strict=True) for leaf in leaves]
-    arrays = {"leaves": best.leaves, "scores": best.scores, "duplicates": np.reshape(pairs, (-1, 2))}
-    return Output([key], arrays, {"histogram": histogram(best.scores, to_evidence)})
-
-
-def _calibrate(
-    location: Location, ranked: dict[range, str], calibration: Calibration, key: str, block: range
-) -> Output:
-    return Output(
-        [key], {"log_odds": calibration.log_odds(Segment.open(location, ranked[block]).read("scores"))}
-    )
+    lists = _searched(gallery, by_hand[block])
+    ranked = rank_query(gallery, gallery.weigher, Queries.of(gallery, block), lists, pair_lists)
+    pairs = [(query, leaf) for query, leaves in zip(block, ranked.duplicates, strict=True) for leaf in leaves]
+    arrays = vars(ranked.ranking) | {
+        "scribe_odds": ranked.scribe_odds,
+        "weights": ranked.evidence.weights,
+        "levels": ranked.evidence.levels,
+        "duplicates": np.reshape(pairs, (-1, 2)),
+    }
+    return Output([key], arrays, {"kinds": ranked.evidence.kinds})

@@ -1,4 +1,4 @@
-"""The describe stage: turns each leaf's writing upright, and gives each of its hands a row of evidence."""
+"""The describe stage: turns each leaf's writing upright, and gives each of its hands a row."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,9 +13,10 @@ import pandas as pd
 
 from gdask.arrays import stack
 from gdask.catalogue.images_table import ImageRecord, images_table
-from gdask.evidence.combined import Evidence, evidence_for
 from gdask.fingerprints import fingerprint
 from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
+from gdask.handwriting.methods import method_for
+from gdask.handwriting.protocol import Method
 from gdask.imaging.caution import WAY_UP
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -51,12 +52,11 @@ def describe_leaves(
     job: Job, leaves: Sequence[PreparedLeaf], fitted: Fitted, images: pd.DataFrame
 ) -> Described:
     """Describe the leaves that the store lacks, with the fitted models, and number their hands as leaves."""
-    evidence = evidence_for(job.config.method)
-    step = job.key("describe", fitted.method, evidence.versions)
+    method, step = method_for(job.config.method), job.key("describe", fitted.method)
     items = [LeafItem(fingerprint(step, leaf.content, leaf.is_fixed), leaf) for leaf in leaves]
     job.progress.begin("describe", len(items))
     way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
-    work = partial(_describe_batch, job.location, evidence, way_up, model, job.config.method.split_hands)
+    work = partial(_describe_batch, job.location, method, way_up, model, job.config.method.split_hands)
     process_leaves(job, "describe", "describe", items, work)
     job.progress.finish("describe", job.inventory.cpu_seconds(item.key for item in items))
 
@@ -118,14 +118,14 @@ def list_leaves(job: Job, key: str, listed: Sequence[ListedLeaf]) -> Leaves:
 
 
 def _describe_batch(
-    location: Location, evidence: Evidence, way_up: str, model: str, split: bool, items: list[LeafItem]
+    location: Location, method: Method, way_up: str, model: str, split: bool, items: list[LeafItem]
 ) -> Output:
     """The segment has a row for each hand. Its marker says which rows are each leaf's."""
     described: list[Description] = []
     about = []
     for item in items:
         leaf = turn_upright(item.leaf.read(location), arrays_of(location, way_up), item.leaf.angles)
-        hands = describe_leaf(leaf, evidence, arrays_of(location, model), split and not item.leaf.is_fixed)
+        hands = describe_leaf(leaf, method, arrays_of(location, model), split and not item.leaf.is_fixed)
         about.append(
             {
                 "row": len(described),

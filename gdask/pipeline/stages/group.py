@@ -1,5 +1,6 @@
-"""The group stage: finds every query's groups, then the collection's joins and its best unknown pairs."""
+"""The group stage: finds every query's groups, then the collection's joins, scribes and discoveries."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,7 +8,11 @@ import numpy as np
 
 from gdask.arrays import offsets
 from gdask.grouping.graphs import MatchGraph
+from gdask.grouping.listed_pairs import listed_pairs, pair_codes, repulsive_share
+from gdask.grouping.scribes import scribes_of
+from gdask.matching.calibration import AS_IT_IS
 from gdask.matching.constraints import DUPLICATE
+from gdask.matching.ranking import Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -16,6 +21,8 @@ from gdask.store.segments import Segment
 
 # Discoveries are drawn from the likely pairs and the first of each list, which leaves enough to filter.
 DISCOVERIES_A_QUERY, MOST_DISCOVERIES = 20, 1_000_000
+# A pair is proposed from this probability.
+PROPOSED = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,27 +58,51 @@ def _group(compared: Compared, least_score: float | None, key: str, block: range
 
 def _joins(compared: Compared, key: str) -> Output:
     graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
-    labels = graph.joins()
+    parts, count = graph.joins(), len(graph.shelf)
     # Leaves of one shelfmark that resemble only each other are no news.
-    shelfmarks = np.bincount(np.unique(np.stack([labels, graph.shelf], axis=1), axis=0)[:, 0])
-    labels = np.where(shelfmarks[labels] > 1, labels, -1)
-
-    pairs, scores = graph.listed_pairs(first=DISCOVERIES_A_QUERY)
-    constraints = graph.constraints.flags.tocoo()
-
-    def shelfmark_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return graph.shelf[first].astype(np.int64) * len(graph.shelf) + graph.shelf[second]
-
-    codes = shelfmark_pairs(*pairs.T)
-    best = np.sort(np.unique(codes, return_index=True)[1])
-    best = best[~np.isin(codes[best], shelfmark_pairs(constraints.row, constraints.col))][:MOST_DISCOVERIES]
-    about = {"joins": int((shelfmarks > 1).sum()), "leaves": int((labels >= 0).sum())}
-    duplicates = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & DUPLICATE > 0]
+    shelfmarks = np.bincount(np.unique(np.stack([parts, graph.shelf], axis=1), axis=0)[:, 0])
+    labels = np.where(shelfmarks[parts] > 1, parts, -1)
+    pairs, scores = _discoveries(graph)
+    in_one_hand, scribe_odds = listed_pairs(
+        _scribe_lists(compared), AS_IT_IS, repulsive=repulsive_share(count), first=DISCOVERIES_A_QUERY
+    )
+    codes = pair_codes(in_one_hand, count)
+    order, kept = np.argsort(codes), slice(MOST_DISCOVERIES)
+    known = graph.constraints.flags.tocoo()
     arrays = {
         "labels": labels,
-        "pairs": pairs[best],
-        "scores": scores[best],
-        "log_odds": compared.calibration.log_odds(scores[best]),
-        "duplicates": duplicates,
+        "scribes": scribes_of(parts, in_one_hand, scribe_odds, graph.constraints),
+        "pairs": pairs[kept],
+        "scores": scores[kept],
+        "scribe_odds": scribe_odds[
+            order[np.searchsorted(codes, pair_codes(pairs[kept], count), sorter=order)]
+        ],
+        "duplicates": np.stack([known.row, known.col], axis=1)[known.data & DUPLICATE > 0],
+    }
+    probabilities = compared.calibration.probability(scores)
+    proposed = probabilities[probabilities >= PROPOSED]
+    about = {
+        "joins": int((shelfmarks > 1).sum()),
+        "leaves": int((labels >= 0).sum()),
+        "proposed_pairs": len(proposed),
+        "expected_false": round(float(np.sum(1 - proposed, dtype=float)), 1),
     }
     return Output([key], arrays, about)
+
+
+def _discoveries(graph: MatchGraph) -> tuple[np.ndarray, np.ndarray]:
+    """The best pair of each two shelfmarks of which nothing is known, and its score; best first."""
+    pairs, scores = graph.listed_pairs(first=DISCOVERIES_A_QUERY)
+    known = graph.constraints.flags.tocoo()
+    codes, known_codes = (
+        pair_codes(graph.shelf[ends], len(graph.shelf))
+        for ends in (pairs, np.stack([known.row, known.col], axis=1))
+    )
+    best = np.sort(np.unique(codes, return_index=True)[1])
+    best = best[~np.isin(codes[best], known_codes)]
+    return pairs[best], scores[best]
+
+
+def _scribe_lists(compared: Compared) -> Iterator[Ranking]:
+    for path in compared.compare:
+        yield Ranking(*map(Segment.open(compared.gallery.location, path).read, ("leaves", "scribe_odds")))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gdask.annotations.corrections import ImageCorrection
 from gdask.catalogue.catalogue import Catalogue
-from gdask.catalogue.dimensions import size_columns
+from gdask.catalogue.dimensions import catalogued_sizes
 from gdask.imaging.scale.decision import ScaleClaims, decide_scales
 
 
@@ -23,7 +23,7 @@ def with_millimetres(
         measured_from=images["scale_from"].to_numpy(str),
         iiif=(images[["width", "height"]].max(axis=1) / images["canvas_mm"]).to_numpy(),
         dpi=images["dpi"].to_numpy(),
-        catalogue_mm=_catalogued_sizes(catalogue.metadata),
+        catalogue_mm=catalogued_sizes(catalogue.metadata),
         extent=extent,
         source=images.groupby(["source", "library"]).ngroup().to_numpy(),
         leaf=images.groupby(["shelfmark", "leaf"]).ngroup().to_numpy(),
@@ -38,14 +38,3 @@ def with_millimetres(
         height_mm=height,
         line_pitch_mm=(images["line_pitch"] / scale).round(2),
     )
-
-
-def _catalogued_sizes(metadata: pd.DataFrame) -> np.ndarray:
-    """(images, 2) in millimetres, NaN where unknown. Each distinct spelling is read once."""
-    columns = size_columns(metadata.columns)
-    if not columns:
-        return np.full((len(metadata), 2), np.nan)
-    names = list(dict.fromkeys(filter(None, (*columns.whole, columns.height, columns.width, columns.unit))))
-    codes, distinct = pd.MultiIndex.from_frame(metadata[names]).factorize()
-    sizes = [columns.read(dict(zip(names, cells, strict=True))) or (np.nan, np.nan) for cells in distinct]
-    return np.reshape(sizes, (-1, 2))[codes]

@@ -1,4 +1,4 @@
-"""The first step of comparing: binds known joins to leaves, and trains the evidence's measure on them."""
+"""The first step of comparing: binds known joins to leaves, and trains the method's measure on them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
+from gdask.annotations.relations import PairName
 from gdask.arrays import take
-from gdask.evidence.combined import Evidence, evidence_for
 from gdask.grouping.components import components
-from gdask.handwriting.protocol import Training
+from gdask.handwriting.methods import method_for
+from gdask.handwriting.protocol import Method, Training
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
@@ -21,13 +22,13 @@ OTHER_LEAVES = 2048
 
 
 def train_measure(job: Job, described: Described, known: KnownJoins) -> Segment:
-    """The segment holds the measure, and the pairs of leaves `known_joins` and `known_no_joins`."""
-    key = job.key("measure", described.key, known.joins, known.apart)
-    work = partial(_train, key, Leaves(described.leaves.segment), evidence_for(job.config.method), known)
+    """The segment holds the measure, and the pairs of leaves that `Constraints.known` reads."""
+    key = job.key("measure", described.key, known.joins, known.apart, known.same_scribe)
+    work = partial(_train, key, Leaves(described.leaves.segment), method_for(job.config.method), known)
     return job.ensure("compare", "measure", key, work)
 
 
-def _train(key: str, leaves: Leaves, evidence: Evidence, known: KnownJoins) -> Output:
+def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Output:
     named = {leaf for join in known.joins for shelfmark, _ in join for leaf in leaves.of(shelfmark)}
     others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
@@ -35,19 +36,24 @@ def _train(key: str, leaves: Leaves, evidence: Evidence, known: KnownJoins) -> O
 
     def score(first: Sequence[int], second: Sequence[int]) -> np.ndarray:
         ours, theirs = (take(rows, np.searchsorted(chosen, some)) for some in (first, second))
-        return evidence.hand.method.score(ours, theirs, None)
+        return method.score(ours, theirs, None)
 
     members = ([found for name in join if (found := leaves.of(*name))] for join in known.joins)
     joins = np.concatenate([np.zeros((0, 2), np.int32), *(_joined_pairs(each, score) for each in members)])
-    apart = [(one, other) for a, b in known.apart for one in leaves.of(*a) for other in leaves.of(*b)]
-    no_joins = np.array(apart, np.int32)
 
     labels = components(len(leaves), joins[:, 0].copy(), joins[:, 1].copy(), np.ones(len(joins), bool))
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
-    measure = evidence.train(Training(rows, numbers, leaves.shelf[chosen]))
-    return Output([key], measure | {"known_joins": joins, "known_no_joins": no_joins.reshape(-1, 2)})
+    measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
+    parted = {"known_no_joins": known.apart, "known_same_scribe": known.same_scribe}
+    pairs = {name: _all_pairs(leaves, named) for name, named in parted.items()}
+    return Output([key], measure | pairs | {"known_joins": joins})
+
+
+def _all_pairs(leaves: Leaves, named: Sequence[PairName]) -> np.ndarray:
+    pairs = [(one, other) for a, b in named for one in leaves.of(*a) for other in leaves.of(*b)]
+    return np.array(pairs, np.int32).reshape(-1, 2)
 
 
 def _joined_pairs(

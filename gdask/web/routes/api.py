@@ -19,6 +19,7 @@ from gdask.web.request_context import RequestContext
 from gdask.web.selection import Selection, link, paged
 from gdask.web.views import comparison_view, fragment_view, review_queues
 from gdask.web.views import contact_sheet as sheet_view
+from gdask.web.views import scribes as scribe_view
 from gdask.web.views.contact_sheet import Shown
 from gdask.web.workbench import Workbench
 
@@ -139,9 +140,21 @@ def joins(context: Context) -> models.Joins:
     return review_queues.joins(context)
 
 
+@router.get("/scribes")
+def scribes(workbench: CurrentWorkbench, page: PageNumber = 1) -> models.Scribes:
+    """The scribes who seem to have written several manuscripts."""
+    return scribe_view.scribes(workbench.run_index, page)
+
+
+@router.get("/scribe")
+def scribe(workbench: CurrentWorkbench, scribe: str, page: PageNumber = 1) -> models.Scribe:
+    """The manuscripts that seem to be in one scribe's hand."""
+    return scribe_view.scribe(workbench.run_index, scribe, page)
+
+
 @router.get("/comparison")
 def comparison(context: Context) -> models.Comparison:
-    """One pair of the selected list, and how its photographs lie."""
+    """One pair of the selected list, the evidence on it, and how its photographs lie."""
     return comparison_view.comparison(context)
 
 

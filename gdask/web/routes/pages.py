@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
+from gdask.results.reliability import reliability_notes
+from gdask.results.waterfall import bars, effect
 from gdask.web import models, wording
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
@@ -28,7 +30,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters |= {"percentage": wording.percentage, "day": wording.day, "counted": counted}
-templates.filters["grouped"] = "{:,}".format
+templates.filters |= {"grouped": "{:,}".format, "effect": effect, "bars": bars, "notes": reliability_notes}
 templates.tests["web_address"] = is_http
 templates.globals |= {
     "link": link,
@@ -100,6 +102,16 @@ def discoveries(request: Request, context: api.Context) -> Response:
 @router.get("/joins")
 def joins(request: Request, context: api.Context) -> Response:
     return render(request, "joins", queue=api.joins(context), selection=context.selection)
+
+
+@router.get("/scribes")
+def scribes(request: Request, listed: Annotated[models.Scribes, Depends(api.scribes)]) -> Response:
+    return render(request, "scribes", listed=listed)
+
+
+@router.get("/scribe")
+def scribe(request: Request, found: Annotated[models.Scribe, Depends(api.scribe)]) -> Response:
+    return render(request, "scribe", scribe=found)
 
 
 @router.get("/verdicts")

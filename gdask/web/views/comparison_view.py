@@ -4,13 +4,16 @@ import numpy as np
 
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
-from gdask.web.models import Comparison, Explanation, Spot
+from gdask.results.evidence import Observation, stored_weighings
+from gdask.web.models import Comparison, Evidence, Explanation, Spot
 from gdask.web.request_context import RequestContext
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError
 from gdask.web.views.explanation import Mark, can_attribute_score, explain
 from gdask.web.views.photo_view import PhotoView, stored_photo_view
 from gdask.web.views.review_queues import discovered, spanning_links
+
+ROUNDING = 0.01
 
 
 def comparison(context: RequestContext) -> Comparison:
@@ -35,7 +38,7 @@ def comparison(context: RequestContext) -> Comparison:
     before, after = np.flatnonzero(passes[: max(at, 0)]), np.flatnonzero(passes[at + 1 :]) + at + 1
     unlisted = at == NONE
     pair = (
-        ScoredPairs(*map(np.array, ([a], [b], *zip(context.stored_score(a, b)), [0])))
+        ScoredPairs(*map(np.array, ([a], [b], [context.stored_score(a, b)], [0])))
         if unlisted
         else pairs[[at]]
     )
@@ -52,6 +55,24 @@ def comparison(context: RequestContext) -> Comparison:
         total=len(before) + len(after) + (not unlisted),
         previous=url(before[-1:]),
         next=url(after[:1]),
+        evidence=[
+            Evidence(**each._asdict())
+            for each in _observations(context, int(a), int(b), pair.scored["score"][0])
+        ],
+    )
+
+
+def _observations(context: RequestContext, a: int, b: int, score: float) -> list[Observation]:
+    """The evidence behind the score that the page shows, if it is kept."""
+    if a == NONE:
+        return (context.candidates.unstored or {}).get((a, b), [])
+    both = (
+        stored_weighings(context.reader, range(query, query + 1)).get((query, match))
+        for query, match in ((a, b), (b, a))
+    )
+    # Each leaf's list has its own weight for the group.
+    return next(
+        (found for found in both if found and abs(sum(each.weight for each in found) - score) < ROUNDING), []
     )
 
 

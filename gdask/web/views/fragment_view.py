@@ -12,6 +12,7 @@ from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.answers import FEW_LEAVES, LITTLE_WRITING, TOO_FEW
 from gdask.results.reader import RunReader
+from gdask.results.scored import UNSCORED
 from gdask.web.models import Answer, Group, Leaf, Standing
 from gdask.web.request_context import RequestContext
 from gdask.web.scored_pairs import ScoredPairs
@@ -43,7 +44,7 @@ def answer(context: RequestContext) -> Answer:
     cliques = _cliques(context)
     # A join's own group is the join itself.
     own = [each for each in cliques if each.has_query and not selection.join]
-    likely = own or (expit(matches.log_odds) >= LIKELY).any()
+    likely = own or (expit(matches.scored["log_odds"]) >= LIKELY).any()
     own = [each for each in own if each.candidates]
     others = [each for each in cliques if not each.has_query and each.candidates]
     others.sort(key=lambda each: each.best_rank)
@@ -112,11 +113,8 @@ def _cliques(context: RequestContext) -> list[_Clique]:
     listed = dict(zip(matches.second.tolist(), range(len(matches)), strict=True))
     places = np.array([listed.get(leaf, NONE) for leaf in leaves.tolist()])
     theirs = np.append(matches.first, NONE)[places] == queries
-    scores, log_odds = (
-        np.where(theirs, np.append(values, np.nan)[places], np.nan).astype(np.float32)
-        for values in (matches.scores, matches.log_odds)
-    )
-    pairs = ScoredPairs(queries, leaves, scores, log_odds, places + 1)
+    scored = np.where(theirs, np.append(matches.scored, UNSCORED)[places], UNSCORED)
+    pairs = ScoredPairs(queries, leaves, scored, places + 1)
     passes = context.filter_mask(pairs) & (leaves != queries)
     cliques = []
     for rows in np.split(np.arange(len(leaves)), np.flatnonzero(np.diff(numbers)) + 1):
@@ -131,8 +129,8 @@ def _groups(context: RequestContext, cliques: list[_Clique]) -> list[Group]:
     pairs = ScoredPairs(
         *map(np.concatenate, zip(*(vars(each.candidates).values() for each in cliques), strict=True))
     )
-    for row in np.flatnonzero(np.isnan(pairs.scores))[:MOST_LEAVES]:
-        pairs.scores[row], pairs.log_odds[row] = context.stored_score(pairs.first[row], pairs.second[row])
+    for row in np.flatnonzero(np.isnan(pairs.scored["score"]))[:MOST_LEAVES]:
+        pairs.scored[row] = context.stored_score(pairs.first[row], pairs.second[row])
     described, groups = iter(context.pair_models(pairs)), []
     for clique in cliques:
         members = list(islice(described, len(clique.candidates)))

@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
+from gdask.results.scored import UNSCORED
 from gdask.web.models import Discoveries, Join, JoinAnswer, Joins, Overview
 from gdask.web.request_context import RequestContext
 from gdask.web.run_index import RunIndex
@@ -30,31 +31,30 @@ def join_answer(context: RequestContext) -> JoinAnswer:
 def spanning_links(context: RequestContext) -> ScoredPairs:
     """A join's strongest spanning tree, with known links first. Judging its pairs judges the whole join."""
     reader, members = context.reader, np.array(context.query_leaves)
-    scores, log_odds = np.full((2, len(members), len(members)), -np.inf, np.float32)
+    scored = np.full((len(members), len(members)), UNSCORED)
     for row, member in enumerate(context.query_leaves):
         ranking = reader.ranking(range(member, member + 1))
         inside = np.isin(ranking.leaves, members)
         columns = np.searchsorted(members, ranking.leaves[inside])
-        scores[row, columns], log_odds[row, columns] = ranking.scores[inside], ranking.log_odds[inside]
+        scored[row, columns] = ranking.scored[inside]
     shelves = context.run_index.details["shelfmark"].take(members).factorize()[0]
     first, second = np.nonzero(np.triu(shelves[:, None] != shelves))
-    listed, odds = (np.where(scores >= scores.T, each, each.T)[first, second] for each in (scores, log_odds))
+    scores = np.nan_to_num(scored["score"], nan=-np.inf)
+    listed = np.where(scores >= scores.T, scored, scored.T)[first, second]
     known = reader.constraints.of(members[first], members[second]) & JOIN
     parts, tree = DisjointSet(range(len(members))), []
-    for edge in np.lexsort((-listed, -known)).tolist():
+    for edge in np.lexsort((-listed["score"], -known)).tolist():
         if parts.merge(int(first[edge]), int(second[edge])):
             tree.append(edge)
         if parts.n_subsets == 1:
             break
-    return ScoredPairs(
-        members[first[tree]], members[second[tree]], listed[tree], odds[tree], np.zeros(len(tree), int)
-    )
+    return ScoredPairs(members[first[tree]], members[second[tree]], listed[tree], np.zeros(len(tree), int))
 
 
 def discovered(context: RequestContext) -> ScoredPairs:
     """All of the run's discoveries that cross what the selection asks for."""
-    pairs, scores, log_odds = context.run_index.discovered(context.selection.across)
-    return ScoredPairs.ranked(pairs[:, 0], pairs[:, 1], scores, log_odds)
+    pairs, scored = context.run_index.discovered(context.selection.across)
+    return ScoredPairs.ranked(pairs[:, 0], pairs[:, 1], scored)
 
 
 def discoveries(context: RequestContext) -> Discoveries:
@@ -95,6 +95,8 @@ def overview(workbench: Workbench) -> Overview:
         proposed_joins=len(run_index.join_ids) - known,
         known_joins=known,
         judged_pairs=len(workbench.verdicts.judged_pairs().pairs),
+        scribes=len(run_index.scribes.prolific),
+        reliability=run_index.reader.run.reliability,
         doubtful_images=int((run_index.images["caution"] != "").sum()),
     )
 
@@ -115,8 +117,8 @@ def _is_connected(run_index: RunIndex, judged: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _best_first(run_index: RunIndex) -> np.ndarray:
     """The joins' numbers, by the falling mean score of the discoveries within each."""
-    pairs, scores, _ = run_index.discovered("")
+    pairs, scored = run_index.discovered("")
     first, second = run_index.join_of[pairs.T]
     inside, count = (first == second) & (first != NONE), len(run_index.join_ids)
-    sizes, sums = (np.bincount(first[inside], weights, count) for weights in (None, scores[inside]))
+    sizes, sums = (np.bincount(first[inside], weights, count) for weights in (None, scored["score"][inside]))
     return np.lexsort((-sums / np.maximum(sizes, 1), sizes == 0))

@@ -7,13 +7,23 @@ import pandas as pd
 
 from gdask.annotations.export import relation_table
 from gdask.annotations.relations import Relation, RelationKind
-from gdask.matching.constraints import JOIN, NO_JOIN
+from gdask.matching.constraints import JOIN, NO_JOIN, SAME_SCRIBE
 from gdask.web.models import Answer, JoinAnswer, Leaf, Pair
 from gdask.web.run_index import RunIndex
 from gdask.web.workbench import Workbench
 
-PAIR_COLUMNS = ["rank", "query", "query_leaf", "score", "probability", "confidence", "known", "verdicts"]
-KINDS: dict[int, RelationKind] = {JOIN: "same manuscript", NO_JOIN: "no"}
+PAIR_COLUMNS = [
+    "rank",
+    "query",
+    "query_leaf",
+    "score",
+    "probability",
+    "confidence",
+    "known",
+    "verdicts",
+    "same_scribe",
+]
+KINDS: dict[int, RelationKind] = {JOIN: "same manuscript", SAME_SCRIBE: "same scribe", NO_JOIN: "no"}
 
 
 def verdict_sheet(workbench: Workbench, with_known: bool) -> pd.DataFrame:
@@ -76,5 +86,5 @@ def _known_relations(run_index: RunIndex) -> Iterator[Relation]:
     for a, b, flags in zip(
         constraints.row.tolist(), constraints.col.tolist(), constraints.data.tolist(), strict=True
     ):
-        if a < b and (kind := KINDS.get(flags & JOIN or flags & NO_JOIN)):
+        if a < b and (kind := KINDS.get(flags & JOIN or flags & SAME_SCRIBE or flags & NO_JOIN)):
             yield Relation((run_index.name(a), run_index.name(b)), kind, f"known to run {run.id}", run.date)

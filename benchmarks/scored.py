@@ -1,8 +1,9 @@
-"""The torn collections of the sample data: their truth, runs on parts of them, and the scorer's figures."""
+"""A collection of the sample data: its truth, runs on parts of it, and the scorer's figures."""
 
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,18 +13,22 @@ import pandas as pd
 
 import gdask
 
-NAMES = ("torn-latin", "torn-hebrew")
+TORN = ("torn-latin", "torn-hebrew")
 
 
 @dataclass(frozen=True)
-class Torn:
+class Scored:
     folder: Path
     work: Path  # every run shares one store there, so that each photograph is prepared once
 
     @cached_property
-    def manuscripts(self) -> pd.Series:
+    def truth(self) -> pd.DataFrame:
         """By shelfmark."""
-        return pd.read_csv(self.folder / "truth.csv").groupby("shelfmark")["manuscript"].first()
+        return pd.read_csv(self.folder / "truth.csv").groupby("shelfmark").first()
+
+    @property
+    def manuscripts(self) -> pd.Series:
+        return self.truth["manuscript"]
 
     def shuffled_joins(self, seed: int) -> list[list[str]]:
         """Each manuscript's shelfmarks; the manuscripts of one leaf come last."""
@@ -34,12 +39,14 @@ class Torn:
         return sorted((joins[n] for n in rng.permutation(len(joins))), key=lambda join: len(join) == 1)
 
     def catalogue(self, shelfmarks=None) -> Path:
-        table = pd.read_csv(self.folder / "catalogue.csv")
+        table = pd.read_csv(self.folder / "catalogue.csv", dtype=str)
         table = table if shelfmarks is None else table[table["shelfmark"].isin(shelfmarks)]
         # The same names of images as in the whole collection, so that the store knows them.
         self.work.mkdir(parents=True, exist_ok=True)
-        if not (link := self.work / "images").exists():
-            link.symlink_to(self.folder.resolve() / "images")
+        for images in {Path(image).parent for image in table["image"]}:
+            if not (link := self.work / images).exists():
+                link.parent.mkdir(exist_ok=True)
+                link.symlink_to((self.folder / images).resolve())
         table.to_csv(path := self.work / "catalogue.csv", index=False)
         return path
 
@@ -51,16 +58,24 @@ class Torn:
 
     def scored(self, results, shelfmarks=None) -> dict[str, float]:
         """What tools/score.py says, of these shelfmarks alone."""
-        tables = [self.work / f"{name}.csv" for name in ("matches", "groups", "images")]
-        for table in tables:
+        names = ("matches", "groups", "images", "scribes")
+        *tables, scribes = [self.work / f"{name}.csv" for name in names]
+        for table in (*tables, scribes):
             results.export(table.stem, table)
-        command = [
-            sys.executable,
-            self.folder.parents[1] / "tools" / "score.py",
-            self.folder / "truth.csv",
-            *tables,
-        ]
-        return json.loads(subprocess.check_output([*command, "--catalogue", self.catalogue(shelfmarks)]))
+        scorer = self.folder.parents[1] / "tools" / "score.py"
+        options = ["--catalogue", self.catalogue(shelfmarks)] + ["--scribes", scribes] * (
+            "scribe" in self.truth
+        )
+        command = [sys.executable, scorer, self.folder / "truth.csv", *tables, *options]
+        return json.loads(subprocess.check_output(command))
+
+    def known_halves(self) -> Iterator[tuple[Path, list[str]]]:
+        """Twice: a file with the joins of half of the manuscripts, and the other half's shelfmarks."""
+        halves = [self.shuffled_joins(0)[start::2] for start in (0, 1)]
+        for known, other in (halves, halves[::-1]):
+            joins = pd.DataFrame({"join": [" + ".join(join) for join in known if len(join) > 1]})
+            joins.to_csv(path := self.work / "known.csv", index=False)
+            yield path, [mark for join in other for mark in join]
 
     def matches(self, results) -> pd.DataFrame:
         matches = results.table("matches")

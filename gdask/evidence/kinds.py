@@ -1,0 +1,25 @@
+"""Lists the kinds of evidence. To add one, write its module and name it here."""
+
+from collections.abc import Iterable
+
+from gdask.evidence.catalogued import PREFIX, Catalogued
+from gdask.evidence.colour import INK, SURFACE
+from gdask.evidence.hand import Crowd, Group, Hand, OtherBook
+from gdask.evidence.kind import Graded, Kind
+from gdask.evidence.layout import Layout
+from gdask.evidence.size import Dimensions, LetterHeight, LinePitch
+
+OF_THE_HAND: tuple[Kind, ...] = (Hand(), Crowd(), OtherBook())
+MEASURED: list[Graded] = [LinePitch(), LetterHeight(), Layout(), Dimensions(), SURFACE, INK]
+OF_THE_GROUP = Group()
+
+
+def graded_kinds(fields: Iterable[str]) -> dict[str, Graded]:
+    """By name, every graded kind that records with these fields allow."""
+    catalogued = (Catalogued(name.removeprefix(PREFIX)) for name in fields if name.startswith(PREFIX))
+    return {kind.name: kind for kind in (*MEASURED, *catalogued)}
+
+
+def all_kinds(fields: Iterable[str]) -> dict[str, Kind]:
+    """By name, every kind that records with these fields allow."""
+    return {kind.name: kind for kind in (*OF_THE_HAND, *graded_kinds(fields).values(), OF_THE_GROUP)}

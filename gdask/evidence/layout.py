@@ -1,0 +1,32 @@
+"""Layout as evidence: the text's width, its lines to a page and its columns, where the margins survive."""
+
+import numpy as np
+
+from gdask.arrays import Arrays
+from gdask.evidence.kind import Graded, Observed, graded, logs
+
+# Each field of the record, and its words.
+MEASURES = {
+    "text_width": "text {:.0f} and {:.0f} line pitches wide",
+    "text_height": "{:.0f} and {:.0f} lines to a page",
+    "columns": "{:.0f} and {:.0f} columns",
+}
+
+
+class Layout(Graded):
+    """The three go together, so they count once, by the one that agrees least."""
+
+    name = "layout"
+    expected = (0, 0, 0, 0)
+
+    def describe(self, records: Arrays) -> np.ndarray:
+        return logs(records, *MEASURES)
+
+    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        width, height, columns = np.moveaxis(np.abs(first - second), -1, 0)
+        return graded(np.fmax(np.fmax(width, height), columns), (0.04, 0.08, 0.16))
+
+    def observe(self, pair: Observed) -> str:
+        values = {words: (pair.first[name], pair.second[name]) for name, words in MEASURES.items()}
+        text = "; ".join(words.format(*both) for words, both in values.items() if not np.isnan(both).any())
+        return text[0].upper() + text[1:]

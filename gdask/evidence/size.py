@@ -1,0 +1,60 @@
+"""Sizes as evidence: how far apart the lines lie, how high the letters are, and how large the leaf is."""
+
+import numpy as np
+
+from gdask.arrays import Arrays
+from gdask.evidence.kind import Graded, Observed, graded, logs
+
+
+class LinePitch(Graded):
+    """The line pitch in millimetres. A book is ruled alike throughout."""
+
+    name = "line pitch"
+    expected = (0, -0.4, -1.2, -2.6, -4)
+
+    def describe(self, records: Arrays) -> np.ndarray:
+        return logs(records, "line_pitch_mm")
+
+    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return graded(np.abs(first - second)[..., 0], (0.025, 0.05, 0.1, 0.2))
+
+    def observe(self, pair: Observed) -> str:
+        return f"Lines {pair.first['line_pitch_mm']:.1f} and {pair.second['line_pitch_mm']:.1f} mm apart"
+
+
+class LetterHeight(Graded):
+    """The letters' height, as a share of the pitch so that the pitch does not count twice."""
+
+    name = "letter height"
+    expected = (0, 0, 0, 0)
+
+    def describe(self, records: Arrays) -> np.ndarray:
+        return logs(records, "letter_height")
+
+    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return graded(np.abs(first - second)[..., 0], (0.04, 0.08, 0.16))
+
+    def observe(self, pair: Observed) -> str:
+        shares = [each["letter_height"] for each in (pair.first, pair.second)]
+        heights = np.multiply(shares, [pair.first["line_pitch_mm"], pair.second["line_pitch_mm"]])
+        fill = "fill {:.0%} and {:.0%} of a line".format(*shares)
+        size = "" if np.isnan(heights).any() else "{:.1f} and {:.1f} mm high, which ".format(*heights)
+        return f"Letters {size}{fill}"
+
+
+class Dimensions(Graded):
+    """The leaf's size: the catalogue's, or as measured if it is whole. Torn leaves agree only by chance."""
+
+    name = "dimensions"
+    expected = (0, 0, 0, 0)
+
+    def describe(self, records: Arrays) -> np.ndarray:
+        return logs(records, "long_mm", "short_mm")
+
+    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        differences = np.abs(first - second)
+        return graded(np.maximum(differences[..., 0], differences[..., 1]), (0.03, 0.06, 0.15))
+
+    def observe(self, pair: Observed) -> str:
+        sizes = (f"{each['long_mm']:.0f} × {each['short_mm']:.0f}" for each in (pair.first, pair.second))
+        return f"Leaves of {' and '.join(sizes)} mm"

@@ -1,0 +1,28 @@
+"""Partitions a collection into scribes, each of whom wrote whole joins."""
+
+import numpy as np
+
+from gdask.grouping.joins import partition
+from gdask.grouping.listed_pairs import ABSENT, once
+from gdask.grouping.weights import KNOWN_LINK
+from gdask.matching.constraints import JOIN, NO_JOIN, SAME_SCRIBE, Constraints
+
+
+def scribes_of(
+    joins: np.ndarray, pairs: np.ndarray, scribe_odds: np.ndarray, constraints: Constraints
+) -> np.ndarray:
+    """Each leaf's scribe, from the partition into joins and the log-odds that pairs are in one hand.
+
+    Leaves that are known not to join have two scribes, unless they are known to have one.
+    """
+    count, known = len(joins), constraints.flags.tocoo()
+    firsts = np.unique(joins, return_index=True)[1][joins]
+    within = np.stack([firsts, np.arange(count)], axis=1)[firsts != np.arange(count)]
+    ends = np.stack([known.row, known.col], axis=1)
+    bound, parted = (
+        np.concatenate([within, ends[known.data & (JOIN | SAME_SCRIBE) > 0]]),
+        ends[known.data & NO_JOIN > 0],
+    )
+    fixed = [np.full(len(bound), KNOWN_LINK), np.full(len(parted), -KNOWN_LINK)]
+    pairs, log_odds = once([bound, parted, pairs], [*fixed, scribe_odds], count)
+    return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)

@@ -1,0 +1,125 @@
+"""Learns from a collection's own pairs, by EM, how common joins are and what each observation weighs.
+
+This is the Fellegi–Sunter method of record linkage, with a third class of pairs: one scribe's two books.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression, minimize
+from scipy.special import expit, log_expit, logit, softmax
+
+from gdask.arrays import Arrays
+from gdask.matching.calibration import Calibration
+from gdask.matching.constraints import JOIN, NO_JOIN, SAME_SCRIBE
+from gdask.matching.weighing import USUAL_HAND, Learned, book_odds, level_weights
+
+ROUNDS = 40
+NEGLIGIBLE = 1e-4
+# The prior is held to this many partners a leaf, so it falls as a collection grows.
+LEAST_PARTNERS, MOST_PARTNERS = 0.1, 4.0
+# There is always room for one join as large as the largest known.
+LARGEST_JOIN = 64
+MOST_PRIOR = 0.5
+# What a kind expects counts as much as the pairs of so many leaves.
+EXPECTED_LEAVES = 20
+# Catalogues and measurements err, so no one observation settles a pair.
+MOST_WEIGHT = 5
+# A pair that is no join must still be told from one if its log-odds by the hand are above this.
+RIVAL = -2
+# The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
+ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([3.9, 0.1]), np.array([0.6, 0.05]), 0.03
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The heads of some queries' lists, and the pairs that are known. Each array has a value for a pair."""
+
+    queries: np.ndarray  # leaf numbers
+    hand: np.ndarray  # the hand's evidence, less the crowd's
+    levels: Arrays  # by graded kind
+    flags: np.ndarray  # see `Constraints`
+    is_listed: np.ndarray  # whether it is there for its rank; only those tell how common joins are
+    leaves: int  # in the collection
+
+
+def learn(
+    sample: Sample, to_evidence: Calibration, expected: Mapping[str, Sequence[float]], two_books: bool
+) -> Learned:
+    """Fit the prior, the weights of the kinds in `expected` and, with `two_books`, the odds of one book."""
+    others = max(sample.leaves - 1, 1)
+    least, most = (
+        LEAST_PARTNERS / others,
+        min((MOST_PARTNERS + LARGEST_JOIN**2 / sample.leaves) / others, MOST_PRIOR),
+    )
+    pairs = max(len(np.unique(sample.queries[sample.is_listed])), 1) * others
+    prior, one_book = least, ONE_BOOK
+    weights = {name: np.zeros(len(levels)) for name, levels in expected.items()}
+    for _ in range(ROUNDS):
+        by_hand = sample.hand + logit(prior)
+        of_book = book_odds(sample.hand, *one_book) if two_books else np.full_like(by_hand, np.inf)
+        graded = sum(level_weights(weights, sample.levels).values())
+        joined, other_book = _posterior(
+            by_hand + log_expit(of_book) + graded, by_hand + log_expit(-of_book), sample.flags
+        )
+        prior = float(np.clip((joined + other_book)[sample.is_listed].sum() / pairs, least, most))
+        # A leaf counts once however many partners it has, or one large join would teach everything.
+        shares = 1 / np.maximum(np.bincount(sample.queries, joined + other_book), 1)[sample.queries]
+        rivals = shares * (1 - joined) * expit(by_hand - RIVAL)
+        weights = {
+            name: _weights(sample.levels[name], shares * joined, rivals, expected[name]) for name in expected
+        }
+        if two_books:
+            one_book = _fit_one_book(one_book, sample.hand, shares * joined, shares * other_book)
+    return Learned(
+        calibration=Calibration(to_evidence.slope, round(to_evidence.intercept + float(logit(prior)), 3)),
+        levels={name: each.round(2).tolist() for name, each in weights.items()},
+        one_book=tuple(one_book.round(3).tolist()) if two_books else None,
+    )
+
+
+def _posterior(joined: np.ndarray, other_book: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """The probabilities of one book and of two by one scribe, from their log-odds against two scribes."""
+    found = softmax([np.where(flags & NO_JOIN, -np.inf, joined), other_book, np.zeros_like(joined)], axis=0)[
+        :2
+    ]
+    found[:, flags & SAME_SCRIBE > 0] = [[0], [1]]
+    found[:, flags & JOIN > 0] = [[1], [0]]
+    return found
+
+
+def _weights(
+    levels: np.ndarray, joins: np.ndarray, rivals: np.ndarray, expected: Sequence[float]
+) -> np.ndarray:
+    """For each level, the log of how much more frequent it is among joins than among their rivals."""
+
+    def frequencies(counts: np.ndarray | None, supposed: np.ndarray) -> np.ndarray:
+        counted = (
+            np.bincount(levels + 1, counts, len(expected) + 1)[1:]
+            + EXPECTED_LEAVES * supposed / supposed.sum()
+        )
+        return counted / counted.sum()
+
+    among_rivals = frequencies(rivals, frequencies(None, np.ones(len(expected))))
+    among_joins = frequencies(joins, among_rivals * np.exp(expected))
+    # Better agreement never weighs less.
+    falling = isotonic_regression(
+        np.log(among_joins / among_rivals), weights=among_joins + among_rivals, increasing=False
+    )
+    return np.clip(falling.x, -MOST_WEIGHT, MOST_WEIGHT)
+
+
+def _fit_one_book(
+    start: np.ndarray, hand: np.ndarray, joined: np.ndarray, other_book: np.ndarray
+) -> np.ndarray:
+    """The logistic regression of one book against two, on the hand."""
+    counts = joined + other_book > NEGLIGIBLE
+    hand, joined, other_book = hand[counts], joined[counts], other_book[counts]
+
+    def loss(one_book: np.ndarray) -> float:
+        odds = one_book[0] + one_book[1] * (hand - USUAL_HAND).astype(float)
+        doubt = np.sum(((one_book - ONE_BOOK) / ONE_BOOK_SPREAD) ** 2) / 2
+        return doubt - joined @ log_expit(odds) - other_book @ log_expit(-odds)
+
+    return minimize(loss, start, method="L-BFGS-B", bounds=[(None, None), (LEAST_SLOPE, None)]).x

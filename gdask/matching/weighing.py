@@ -1,0 +1,121 @@
+"""Weighs all the evidence on pairs of leaves, given the hand's score and what the collection has taught.
+
+Two leaves are of one manuscript, of two by one scribe, or by two scribes. The hand tells the first two cases
+from the third, and the graded kinds tell the first from the others.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import log_expit
+
+from gdask.arrays import Arrays, concatenate
+from gdask.evidence.hand import Crowd, Hand, OtherBook
+from gdask.evidence.kinds import graded_kinds
+from gdask.matching.calibration import Calibration
+from gdask.matching.crowds import crowd_weight
+
+# The hand's score for a usual pair of one manuscript.
+USUAL_HAND = 10
+# Each kind's evidence is kept for so many of a query's matches.
+EXPLAINED = 20
+
+
+class Learned(BaseModel):
+    """What a collection has taught. With only a calibration, the hand's score is all that there is."""
+
+    calibration: Calibration
+    # By graded kind: the weight of each level.
+    levels: dict[str, list[float]] = {}
+    # The log-odds that two leaves in one hand are of one book: at USUAL_HAND, and for each point above.
+    one_book: tuple[float, float] | None = None
+
+
+class ListedEvidence(NamedTuple):
+    """Each kind's evidence on the first matches of some queries. The arrays are (queries, ranks, kinds)."""
+
+    kinds: list[str]
+    weights: np.ndarray
+    levels: np.ndarray  # 0 for a kind that is not graded
+
+
+class Weighed(NamedTuple):
+    """The evidence on some pairs. Every array has the shape of the pairs."""
+
+    weights: Arrays  # by kind
+    levels: Arrays  # by graded kind
+    other_book: np.ndarray  # the log-odds of one scribe's two books, against two scribes
+
+    @property
+    def scores(self) -> np.ndarray:
+        return reduce(np.add, self.weights.values())
+
+    def listed(self, ranks: np.ndarray) -> ListedEvidence:
+        """The evidence at these positions of each row."""
+        ungraded = np.zeros(self.other_book.shape, np.int8)
+        weights, levels = (
+            np.stack(
+                [np.take_along_axis(by_kind.get(name, ungraded), ranks, 1) for name in self.weights], axis=-1
+            )
+            for by_kind in (self.weights, self.levels)
+        )
+        return ListedEvidence(list(self.weights), weights, levels)
+
+
+@dataclass(frozen=True)
+class Weigher:
+    """Weighs pairs of a collection's leaves."""
+
+    learned: Learned
+    records: Arrays  # see `leaf_records`
+    crowding: np.ndarray | None = None  # of each leaf
+
+    def weigh(self, first: np.ndarray, second: np.ndarray, hand: np.ndarray) -> Weighed:
+        """Weigh the pairs whose leaves and scores by the hand are given in arrays that broadcast together."""
+        weights, hand = {Hand.name: hand}, np.nan_to_num(hand, neginf=-1e4)
+        if self.crowding is not None:
+            weights[Crowd.name] = crowd_weight(self.crowding[first], self.crowding[second])
+            hand = hand + weights[Crowd.name]
+        other_book = np.full(hand.shape, -np.inf, np.float32)
+        if self.learned.one_book:
+            one_book = book_odds(hand, *self.learned.one_book)
+            other_book = self.learned.calibration.log_odds(hand) + log_expit(-one_book)
+            weights[OtherBook.name] = log_expit(one_book) + log_expit(-other_book)
+        levels = self.levels(first, second)
+        weights |= level_weights(self.learned.levels, levels)
+        return Weighed(weights, levels, other_book)
+
+    def levels(self, first: np.ndarray, second: np.ndarray) -> Arrays:
+        """Each pair's level of agreement, by graded kind."""
+        kinds = graded_kinds(self.records)
+        return {name: kinds[name].levels(each[first], each[second]) for name, each in self._described.items()}
+
+    def with_leaf(self, record: Arrays, crowding: np.ndarray) -> "Weigher":
+        """The same with one more leaf, whose number is NONE: the last. Its record has one row."""
+        unknown = {name: np.array([""], object) for name in self.records}
+        records = concatenate([self.records, unknown | record]) if self.records else {}
+        crowded = None if self.crowding is None else np.append(self.crowding, crowding)
+        return replace(self, records=records, crowding=crowded)
+
+    @cached_property
+    def _described(self) -> Arrays:
+        return {name: graded_kinds(self.records)[name].describe(self.records) for name in self.learned.levels}
+
+
+def book_odds(hand: np.ndarray, usual: float, slope: float) -> np.ndarray:
+    """The log-odds that leaves by one scribe are of one book. A hand varies less within a book."""
+    return np.float32(usual) + np.float32(slope) * (hand - np.float32(USUAL_HAND))
+
+
+def level_weights(weights: Mapping[str, "list[float] | np.ndarray"], levels: Arrays) -> Arrays:
+    """By kind, the weight of each pair's level. UNKNOWN takes the last place, and weighs nothing."""
+    return {name: np.append(weights[name], 0).astype(np.float32)[each] for name, each in levels.items()}
+
+
+def scribe_odds(log_odds: np.ndarray, other_book: np.ndarray) -> np.ndarray:
+    """The log-odds of one scribe, from those of one manuscript and `Weighed.other_book`."""
+    return np.logaddexp(log_odds - log_expit(-other_book), other_book)

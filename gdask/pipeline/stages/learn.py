@@ -1,0 +1,92 @@
+"""The step between searching and ranking: learns from the heads of the lists what the evidence weighs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from gdask.arrays import Arrays
+from gdask.errors import InputError
+from gdask.evidence.hand import Crowd, OtherBook
+from gdask.evidence.kinds import graded_kinds
+from gdask.fingerprints import array_digests
+from gdask.matching.calibration import AS_IT_IS, Calibration
+from gdask.matching.crowds import HEAD, crowd_weight, crowding
+from gdask.matching.gallery import Gallery
+from gdask.matching.learning import Sample, learn
+from gdask.matching.ranking import NONE
+from gdask.matching.weighing import Learned, Weigher
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.execution.tasks import Output
+from gdask.store.records import pack_records, read_records
+from gdask.store.segments import Segment
+
+MOST_QUERIES = 20_000
+
+
+def keep_records(job: Job, records: Arrays) -> Segment:
+    """Store the leaves' records, so that a task needs only their path."""
+    plain = {
+        name: values.astype(str) if values.dtype == object else values for name, values in records.items()
+    }
+    key = job.key("records", array_digests(plain))
+    return (
+        job.inventory.segment_of(key)
+        if key in job.inventory
+        else job.keep("records", Output([key], *pack_records(records)))
+    )
+
+
+def kinds_left_out(job: Job, records: Arrays) -> list[str]:
+    """The kinds that `compare.without` names, in any letter case."""
+    names = {name.casefold(): name for name in (Crowd.name, OtherBook.name, *graded_kinds(records))}
+    for name in job.config.compare.without:
+        if name.casefold() not in names:
+            raise InputError(
+                f'compare.without: there is no kind "{name}". It takes {", ".join(names.values())}.'
+            )
+    return [names[name.casefold()] for name in job.config.compare.without]
+
+
+def learn_weights(
+    job: Job, gallery: Gallery, searched: Sequence[str], without: Sequence[str], key: str
+) -> Segment:
+    """The segment's marker is a `Learned`, and it holds each leaf's crowding."""
+    return job.ensure("compare", "learn", key, partial(_learn, key, gallery, searched, without))
+
+
+def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequence[str]) -> Output:
+    leaves, scores = (
+        np.concatenate(
+            [Segment.open(gallery.location, path).read(name)[:, :HEAD].copy() for path in searched]
+        )
+        for name in ("leaves", "scores")
+    )
+    records = read_records(Segment.open(gallery.location, gallery.records_path))
+    to_evidence = Calibration(*gallery.measure["to_evidence"].tolist())
+    # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
+    kinds = {name: kind.expected for name, kind in graded_kinds(records).items()}
+    used = {Crowd.name, OtherBook.name, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
+    crowds = crowding(scores, len(leaves)) if Crowd.name in used else np.zeros(len(leaves), np.float32)
+
+    first, second, hand, is_listed = _pairs(gallery, leaves, scores)
+    expected = {name: list(each) for name, each in kinds.items() if name in used}
+    levels = Weigher(Learned(calibration=to_evidence, levels=expected), records).levels(first, second)
+    # A kind that no pair shows would only fill the store with zeros.
+    levels = {name: each for name, each in levels.items() if each.max(initial=-1) >= 0}
+    hand = to_evidence.log_odds(hand) + crowd_weight(crowds[first], crowds[second])
+    sample = Sample(first, hand, levels, gallery.known.of(first, second), is_listed, len(leaves))
+    learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
+    return Output([key], {"crowding": crowds} if Crowd.name in used else {}, learned.model_dump(mode="json"))
+
+
+def _pairs(gallery: Gallery, leaves: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The pairs to learn from: their two leaves, their score, and whether they are from a sampled list."""
+    rng = np.random.default_rng(0)
+    is_sampled = rng.permutation(len(leaves)) < MOST_QUERIES
+    # Known pairs are few and sure, so those of every list count.
+    queries = np.flatnonzero(is_sampled | gallery.known.involves(np.arange(len(leaves))))
+    rows, ranks = np.nonzero(leaves[queries] != NONE)
+    first, second = queries[rows], leaves[queries[rows], ranks]
+    kept = is_sampled[first] | (gallery.known.of(first, second) > 0)
+    return first[kept], second[kept], scores[first, ranks][kept], is_sampled[first][kept]

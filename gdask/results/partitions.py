@@ -1,0 +1,62 @@
+"""The collection's two partitions, into joins and into scribes, with ids that last while their leaves do."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gdask.fingerprints import fingerprint
+from gdask.results.reader import RunReader
+from gdask.results.rows import names, with_details
+
+ID_DIGITS = 10
+NO_LEAVES = np.zeros(0, np.int32)
+
+
+class Parts(NamedTuple):
+    """Each part's id and leaves, in the order of their first leaves."""
+
+    ids: list[str]
+    members: list[np.ndarray]
+
+    def table(self, reader: RunReader, column: str) -> pd.DataFrame:
+        """A row for each leaf, with its part's id in the column of this name."""
+        leaves = np.concatenate([NO_LEAVES, *self.members])
+        ids = pd.array(self.ids, dtype="str").repeat(np.array([len(each) for each in self.members], np.int64))
+        return with_details(reader, {column: ids} | names(reader, leaves), leaves)
+
+
+def join_members(reader: RunReader) -> Parts:
+    """The proposed joins."""
+    return _parts(reader, reader.joins("labels") if reader.leaves else NO_LEAVES, "J")
+
+
+def scribe_members(reader: RunReader) -> Parts:
+    """The scribes. Every leaf has one."""
+    return _parts(reader, scribe_labels(reader), "S")
+
+
+def scribe_labels(reader: RunReader) -> np.ndarray:
+    """Each leaf's scribe as a number. Format 1 knew no more than that a join has one."""
+    if not reader.leaves:
+        return NO_LEAVES
+    if "scribes" in reader.segment(reader.run.paths.joins).names:
+        return reader.joins("scribes")
+    joins = reader.joins("labels")
+    return np.where(joins >= 0, joins, len(joins) + np.arange(len(joins)))
+
+
+def part_id(letter: str, named: np.ndarray) -> str:
+    """The id of the part whose leaves have these rows of shelfmark and name."""
+    # The letter keeps a spreadsheet from reading an id such as 12e4 as a number.
+    return letter + fingerprint(sorted(named.tolist()))[:ID_DIGITS]
+
+
+def _parts(reader: RunReader, labels: np.ndarray, letter: str) -> Parts:
+    leaves = np.flatnonzero(labels >= 0)
+    if not len(leaves):
+        return Parts([], [])
+    numbers = pd.factorize(labels[leaves])[0]
+    members = np.split(leaves[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers))[:-1])
+    named = reader.details[["shelfmark", "leaf"]].to_numpy()
+    return Parts([part_id(letter, named[each]) for each in members], members)

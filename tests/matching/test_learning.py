@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from gdask.matching.calibration import AS_IT_IS
+from gdask.matching.constraints import JOIN, SAME_SCRIBE
+from gdask.matching.learning import Sample, learn
+
+LEAVES = 400
+AMONG_JOINS, AMONG_OTHERS = np.array([0.8, 0.15, 0.05]), np.array([0.1, 0.3, 0.6])
+NO_EXPECTATION = (0, 0, 0)
+
+
+def drawn_pairs(partners=2.0, other_books=0.0, apart=5.0):
+    """All pairs, in which "size" tells a join and "noise" tells nothing; and their classes."""
+    rng, count = np.random.default_rng(3), LEAVES * (LEAVES - 1)
+    draw = rng.random(count) * LEAVES
+    joined, same_scribe = draw < partners, draw < partners + other_books
+    # For these two normals, a score is its own evidence.
+    hand = rng.normal(np.where(same_scribe, 0.5, -0.5) * apart**2, apart).astype(np.float32)
+    size = np.where(joined, rng.choice(3, count, p=AMONG_JOINS), rng.choice(3, count, p=AMONG_OTHERS))
+    levels = {"size": size, "noise": rng.integers(-1, 3, count)}
+    sample = Sample(
+        np.arange(count) % LEAVES, hand, levels, np.zeros(count, np.int8), np.ones(count, bool), LEAVES
+    )
+    return sample, joined, same_scribe & ~joined
+
+
+def learned_from(sample, two_books=True):
+    return learn(sample, AS_IT_IS, dict.fromkeys(sample.levels, NO_EXPECTATION), two_books)
+
+
+def assert_size_is_learned(learned):
+    *common, rare = learned.levels["size"]
+    *true_common, true_rare = np.log(AMONG_JOINS / AMONG_OTHERS)
+    assert common == pytest.approx(true_common, abs=0.3)
+    assert true_rare < rare < true_rare / 2  # few joins show it, so it is held back
+
+
+@pytest.mark.parametrize("partners", [0.3, 2])
+def test_the_prior_is_recovered_from_honest_evidence(partners):
+    learned = learned_from(drawn_pairs(partners)[0], two_books=False)
+    assert learned.calibration.intercept == pytest.approx(logit(partners / LEAVES), abs=0.2)
+
+
+def test_a_kind_that_tells_gets_its_weights_and_one_that_does_not_gets_none():
+    learned = learned_from(drawn_pairs()[0])
+    assert_size_is_learned(learned)
+    assert learned.levels["noise"] == pytest.approx([0, 0, 0], abs=0.2)
+
+
+def test_a_collection_without_joins_keeps_what_each_kind_expects():
+    sample = drawn_pairs(partners=0)[0]
+    learned = learn(sample, AS_IT_IS, {"size": (0, -1, -3), "noise": NO_EXPECTATION}, two_books=True)
+    assert np.diff(learned.levels["size"]) == pytest.approx([-1, -2], abs=0.6)
+    assert learned.calibration.intercept < logit(0.15 / LEAVES)
+
+
+def test_known_pairs_teach_the_weights_and_how_often_a_scribe_wrote_two_books():
+    sample, joined, other_book = drawn_pairs(partners=1, other_books=1)
+    sample.flags[joined], sample.flags[other_book] = JOIN, SAME_SCRIBE
+    learned = learned_from(sample)
+    assert expit(learned.one_book[0]) == pytest.approx(0.5, abs=0.1)
+    assert_size_is_learned(learned)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from gdask.matching.calibration import AS_IT_IS
+from gdask.matching.constraints import NO_PAIRS, Constraints
+from gdask.matching.neighbours import neighbourhoods, with_neighbours
+from gdask.matching.ranking import Ranking
+
+COUNT = 30
+EVERYONE, OTHERS = np.arange(COUNT, dtype=np.int32), ~np.eye(COUNT, dtype=bool)
+
+
+def scores_and_lists():
+    scores = np.random.default_rng(5).normal(-6, 3, (COUNT, COUNT)).astype(np.float32)
+    scores += scores.T + 6
+    leaves = np.argsort(np.where(OTHERS, -scores, np.inf))[:, :-1].astype(np.int32)
+    return scores, Ranking(leaves, np.take_along_axis(scores, leaves, 1))
+
+
+def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
+    scores, lists = scores_and_lists()
+    circles = np.zeros((COUNT, COUNT))
+    np.put_along_axis(circles, lists.leaves[:, :3], expit(lists.scores[:, :3]), 1)
+    circles = np.where(circles > 0.02, circles, 0) + np.eye(COUNT)
+    expected = circles @ (scores * OTHERS) @ circles.T / np.maximum(circles @ OTHERS @ circles.T, 1e-9)
+    near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))
+
+    found = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE)
+
+    assert found == pytest.approx(np.take_along_axis(expected, lists.leaves, 1), abs=1e-3)
+    assert not np.allclose(found, lists.scores, atol=0.1)
+
+
+def test_a_known_partner_is_a_neighbour_and_a_known_stranger_is_not():
+    _, lists = scores_and_lists()
+    first, second, *_, last = lists.leaves[0]
+    known = Constraints(COUNT, np.array([[0, last]]), np.array([[0, first]]), NO_PAIRS)
+    leaves, weights = (each[0] for each in neighbourhoods(EVERYONE, lists, AS_IT_IS, known))
+    assert (leaves[:2].tolist(), weights[0]) == ([last, second], 1)
+    assert first not in leaves[weights > 0]

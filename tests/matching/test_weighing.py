@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from gdask.matching.calibration import Calibration
+from gdask.matching.ranking import NONE
+from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, scribe_odds
+
+PRIOR, ONE_BOOK = -6, 1.5
+LEARNED = Learned(
+    calibration=Calibration(1, PRIOR), levels={"line pitch": [2, 1, 0, -2, -4]}, one_book=(ONE_BOOK, 0.1)
+)
+WEIGHER = Weigher(LEARNED, {"line_pitch_mm": np.float32([6.1, 6.2, 9, np.nan])}, np.float32([0, 0, 0, 3]))
+
+
+def probabilities(weigher, first, second, hand):
+    weighed = weigher.weigh(np.array([first]), np.array([second]), np.float32([hand]))
+    log_odds = LEARNED.calibration.log_odds(weighed.scores)
+    return expit(log_odds)[0], expit(scribe_odds(log_odds, weighed.other_book))[0]
+
+
+@pytest.mark.parametrize(("other", "pitch", "crowd"), [(1, 2, 0), (2, -4, 0), (3, 0, -1.5)])
+def test_the_two_probabilities_are_those_of_the_three_cases(other, pitch, crowd):
+    hand = USUAL_HAND + crowd
+    one_book = expit(ONE_BOOK + 0.1 * crowd)
+    cases = softmax([PRIOR + hand + np.log(one_book) + pitch, PRIOR + hand + np.log(1 - one_book), 0])
+    assert probabilities(WEIGHER, 0, other, USUAL_HAND) == pytest.approx(
+        (cases[0], cases[:2].sum()), abs=1e-5
+    )
+
+
+def test_no_likeness_of_hand_makes_one_book_of_two_sizes():
+    one_book, one_scribe = probabilities(WEIGHER, 0, 2, 20)
+    assert one_book < 0.25
+    assert one_scribe > 0.99
+
+
+def test_a_leaf_from_outside_is_weighed_as_its_like_in_the_collection():
+    wider = WEIGHER.with_leaf({"line_pitch_mm": np.float32([9])}, np.float32([0]))
+    assert probabilities(wider, NONE, 0, 8) == probabilities(WEIGHER, 2, 0, 8)
+
+
+def test_the_end_of_a_list_stays_last():
+    assert probabilities(WEIGHER, 0, NONE, -np.inf) == (0, 0)

@@ -98,9 +98,9 @@ class PhotoQuery:
             Queries(nobody, stack([description.row]), description.thumbnails[None]),
         )
         by_hand = search(gallery, query, settings.top)
-        weigher = gallery.weigher.with_leaf(
-            photograph_record(images), crowding(by_hand.scores, len(gallery.leaves))
-        )
+        weigher = gallery.weigher
+        crowd = np.zeros(1) if weigher.crowding is None else crowding(query.rows, by_hand, gallery.rows())
+        weigher = weigher.with_leaf(photograph_record(images), crowd)
         # Format 1 weighed only the hand, so its pairs' lists are those of the search.
         pair_lists = PairLists(run.paths.weigh or run.paths.search, Calibration(*run.search_calibration))
         ranked = rank_query(gallery, weigher, query, by_hand, pair_lists if settings.neighbours else None)

@@ -25,7 +25,7 @@ NEAREST_SHARE, MIN_NEAREST = 0.05, 3
 # Fitted on torn-latin and parts of it, and confirmed on torn-hebrew: the weights of the hands' likeness,
 # the whole likeness, typicality, 1, the distance beyond FAR, and the distance below NEAR.
 WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -12, 25], np.float32)
-WHOLE_LIKENESS = np.eye(len(WEIGHTS), dtype=np.float32)[1]
+WHOLE_LIKENESS, BEYOND_FAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 4]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.3), np.float32(0.33)
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
@@ -78,6 +78,11 @@ def typicality(row: Arrays, cohort: Arrays) -> np.ndarray:
     likenesses = np.sort(score(own, others, WHOLE_LIKENESS)[0])[::-1][1:]
     nearest = likenesses[: max(MIN_NEAREST, int(NEAREST_SHARE * len(likenesses)))]
     return np.array(max(nearest.mean(), 0) if len(nearest) else 0, np.float32)
+
+
+def are_near(first: Arrays, second: Arrays) -> np.ndarray:
+    """Return whether each row of `first` is as near to each of `second` as two leaves of one hand are."""
+    return score(first, second, BEYOND_FAR) == 0
 
 
 def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:

@@ -7,21 +7,37 @@ more do, the leaf lies in a crowd of like hands, and its scores are too high by 
 import numpy as np
 from scipy.special import expit
 
+from gdask.arrays import Arrays, take
+from gdask.handwriting.score import are_near
+from gdask.matching.ranking import Ranking
+
 # So much of each list is read.
 HEAD = 64
 # The crowd is measured at the best so many strangers. Fewer would be chance; more would miss a small one.
 STRANGERS = 5
 # Outside any crowd, strangers above t number this share of the bound.
 USUAL_SHARE = 1 / 15
-# No crowd's strangers score above this, so a leaf's partners in a large join are not taken for its crowd.
+# No crowd's strangers score above this.
 BEYOND_STRANGERS = 10
 
 
-def crowding(scores: np.ndarray, leaves: int) -> np.ndarray:
-    """What to take from the scores of each query, given the head of its list by the hand: (queries,)."""
-    counted = np.cumsum(expit(BEYOND_STRANGERS - scores[:, :HEAD]) * np.isfinite(scores[:, :HEAD]), axis=1)
+def crowding(queries: Arrays, lists: Ranking, rows: Arrays) -> np.ndarray:
+    """What to take from the scores of each query, given its row and its list by the hand: (queries,).
+
+    A large join fills a list as a crowd does, but its leaves lie nearer, and so do not count as strangers.
+    """
+    leaves, scores, count = lists.leaves[:, :HEAD], lists.scores[:, :HEAD].copy(), len(rows["vector"])
+    for query in np.flatnonzero(excess(scores, count)):
+        (near,) = are_near(take(queries, np.array([query])), take(rows, leaves[query]))
+        scores[query, near] = -np.inf
+    return excess(scores, count)
+
+
+def excess(scores: np.ndarray, leaves: int) -> np.ndarray:
+    """The log of how much more often strangers score high in each list than they should: (queries,)."""
+    counted = np.cumsum(expit(BEYOND_STRANGERS - scores) * np.isfinite(scores), axis=1)
     reached = counted >= STRANGERS
-    level = np.where(reached, scores[:, :HEAD], -np.inf).max(axis=1, initial=-np.inf)
+    level = np.where(reached, scores, -np.inf).max(axis=1, initial=-np.inf)
     return np.maximum(level - np.log(max(leaves * USUAL_SHARE / STRANGERS, 1)), 0).astype(np.float32)
 
 

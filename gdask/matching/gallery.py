@@ -67,7 +67,8 @@ class Gallery:
 
     def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
         """Every leaf's likeliest partners, by the lists in these segments."""
-        return _neighbourhoods(self, tuple(paths), calibration)
+        place = self.location, self.leaves_path, self.measure_path, self.cache.owner
+        return _neighbourhoods(*place, tuple(paths), calibration)
 
     def scores_among(self, leaves: np.ndarray) -> np.ndarray:
         """The score of every pair of these leaves, by all the evidence but that of their groups."""
@@ -102,5 +103,16 @@ def _weigher(location: Location, records_path: str, learned_path: str) -> Weighe
 
 
 @lru_cache(maxsize=2)
-def _neighbourhoods(gallery: Gallery, paths: tuple[str, ...], calibration: Calibration) -> Neighbourhoods:
-    return neighbourhoods(np.arange(len(gallery.leaves)), gallery.ranking(paths), calibration, gallery.known)
+def _neighbourhoods(
+    location: Location,
+    leaves_path: str,
+    measure_path: str,
+    owner: str,
+    paths: tuple[str, ...],
+    calibration: Calibration,
+) -> Neighbourhoods:
+    # A gallery as the key would keep its cache claimed after its run.
+    leaves = _leaves(location, leaves_path)
+    ranking = Ranking(**LocalCache(owner).lists(leaves, paths))
+    known = _constraints(location, len(leaves), measure_path, ())
+    return neighbourhoods(np.arange(len(leaves)), ranking, calibration, known)

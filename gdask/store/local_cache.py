@@ -49,11 +49,11 @@ class LocalCache:
     """The cache of one run or one reader. Maps are opened for each use, so their pages leave with them."""
 
     def __init__(self, owner: str) -> None:
-        self._owner = owner
+        self.owner = owner
         self._claim: _Claim | None = None
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
-        return LocalCache, (self._owner,)
+        return LocalCache, (self.owner,)
 
     def rows(self, leaves: Leaves, names: Sequence[str] | None = None) -> Arrays:
         """The named arrays of every leaf's row; by default, all that are compared."""
@@ -80,7 +80,7 @@ class LocalCache:
         _remove(self._folder())
 
     def _folder(self) -> Path:
-        return Path(tempfile.gettempdir(), PREFIX + self._owner)
+        return Path(tempfile.gettempdir(), PREFIX + self.owner)
 
     def _mapped(self, key: str, count: int, blocks: Callable[[], Blocks]) -> Arrays:
         folder = self._folder() / key

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gdask.matching.crowds import crowding
+from gdask.matching.crowds import excess
 
 LEAVES = 2000
 
@@ -13,20 +13,20 @@ def list_with(*best):
 
 
 def test_a_leaf_among_ordinary_strangers_is_in_no_crowd():
-    assert crowding(list_with(), LEAVES) == pytest.approx([0], abs=0.2)
+    assert excess(list_with(), LEAVES) == pytest.approx([0], abs=0.2)
 
 
 @pytest.mark.parametrize("size", [12, 500])
 def test_the_members_of_a_crowd_are_brought_down_to_unlikely(size):
     scores = list_with(np.random.default_rng(1).normal(6, 1, size))
     assert scores[0, 1] > np.log(LEAVES) - 1
-    assert scores[0, 1] - crowding(scores, LEAVES)[0] < np.log(LEAVES) - 2
+    assert scores[0, 1] - excess(scores, LEAVES)[0] < np.log(LEAVES) - 2
 
 
 @pytest.mark.parametrize("size", [1, 3, 40])
 def test_the_partners_in_a_join_are_no_crowd(size):
-    assert crowding(list_with(np.full(size, 18)), LEAVES) == pytest.approx([0], abs=0.2)
+    assert excess(list_with(np.full(size, 18)), LEAVES) == pytest.approx([0], abs=0.2)
 
 
 def test_a_short_or_empty_list_shows_no_crowd():
-    assert crowding(np.float32([[7, 6, -np.inf], [-np.inf] * 3]), 3).tolist() == [0, 0]
+    assert excess(np.float32([[7, 6, -np.inf], [-np.inf] * 3]), 3).tolist() == [0, 0]

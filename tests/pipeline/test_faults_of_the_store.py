@@ -117,7 +117,10 @@ def test_during_a_run_readers_see_the_last_whole_results_and_clean_takes_nothing
     assert_same(tables(trial.store), expected)
     kept = set(markers(trial.store))
     trial.run("--set", "compare.top=2").succeeds()
-    assert [path.partition("/")[0] for path in set(markers(trial.store)) - kept] == ["manifest"]
+    assert sorted(path.partition("/")[0] for path in set(markers(trial.store)) - kept) == [
+        "manifest",
+        "self_check",
+    ]
     assert gdask.open(trial.store).table("matches")["rank"].max() == 2
     assert earlier.table("matches").equals(expected["matches"])
 

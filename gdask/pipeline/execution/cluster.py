@@ -103,7 +103,7 @@ class Cluster:
                 dashboard_address="127.0.0.1:0",
                 worker_dashboard_address="127.0.0.1:0",
                 silence_logs=logging.CRITICAL,
-                preload=[WORKER_PRELOAD],
+                preload=[WORKER_PRELOAD, *dask.config.get("distributed.worker.preload")],
             )
             self._stack.enter_context(cluster)
             self._stack.push(partial(_close_quickly, cluster))

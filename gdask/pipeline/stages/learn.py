@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from gdask.arrays import Arrays
+from gdask.arrays import Arrays, take
 from gdask.errors import InputError
 from gdask.evidence.hand import Crowd, OtherBook
 from gdask.evidence.kinds import graded_kinds
@@ -14,7 +14,7 @@ from gdask.matching.calibration import AS_IT_IS, Calibration
 from gdask.matching.crowds import HEAD, crowd_weight, crowding
 from gdask.matching.gallery import Gallery
 from gdask.matching.learning import Sample, learn
-from gdask.matching.ranking import NONE
+from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.weighing import Learned, Weigher
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -22,6 +22,7 @@ from gdask.store.records import pack_records, read_records
 from gdask.store.segments import Segment
 
 MOST_QUERIES = 20_000
+QUERIES_A_MAP = 256
 
 
 def keep_records(job: Job, records: Arrays) -> Segment:
@@ -67,7 +68,9 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
     kinds = {name: kind.expected for name, kind in graded_kinds(records).items()}
     used = {Crowd.name, OtherBook.name, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
-    crowds = crowding(scores, len(leaves)) if Crowd.name in used else np.zeros(len(leaves), np.float32)
+    crowds = np.zeros(len(leaves), np.float32)
+    if Crowd.name in used:
+        crowds = _crowding(gallery, Ranking(leaves, scores))
 
     first, second, hand, is_listed = _pairs(gallery, leaves, scores)
     expected = {name: list(each) for name, each in kinds.items() if name in used}
@@ -78,6 +81,15 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     sample = Sample(first, hand, levels, gallery.known.of(first, second), is_listed, len(leaves))
     learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
     return Output([key], {"crowding": crowds} if Crowd.name in used else {}, learned.model_dump(mode="json"))
+
+
+def _crowding(gallery: Gallery, lists: Ranking) -> np.ndarray:
+    """Every leaf's crowding. The rows are mapped anew for each block, so that they do not fill the worker."""
+    found = []
+    for block in np.array_split(np.arange(len(gallery.leaves)), len(gallery.leaves) // QUERIES_A_MAP + 1):
+        rows = gallery.rows()
+        found.append(crowding(take(rows, block), lists[block], rows))
+    return np.concatenate(found)
 
 
 def _pairs(gallery: Gallery, leaves: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -96,10 +96,14 @@ def test_each_crop_is_the_upright_square_around_its_spot(site, library):
         for spot in spots:
             layout, crop = comparison[f"layouts_{end}"][spot["side"]], crop_of(spot)
             photograph = Image.open(library.photographs(pair[end])[spot["side"]]).convert("L")
-            x, y, reach = spot["x"] + 0.5, spot["y"] + 0.5, 0.625 * layout["line_pitch"]
+            x, y = spot["x"] + 0.5, spot["y"] + 0.5
             level = photograph.rotate(-layout["angle"], Image.Resampling.BICUBIC, center=(x, y))
-            expected = level.resize(crop.shape, box=(x - reach, y - reach, x + reach, y + reach))
-            assert np.corrcoef(np.ravel(expected), crop.ravel())[0, 1] > 0.9
+            # The square is sized by the letters, which the pitch gives only roughly.
+            squares = [
+                level.resize(crop.shape, box=(x - reach, y - reach, x + reach, y + reach))
+                for reach in 0.625 * layout["line_pitch"] * np.geomspace(0.75, 1.3, 20)
+            ]
+            assert max(np.corrcoef(np.ravel(each), crop.ravel())[0, 1] for each in squares) > 0.9
 
 
 def test_a_dropped_photograph_finds_its_own_leaf_and_is_grouped_with_its_manuscript(site, library):

@@ -1,5 +1,6 @@
 """Drivers, schedulers and workers as processes of their own."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -132,4 +133,7 @@ def _main(arguments, folder, log, environment):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background inherits SIG_IGN.
     traps.dask_setup(None)
     sys.argv = ["gdask", *arguments]
-    main()
+    try:
+        main()
+    finally:
+        gc.collect()  # A forked process skips the finalizers that a real one runs at its exit.

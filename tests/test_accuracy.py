@@ -7,7 +7,7 @@ from tests.hard_collection import draw_hard_collection
 # Each lies between the whole method's figure and those with a step switched off.
 # After a change to the method, see them side by side with `python -m benchmarks.guard WORK`.
 FLOORS = {
-    "writing found": 0.95,
+    "writing found": 0.97,
     "upright": 0.95,
     "top-1": 0.85,
     "mAP": 0.85,

@@ -37,7 +37,8 @@ NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.8)  # th
 DIRECTION = Check("the direction of the lines is unclear", usual=0, marked=5)  # degrees of disagreement
 SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.3)  # how clearly they repeat
 CROSSWISE = Check("the lines may run the other way", usual=0, marked=0.3)  # the share of them that do
-OVERLOOKED = Check("there may be faint writing", usual=0, marked=10)  # letters seen, but in no block
+OVERLOOKED = Check("there may be faint writing", usual=0, marked=3)  # possible letters, in no block
+POSSIBLE = 0.25  # a probability of writing
 # Fewer lines than this have no spacing to be wrong about.
 LEAST_LINES = 3
 
@@ -53,7 +54,7 @@ def caution_for(findings: list[Finding], found: WritingMap, correction: Correcti
 
 def _doubts(findings: list[Finding], found: WritingMap, correction: Correction) -> list[Caution]:
     if not findings:
-        return [OVERLOOKED.caution(float(np.sum(found.letters)))]
+        return [OVERLOOKED.caution(float(np.sum(found.letters_above(POSSIBLE))))]
     lines = findings[0].lines
     doubts = []
     if not correction.insists:

@@ -44,13 +44,23 @@ class WritingMap:
     @property
     def letters(self) -> np.ndarray:
         """About how many letters each place holds; none where writing is unlikely."""
-        likely = self.probability * (self.probability > 0.5)
+        return self.letters_above(0.5)
+
+    def letters_above(self, least: float) -> np.ndarray:
+        """The same, but wherever the probability of writing is above `least`."""
+        likely = self.probability * (self.probability > least)
         return likely * np.exp(-2 * self.log_height) * np.float32(self.step**2 / LETTER_AREA)
+
+    @property
+    def sureness(self) -> float:
+        """The mean probability of what it takes for writing."""
+        total = float(np.sum(self.probability))
+        return float(np.sum(self.probability**2)) / total if total else 1.0
 
     @property
     def is_unsure(self) -> bool:
         """Whether most of what it takes for writing is not plainly so."""
-        return bool(np.sum(self.probability**2) < SURE * np.sum(self.probability))
+        return self.sureness < SURE
 
     @property
     def is_faint(self) -> bool:
@@ -95,7 +105,7 @@ def second_look(levels: list[Level], found: WritingMap) -> WritingMap:
     if not found.is_unsure:
         return found
     other = map_writing(between(levels))
-    return other if other.outdoes(found, LITTLE / 2) and not other.is_unsure else found
+    return other if other.outdoes(found, 0) and other.sureness > found.sureness else found
 
 
 def _worth_reading(level: Level, coarser: list[_Reading]) -> tuple[int, int, int, int] | None:

@@ -7,10 +7,10 @@ from gdask.evidence.colour import INK, SURFACE
 from gdask.evidence.hand import Crowd, Group, Hand, OtherBook
 from gdask.evidence.kind import Graded, Kind
 from gdask.evidence.layout import Layout
-from gdask.evidence.size import Dimensions, LetterHeight, LinePitch
+from gdask.evidence.size import Dimensions, LinePitch
 
 OF_THE_HAND: tuple[Kind, ...] = (Hand(), Crowd(), OtherBook())
-MEASURED: list[Graded] = [LinePitch(), LetterHeight(), Layout(), Dimensions(), SURFACE, INK]
+MEASURED: list[Graded] = [LinePitch(), Layout(), Dimensions(), SURFACE, INK]
 OF_THE_GROUP = Group()
 
 

@@ -11,6 +11,8 @@ MEASURES = {
     "text_height": "{:.0f} and {:.0f} lines to a page",
     "columns": "{:.0f} and {:.0f} columns",
 }
+# Strangers often agree in width or in lines, so one without the other reaches only this level.
+BY_CHANCE = 2
 
 
 class Layout(Graded):
@@ -24,7 +26,8 @@ class Layout(Graded):
 
     def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         width, height, columns = np.moveaxis(np.abs(first - second), -1, 0)
-        return graded(np.fmax(np.fmax(width, height), columns), (0.04, 0.08, 0.16))
+        levels = graded(np.fmax(np.fmax(width, height), columns), (0.04, 0.08, 0.16))
+        return np.where(np.isnan(width + height) & (levels >= 0), np.maximum(levels, BY_CHANCE), levels)
 
     def observe(self, pair: Observed) -> str:
         values = {words: (pair.first[name], pair.second[name]) for name, words in MEASURES.items()}

@@ -1,4 +1,7 @@
-"""Sizes as evidence: how far apart the lines lie, how high the letters are, and how large the leaf is."""
+"""Sizes as evidence: how far apart the lines lie, and how large the leaf is.
+
+The letters' height is no kind of its own: the hand's score already holds it, and twice it joins strangers.
+"""
 
 import numpy as np
 
@@ -20,26 +23,6 @@ class LinePitch(Graded):
 
     def observe(self, pair: Observed) -> str:
         return f"Lines {pair.first['line_pitch_mm']:.1f} and {pair.second['line_pitch_mm']:.1f} mm apart"
-
-
-class LetterHeight(Graded):
-    """The letters' height, as a share of the pitch so that the pitch does not count twice."""
-
-    name = "letter height"
-    expected = (0, 0, 0, 0)
-
-    def describe(self, records: Arrays) -> np.ndarray:
-        return logs(records, "letter_height")
-
-    def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return graded(np.abs(first - second)[..., 0], (0.04, 0.08, 0.16))
-
-    def observe(self, pair: Observed) -> str:
-        shares = [each["letter_height"] for each in (pair.first, pair.second)]
-        heights = np.multiply(shares, [pair.first["line_pitch_mm"], pair.second["line_pitch_mm"]])
-        fill = "fill {:.0%} and {:.0%} of a line".format(*shares)
-        size = "" if np.isnan(heights).any() else "{:.1f} and {:.1f} mm high, which ".format(*heights)
-        return f"Letters {size}{fill}"
 
 
 class Dimensions(Graded):

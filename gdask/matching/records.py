@@ -81,7 +81,6 @@ def photograph_record(sides: Sequence[PreparedImage]) -> Arrays:
 def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
-    columns["letter_height"] = images["letter_height"] / images["line_pitch"]
     columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
     for thing in ("surface", "ink"):
         colours = images[f"{thing}_colour"]

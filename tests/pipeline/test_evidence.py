@@ -33,7 +33,7 @@ def test_each_score_is_the_sum_of_its_weights(demo_collection, demo_store):
     results = gdask.open(demo_store)
     matches, evidence = results.table("matches"), results.table("evidence")
     assert_weights_add_up(matches, evidence)
-    assert {"hand", "line pitch", "letter height", "scribe", "group"} <= set(evidence["kind"])
+    assert {"hand", "line pitch", "scribe", "group"} <= set(evidence["kind"])
     assert (
         evidence.query("kind == 'line pitch'")["observed"]
         .str.fullmatch(r"Lines [\d.]+ and [\d.]+ mm apart")

@@ -14,7 +14,7 @@ from benchmarks.scored import TORN, Scored
 from gdask.matching.learning import MOST_PARTNERS
 from gdask.pipeline.execution.cluster import Cluster
 
-SPARSE_DRAWS, SMALL_DRAWS = 4, 6
+SPARSE_DRAWS, SMALL_DRAWS, SINGLE_DRAWS = 4, 6, 4
 GENIZAH = 250_000
 TAIL = 0.002  # the share of strangers' scores that the extrapolation is fitted to
 FLOOR = 1e-6  # the least probability that a table can show
@@ -75,6 +75,10 @@ def measure(collection: Scored, client) -> None:
 
     loners = pd.read_csv(collection.folder / "no-joins.csv")["shelfmark"].unique().tolist()
     columns["no joins"] = measured(collection, collection.run(client, loners), loners)
+    largest = sorted(collection.shuffled_joins(0), key=len)[-SINGLE_DRAWS:]
+    columns["one manuscript"] = mean_of(
+        [measured(collection, collection.run(client, part), part) | {"leaves": len(part)} for part in largest]
+    )
     for choose, draws in ((sparse, SPARSE_DRAWS), (twenty, SMALL_DRAWS)):
         parts = [choose(collection.shuffled_joins(seed)) for seed in range(draws)]
         columns[choose.__name__] = mean_of(
@@ -101,8 +105,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    with Cluster(None, None, print) as cluster:
+    with Cluster(None, arguments.workers, print) as cluster:
         for name in TORN:
             measure(Scored(arguments.data / name, arguments.work / name), cluster.connect())
 

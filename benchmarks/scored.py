@@ -20,6 +20,7 @@ TORN = ("torn-latin", "torn-hebrew")
 class Scored:
     folder: Path
     work: Path  # every run shares one store there, so that each photograph is prepared once
+    data: Path | None = None  # the folder of sample data, if the collection is made elsewhere
 
     @cached_property
     def truth(self) -> pd.DataFrame:
@@ -62,7 +63,7 @@ class Scored:
         *tables, scribes = [self.work / f"{name}.csv" for name in names]
         for table in (*tables, scribes):
             results.export(table.stem, table)
-        scorer = self.folder.parents[1] / "tools" / "score.py"
+        scorer = (self.data or self.folder.parent).parent / "tools" / "score.py"
         options = ["--catalogue", self.catalogue(shelfmarks)] + ["--scribes", scribes] * (
             "scribe" in self.truth
         )

@@ -64,8 +64,10 @@ def mean_of(draws: list[dict[str, float]]) -> dict[str, float]:
 
 
 def measure(collection: Scored, client) -> None:
+    # The allowance for a scribe's other book caps a score by the prior, which falls as a collection grows.
+    extrapolated = at_full_size(collection, collection.run(client, settings=["compare.without=['scribe']"]))
     whole = collection.run(client)
-    columns, extrapolated = {"whole": measured(collection, whole)}, at_full_size(collection, whole)
+    columns = {"whole": measured(collection, whole)}
 
     before, after = [], []
     for joins, tested in collection.known_halves():

@@ -48,14 +48,14 @@ def make(original: Scored, folder: Path, misleading: bool) -> None:
     """Deal out the cameras: in turn to a manuscript's leaves, or else one to each manuscript."""
     leaves = original.manuscripts.groupby(original.manuscripts)
     cameras = (leaves.ngroup() + leaves.cumcount() * misleading) % len(CAMERAS)
-    truth = pd.read_csv(original.folder / "truth.csv")[["image", "shelfmark", "side", "manuscript"]]
+    truth = pd.read_csv(original.folder / "truth.csv").drop(columns="line_pitch")
     truth["library"] = truth["shelfmark"].map(cameras)
     (folder / "images").mkdir(parents=True, exist_ok=True)
     for image, camera in zip(truth["image"], truth["library"], strict=True):
         if not (folder / image).exists():
             cv2.imwrite(str(folder / image), photographed(original.folder, image, CAMERAS[camera]))
     truth.to_csv(folder / "truth.csv", index=False)
-    truth.drop(columns="manuscript").to_csv(folder / "catalogue.csv", index=False)
+    truth[["image", "shelfmark", "side", "library"]].to_csv(folder / "catalogue.csv", index=False)
 
 
 def main() -> None:

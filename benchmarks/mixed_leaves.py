@@ -51,8 +51,8 @@ def make(folder: Path, work: Path) -> tuple[pd.DataFrame, pd.Series]:
     truth = pd.read_csv(folder / "truth.csv")
     by_image, spare = truth.set_index("image"), donors(truth, np.random.default_rng(0))
     rows, hands, used = [], [], []
-    for number in range(EACH):
-        for kind, manuscripts in KINDS.items():
+    for kind, manuscripts in reversed(KINDS.items()):  # The last needs the largest manuscripts.
+        for number in range(EACH):
             spare.sort(key=len, reverse=True)
             images = [spare[each].pop() for each in manuscripts]
             shelfmark = f"{kind} {number + 1}"

@@ -51,7 +51,7 @@ def main() -> None:
     )
     folder = arguments.work / str(arguments.leaves)
     (folder / "images").mkdir(parents=True, exist_ok=True)
-    truth.to_csv(folder / "truth.csv", index=False)
+    truth.assign(side="", written=1, angle="").to_csv(folder / "truth.csv", index=False)
     truth.drop(columns="manuscript").to_csv(folder / "catalogue.csv", index=False)
 
     watch, schools = MemoryWatch(), max(arguments.leaves // LEAVES_A_SCHOOL, 1)

@@ -64,9 +64,9 @@ class Scored:
         for table in (*tables, scribes):
             results.export(table.stem, table)
         scorer = (self.data or self.folder.parent).parent / "tools" / "score.py"
-        options = ["--catalogue", self.catalogue(shelfmarks)] + ["--scribes", scribes] * (
-            "scribe" in self.truth
-        )
+        options = ["--catalogue", self.catalogue(shelfmarks)]
+        if "scribe" in self.truth and shelfmarks is None:  # The scorer takes only the whole table of scribes.
+            options += ["--scribes", scribes]
         command = [sys.executable, scorer, self.folder / "truth.csv", *tables, *options]
         return json.loads(subprocess.check_output(command))
 

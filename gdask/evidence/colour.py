@@ -1,9 +1,8 @@
-"""The colours of the writing surface and of the ink as evidence.
+"""The colour of the writing surface as evidence.
 
 The camera must not count, so each library's cast is taken out, and only pairs across libraries are compared.
+The ink's colour is no kind: it varies within a book, and joins strangers.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,22 +14,18 @@ from gdask.evidence.kind import UNKNOWN, Graded, Observed, graded, logs
 LEAST_LEAVES = 10
 # Exposure varies more than hue does, so lightness counts for this much.
 LIGHTNESS_WEIGHT = 0.3
+BOUNDS = (0.02, 0.04, 0.07, 0.12)
 WORDS = ("the same", "nearly the same", "alike", "somewhat unlike", "unlike")
 
 
-@dataclass
-class Colour(Graded):
-    """The colour of one thing on the leaf."""
+class Surface(Graded):
+    """The colour of the parchment or paper."""
 
-    name: str
-    bounds: tuple[float, ...]
-    beside: str = ""  # another thing, relative to which it is measured
+    name = "surface"
     expected = (0, 0, 0, 0, 0)
 
     def describe(self, records: Arrays) -> np.ndarray:
-        colours = _log_colours(records, self.name) - (
-            _log_colours(records, self.beside) if self.beside else 0
-        )
+        colours = logs(records, "surface_r", "surface_g", "surface_b")
         libraries = pd.factorize(records["library"])[0]
         by_library = pd.DataFrame(colours).groupby(libraries)
         colours = colours - by_library.transform("median").to_numpy()
@@ -40,15 +35,7 @@ class Colour(Graded):
 
     def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         red, green, blue, library = np.moveaxis(first - second, -1, 0)
-        return np.where(library, graded(np.sqrt(red**2 + green**2 + blue**2), self.bounds), np.int8(UNKNOWN))
+        return np.where(library, graded(np.sqrt(red**2 + green**2 + blue**2), BOUNDS), np.int8(UNKNOWN))
 
     def observe(self, pair: Observed) -> str:
-        return f"The {self.name}'s colour is {WORDS[pair.level]}"
-
-
-SURFACE = Colour("surface", (0.02, 0.04, 0.07, 0.12))
-INK = Colour("ink", (0.04, 0.08, 0.14, 0.24), beside="surface")
-
-
-def _log_colours(records: Arrays, of: str) -> np.ndarray:
-    return logs(records, *(f"{of}_{channel}" for channel in "rgb"))
+        return f"The surface's colour is {WORDS[pair.level]}"

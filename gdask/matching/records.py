@@ -18,7 +18,7 @@ from gdask.store.prepared import PreparedImage, summary
 from gdask.wording import counted, some
 
 VOCABULARIES = {"material": MATERIALS, "language": LANGUAGES}
-# Added to each channel, so that the noise of black ink is no hue.
+# Added to each channel, so that the noise of a blackened surface is no hue.
 FLARE = 16
 
 
@@ -82,10 +82,9 @@ def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
     columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
-    for thing in ("surface", "ink"):
-        colours = images[f"{thing}_colour"]
-        for channel, shift in zip("rgb", (16, 8, 0), strict=True):
-            columns[f"{thing}_{channel}"] = (colours // 2**shift % 256 + FLARE).where(colours >= 0)
+    colours = images["surface_colour"]
+    for channel, shift in zip("rgb", (16, 8, 0), strict=True):
+        columns[f"surface_{channel}"] = (colours // 2**shift % 256 + FLARE).where(colours >= 0)
     return pd.DataFrame(columns)
 
 

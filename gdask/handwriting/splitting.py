@@ -15,8 +15,8 @@ from gdask.handwriting.vlad import Residuals
 
 # Hands plainly differ below this score and beyond this distance. Chosen on torn-latin.
 MOST_SCORE, LEAST_DISTANCE = 0.0, 0.35
-# About 40 letters. Less writing says too little to be told from any hand.
-LEAST_DESCRIPTORS = 3000
+# About 20 letters. Less writing says too little to be told from any hand.
+LEAST_DESCRIPTORS = 1500
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def group_by_hand(parts: list[Residuals], model: Arrays) -> list[tuple[list[int]
 def _compare(groups: list[Residuals], model: Arrays) -> tuple[np.ndarray, np.ndarray]:
     """Return the score of each pair, and whether their hands plainly differ."""
     encodings = np.stack([group.encodings() for group in groups])
-    rows = stack([score.row_of(each, model) for each in encodings])
+    rows = stack([score.row_of(each, model) for each in groups])
     scores = score.score(rows, rows, score.WEIGHTS)
     telling = np.array([group.counts.sum() >= LEAST_DESCRIPTORS for group in groups])
     far = hand_distances(encodings[:, 1], encodings[:, 2]) > LEAST_DISTANCE

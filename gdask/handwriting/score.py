@@ -15,6 +15,7 @@ import numpy as np
 from gdask.arrays import Arrays
 from gdask.handwriting.int8_matmul import matmul_int8
 from gdask.handwriting.projection import Projected, split
+from gdask.handwriting.vlad import Residuals
 
 # At this length, products of int8 vectors stay below 2²⁴, so float32 sums them exactly in any order.
 LENGTH = 2900
@@ -28,13 +29,19 @@ WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -12, 25], np.float32)
 WHOLE_LIKENESS, BEYOND_FAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 4]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.3), np.float32(0.33)
+# NEAR widens by up to this much among few hands, whose dictionary stresses how their own pages differ.
+WIDENING = np.float32(0.12)
+# `Residuals.size` of a usual leaf of torn-latin.
+USUAL_SIZE = 0.18
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
 
 
-def row_of(encodings: np.ndarray, model: Arrays) -> Arrays:
-    """Turn a leaf's three encodings into its row."""
-    row = summarise(split(encodings, model), len(model["cohort_vector"]))
+def row_of(residuals: Residuals, model: Arrays) -> Arrays:
+    """Turn the residuals of a leaf's two halves into its row."""
+    row = summarise(split(residuals.encodings(), model), len(model["cohort_vector"]))
+    # A dictionary fitted on few hands leaves small residuals, and unit length would blow their distances up.
+    row["length"] *= (residuals.size() / USUAL_SIZE) ** (row["few_hands"] / (1 - MIN_HAND_WEIGHT))
     cohort = {name: model[f"cohort_{name}"] for name in row if f"cohort_{name}" in model}
     return row | {"typicality": typicality(row, cohort)}
 
@@ -126,6 +133,6 @@ def _combine_terms(
                 + of_whole * whole
                 + of_typicality / np.float32(2) * (typical + typicalities[at])
                 + of_far * max(distance - FAR, np.float32(0))
-                + of_near * few_hands * (NEAR - distance)
+                + of_near * few_hands * (NEAR + WIDENING * few_hands - distance)
                 + constant
             )

@@ -49,10 +49,17 @@ class Residuals:
 
     def vector(self, part: int | slice = slice(None)) -> np.ndarray:
         """Return the unit-length encoding of one part, or of all together."""
+        return unit(self._means(part))
+
+    def size(self) -> float:
+        """Return the root mean square of the words' residuals, before the encoding is scaled to 1."""
+        return float(np.linalg.norm(self._means(slice(None))) / self.counts.shape[1] ** 0.5)
+
+    def _means(self, part: int | slice) -> np.ndarray:
         sums, counts = self.sums[part], self.counts[part]
         if isinstance(part, slice):
             sums, counts = sums.sum(axis=0), counts.sum(axis=0)
-        return unit((sums / (counts + SHRINKAGE * counts.mean() + 1e-6)[:, None]).ravel())
+        return (sums / (counts + SHRINKAGE * counts.mean() + 1e-6)[:, None]).ravel()
 
 
 def fit_dictionary(descriptors: np.ndarray, words: int) -> Arrays:

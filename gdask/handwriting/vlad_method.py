@@ -82,14 +82,12 @@ class VladMethod:
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
         """Return the row of a leaf's upright writings."""
-        return score.row_of(encode(writings, model), model)
+        return score.row_of(residuals_of(writings, model), model)
 
     def describe_hands(self, parts: Sequence[Sequence[Writing]], model: Arrays) -> list[FoundHand]:
         """Group the parts by hand. Residuals add up, so no writing is described twice."""
         hands = group_by_hand([residuals_of(part, model) for part in parts], model)
-        return [
-            FoundHand(members, score.row_of(residuals.encodings(), model)) for members, residuals in hands
-        ]
+        return [FoundHand(members, score.row_of(residuals, model)) for members, residuals in hands]
 
     def train(self, training: Training) -> Arrays:
         """Refit the score's weights to the known joins. The score is already a log-likelihood ratio."""

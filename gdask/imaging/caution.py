@@ -71,5 +71,5 @@ def _crosswise_share(findings: list[Finding]) -> float:
     """The share of the main piece's lines that lie across its main writing, as the columns of a table do."""
     main = findings[0].writing
     blocks = [each.lines.block for each in findings if each.writing.piece == main.piece]
-    across = [turn_between(block.angle, main.angle) > 45 for block in blocks]
+    across = np.array([turn_between(block.angle, main.angle) > 45 for block in blocks])
     return float(np.average(across, weights=[block.length + 1 for block in blocks]))

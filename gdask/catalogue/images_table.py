@@ -95,7 +95,7 @@ def images_table(
         raise ValueError(f"{record.__name__} has no field {min(unknown)}")
     typed = {
         field.name: pd.Series(table.get(field.name, field.default), table.index)
-        .fillna(field.default)
+        .mask(pd.isna, field.default)
         .astype(DTYPES[field.type])
         for field in fields(record)
         if not only or field.name in only

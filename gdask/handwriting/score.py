@@ -29,8 +29,6 @@ WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -12, 25], np.float32)
 WHOLE_LIKENESS, BEYOND_FAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 4]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.3), np.float32(0.33)
-# NEAR widens by up to this much among few hands, whose dictionary stresses how their own pages differ.
-WIDENING = np.float32(0.12)
 # `Residuals.size` of a usual leaf of torn-latin.
 USUAL_SIZE = 0.18
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
@@ -133,6 +131,6 @@ def _combine_terms(
                 + of_whole * whole
                 + of_typicality / np.float32(2) * (typical + typicalities[at])
                 + of_far * max(distance - FAR, np.float32(0))
-                + of_near * few_hands * (NEAR + WIDENING * few_hands - distance)
+                + of_near * few_hands * (NEAR - distance)
                 + constant
             )

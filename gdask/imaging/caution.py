@@ -37,7 +37,7 @@ NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.8)  # th
 DIRECTION = Check("the direction of the lines is unclear", usual=0, marked=5)  # degrees of disagreement
 SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.3)  # how clearly they repeat
 CROSSWISE = Check("the lines may run the other way", usual=0, marked=0.3)  # the share of them that do
-OVERLOOKED = Check("there may be faint writing", usual=0, marked=3)  # possible letters, in no block
+OVERLOOKED = Check("there may be faint writing", usual=0, marked=5)  # possible letters, in no block
 POSSIBLE = 0.25  # a probability of writing
 # Fewer lines than this have no spacing to be wrong about.
 LEAST_LINES = 3

@@ -9,12 +9,12 @@ from tests.truth import catalogue_of, pairs_of, proposed_joins, read, saved
 # Just under the figures of `real_subset`. Raise them when the method improves.
 FLOORS = {
     "writing found": 0.97,
-    "upright": 0.71,
-    "top-1": 0.87,
-    "mAP": 0.8,
-    "pair AP": 0.62,
-    "precision": 0.88,
-    "recall": 0.58,
+    "upright": 0.96,
+    "top-1": 0.93,
+    "mAP": 0.92,
+    "pair AP": 0.84,
+    "precision": 0.92,
+    "recall": 0.7,
 }
 
 

@@ -16,12 +16,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest.mock import patch
 
+import dask
 import numpy as np
 import pandas as pd
 from distributed import Client
 
 import gdask
 from gdask.handwriting.way_up import Orientation
+from gdask.pipeline.execution.cluster import LOCAL_SETTINGS
 from tests.accuracy import accuracy, below_floors
 from tests.hard_collection import draw_hard_collection
 from tests.test_accuracy import FLOORS
@@ -80,7 +82,10 @@ def main() -> None:
 
     # The worker is a thread of this process, so that it sees the patches.
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
-    with Client(processes=False, n_workers=1, threads_per_worker=1, **local) as client:
+    with (
+        dask.config.set(LOCAL_SETTINGS),
+        Client(processes=False, n_workers=1, threads_per_worker=1, **local) as client,
+    ):
         figures = {step: measure(folder, ablation, client) for step, ablation in ablations.items()}
     failed = {step: ", ".join(below_floors(each, FLOORS)) for step, each in figures.items()}
     table = pd.DataFrame({"(floors)": FLOORS} | figures).T.assign(fails=pd.Series(failed))

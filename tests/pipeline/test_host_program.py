@@ -3,12 +3,13 @@
 import os
 
 import cv2
+import dask
 import pandas as pd
 from distributed import Client
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import gdask
-from gdask.pipeline.execution.cluster import Cluster
+from gdask.pipeline.execution.cluster import LOCAL_SETTINGS, Cluster
 from gdask.pipeline.execution.worker_limits import limited_for_task
 from tests.conftest import QUICK
 
@@ -42,8 +43,11 @@ def test_a_run_leaves_the_workers_threads_as_they_were(demo_collection, tmp_path
     catalogue["image"] = [demo_collection / image for image in catalogue["image"]]
     catalogue.to_csv(tmp_path / "catalogue.csv", index=False)
     threads = cv2.getNumThreads()
-    client = Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None)
-    with client, threadpool_limits(3):
+    with (
+        dask.config.set(LOCAL_SETTINGS),
+        Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None) as client,
+        threadpool_limits(3),
+    ):
         before = client.submit(with_three_threads).result()
         gdask.run(tmp_path / "catalogue.csv", tmp_path / "store", QUICK, client=client)
         assert client.submit(thread_counts).result().items() >= before.items()

@@ -24,12 +24,14 @@ BEYOND_STRANGERS = 10
 def crowding(queries: Arrays, lists: Ranking, rows: Arrays) -> np.ndarray:
     """What to take from the scores of each query, given its row and its list by the hand: (queries,).
 
-    A large join fills a list as a crowd does, but its leaves lie nearer, and so do not count as strangers.
+    A large join fills a list as a crowd does, but its leaves lie near and then end, so they do not count
+    as strangers. Near leaves that go on past the head are a school.
     """
     leaves, scores, count = lists.leaves[:, :HEAD], lists.scores[:, :HEAD].copy(), len(rows["vector"])
     for query in np.flatnonzero(excess(scores, count)):
         (near,) = are_near(take(queries, np.array([query])), take(rows, leaves[query]))
-        scores[query, near] = -np.inf
+        if np.count_nonzero((near & np.isfinite(scores[query]))[HEAD - STRANGERS :]) < STRANGERS:
+            scores[query, near] = -np.inf
     return excess(scores, count)
 
 

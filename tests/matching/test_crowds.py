@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 
-from gdask.matching.crowds import excess
+from gdask.arrays import stack, take
+from gdask.handwriting.projection import Projected
+from gdask.handwriting.score import summarise
+from gdask.matching.crowds import crowding, excess
+from gdask.matching.ranking import Ranking
 
 LEAVES = 2000
 
@@ -30,3 +34,13 @@ def test_the_partners_in_a_join_are_no_crowd(size):
 
 def test_a_short_or_empty_list_shows_no_crowd():
     assert excess(np.float32([[7, 6, -np.inf], [-np.inf] * 3]), 3).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(("size", "is_crowd"), [(40, False), (200, True)])
+def test_near_leaves_are_a_join_if_they_end_and_a_school_if_they_go_on(size, is_crowd):
+    hands = np.random.default_rng(2).normal(0, 1 / 16, (LEAVES, 256))
+    hands[: size + 1] = hands[0]
+    rows = stack([summarise(Projected(np.tile(hand, (3, 1)), np.zeros((3, 2))), 10**9) for hand in hands])
+    rows["typicality"] = np.zeros(LEAVES, np.float32)
+    lists = Ranking(np.arange(1, 401)[None], list_with(np.full(size, 7))[:, :400])
+    assert (crowding(take(rows, slice(1)), lists, rows)[0] > 3) == is_crowd

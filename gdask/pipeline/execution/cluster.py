@@ -145,7 +145,12 @@ def _has_dashboard(client: Client) -> bool:
 @contextmanager
 def _environment_restored() -> Iterator[None]:
     """Restores variables such as OMP_NUM_THREADS, which Dask sets in this process for new workers."""
-    names = [*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED", "__DASK_PARENT_PID"]
+    names = [
+        *dask.config.get("distributed.nanny.pre-spawn-environ"),
+        "PYTHONHASHSEED",
+        "__DASK_PARENT_PID",
+        "DASK_PARENT",
+    ]
     before = {name: os.environ[name] for name in names if name in os.environ}
     try:
         yield

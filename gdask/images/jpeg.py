@@ -10,8 +10,8 @@ from gdask.images.metadata import dpi_in, exif_of, square_dpi
 from gdask.images.pixels import Raster, open_header, raster_of_image
 
 SIGNATURES = (b"\xff\xd8\xff",)
-# JFIF's codes for inches and centimetres. 0 gives only the pixels' shape.
-JFIF_UNITS = (1, 2)
+# JFIF's codes for inches and centimetres, and how many make an inch. 0 gives only the pixels' shape.
+JFIF_UNITS = {1: 1, 2: 2.54}
 
 
 def read_jpeg(file: IO[bytes], max_pixels: int) -> Raster:
@@ -28,5 +28,7 @@ def read_jpeg(file: IO[bytes], max_pixels: int) -> Raster:
 def _dpi(image: JpegImageFile) -> float | None:
     """JFIF's resolution, or else EXIF's. Pillow's own reading of EXIF makes up 72 where none is stated."""
     if image.info.get("jfif_unit") in JFIF_UNITS and all(image.info["jfif_density"]):
-        return square_dpi(*image.info["dpi"])
+        return square_dpi(
+            *(JFIF_UNITS[image.info["jfif_unit"]] * each for each in image.info["jfif_density"])
+        )
     return dpi_in(exif_of(image))

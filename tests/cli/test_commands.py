@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from PIL import Image
@@ -41,13 +42,13 @@ def test_a_run_reports_on_stderr_and_what_it_says_to_type_works(
     done = run(saved(catalogue, tmp_path / "few.csv"), "my store")
     assert (done.status, done.out) == (0, "")
     for text in (
-        "Dashboard: http://127.0.0.1",
         "group: 3 of 3",
         "1 failed",
         "failed: empty.jpg",
         "fewer than 10",
     ):
         assert text in done.err
+    assert ("Dashboard: http://127.0.0.1" in done.err) == bool(find_spec("bokeh"))
     commands = [shlex.split(line)[1:] for line in re.findall(r"gdask (?:query|export) .*", done.err)]
     assert [cli(*command).status for command in commands] == [0, 0]
 

@@ -33,6 +33,15 @@ FAR, NEAR = np.float32(0.3), np.float32(0.33)
 USUAL_SIZE = 0.18
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
+# Up to this size of cohort the likenesses are chance, and the distance alone is weighed.
+SMALL_COHORT = 8
+DISTANCE_WEIGHTS = np.array([0, 0, 0, 1.2, 0, 20], np.float32)
+
+
+def default_weights(rows: Arrays) -> np.ndarray:
+    """Return the weights for a collection, from any of its rows."""
+    is_small = np.any(rows.get("few_hands", 0) > COHORT_NOISE / (SMALL_COHORT + 0.5) ** 0.5)
+    return DISTANCE_WEIGHTS if is_small else WEIGHTS
 
 
 def row_of(residuals: Residuals, model: Arrays) -> Arrays:

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from gdask.arrays import Arrays, take
-from gdask.handwriting.score import WEIGHTS, score
+from gdask.handwriting.score import WEIGHTS, default_weights, score
 
 # How far each weight may be expected to differ from one collection to another.
 SPREAD = np.array([3, 3, 3, 1, 3, 3])
@@ -28,7 +28,7 @@ def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np
     own = take(rows, anchors)
     positives, others = _rank_pairs(own, rows, anchors, joins, shelfmarks)
     if not len(positives) or not len(others):
-        return WEIGHTS
+        return default_weights(rows)
     highest, rest = others[:HIGHEST], others[HIGHEST:]
     rng.shuffle(rest)
     sampled = rest[:SAMPLED]
@@ -41,9 +41,8 @@ def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np
         [np.ones(len(highest)), np.full(len(sampled), len(rest) / max(len(sampled), 1))]
     )
     share = len(positives) / (len(positives) + len(others))
-    return _fit(
-        terms[: len(positives)], for_joins, terms[len(positives) :], for_others * for_joins.mean(), share
-    )
+    of_joins, of_others = np.split(terms, [len(positives)])
+    return _fit(default_weights(rows), of_joins, for_joins, of_others, for_others * for_joins.mean(), share)
 
 
 def _rank_pairs(
@@ -62,7 +61,11 @@ def _rank_pairs(
         positives.append(pairs[apart & joined])
         unknown = apart & ~joined
         if unknown.any():
-            bits = (-score(own, take(rows, block), WEIGHTS)[unknown]).view(np.int32).astype(np.int64)
+            bits = (
+                (-score(own, take(rows, block), default_weights(own))[unknown])
+                .view(np.int32)
+                .astype(np.int64)
+            )
             # Floats sort as their bits do, once those of the negative ones are inverted.
             bits[bits < 0] ^= 0x7FFFFFFF
             keys[count : count + len(bits)] = bits << 32 | pairs[unknown]
@@ -87,7 +90,12 @@ def _terms(own: Arrays, rows: Arrays, pairs: np.ndarray) -> np.ndarray:
 
 
 def _fit(
-    joins: np.ndarray, for_joins: np.ndarray, others: np.ndarray, for_others: np.ndarray, share: float
+    start: np.ndarray,
+    joins: np.ndarray,
+    for_joins: np.ndarray,
+    others: np.ndarray,
+    for_others: np.ndarray,
+    share: float,
 ) -> np.ndarray:
     """Maximise the posterior of a logistic model in which only a part of all true joins is known.
 
@@ -95,7 +103,7 @@ def _fit(
     """
 
     def loss(parameters: np.ndarray) -> float:
-        weights, part = WEIGHTS + SPREAD * parameters[:-1], np.exp(parameters[-1])
+        weights, part = start + SPREAD * parameters[:-1], np.exp(parameters[-1])
         prior = logit(min(share / part, 0.5))
 
         def chance_known(terms: np.ndarray) -> np.ndarray:
@@ -106,4 +114,4 @@ def _fit(
 
     bounds = [(None, None)] * len(WEIGHTS) + [(-5, 0)]
     best = minimize(loss, np.zeros(len(bounds)), method="L-BFGS-B", bounds=bounds).x
-    return (WEIGHTS + SPREAD * best[:-1]).round(2).astype(np.float32)
+    return (start + SPREAD * best[:-1]).round(2).astype(np.float32)

@@ -46,7 +46,7 @@ def _compare(groups: list[Residuals], model: Arrays) -> tuple[np.ndarray, np.nda
     """Return the score of each pair, and whether their hands plainly differ."""
     encodings = np.stack([group.encodings() for group in groups])
     rows = stack([score.row_of(each, model) for each in groups])
-    scores = score.score(rows, rows, score.WEIGHTS)
+    scores = score.score(rows, rows, score.default_weights(rows))
     telling = np.array([group.counts.sum() >= LEAST_DESCRIPTORS for group in groups])
     far = hand_distances(encodings[:, 1], encodings[:, 2]) > LEAST_DISTANCE
     return scores, (scores < MOST_SCORE) & far & telling & telling[:, None]

@@ -12,6 +12,7 @@ from gdask.handwriting.cohort import select_cohort
 from gdask.handwriting.contours import Contours, describe_contours
 from gdask.handwriting.projection import fit_projection, split
 from gdask.handwriting.protocol import FoundHand, Training
+from gdask.handwriting.reference import reference_dictionary
 from gdask.handwriting.score_weights import refit_weights
 from gdask.handwriting.splitting import group_by_hand
 from gdask.handwriting.vlad import Residuals, fit_dictionary
@@ -40,24 +41,26 @@ class VladMethod:
         return min(sample, DICTIONARY_LEAVES)
 
     def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
-        """Sample descriptors from each writing, in proportion to its area."""
-        share = DICTIONARY_DESCRIPTORS / surveyed / sum(writing.ink.size for writing in writings)
-        found = [
-            describe_contours(
-                centre_crop(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1
-            ).descriptors
-            for writing in writings
-        ]
-        return {"descriptors": np.concatenate(found).astype(np.float16)}
+        """Sample the leaf's descriptors, and encode its two halves roughly in the reference dictionary."""
+        contours = describe_contours(_middle(writings), MOST_DESCRIPTORS)
+        residuals = Residuals.none(reference_dictionary(), parts=2)
+        residuals.add(contours.descriptors, reference_dictionary(), contours.halves())
+        return {
+            "descriptors": sample_descriptors(writings, surveyed),
+            "halves": residuals.encodings()[1:].astype(np.float16),
+        }
 
     def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
-        """Fit the whitening and the words."""
+        """Fit the whitening and the words; for very few hands, take those of the reference."""
+        halves = np.stack([survey["halves"] for survey in surveys], axis=1).astype(np.float32)
+        reference = reference_dictionary()
+        if select_cohort(*halves).sum() <= score.SMALL_COHORT and len(reference["words"]) == self.words:
+            return reference
         return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
 
     def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
         """Encode a leaf and, for the sample's first leaves, the differences that augmentations make."""
-        encodings = encode(writings, dictionary)
-        ink = centre_crop(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
+        encodings, ink = encode(writings, dictionary), _middle(writings)
 
         def encoded(augmentation: Augmentation) -> np.ndarray:
             residuals = Residuals.none(dictionary)
@@ -96,7 +99,21 @@ class VladMethod:
 
     def score(self, first: Arrays, second: Arrays, measure: Arrays | None) -> np.ndarray:
         """Score all pairs of rows, with the default weights if there is no measure."""
-        return score.score(first, second, measure["weights"] if measure else score.WEIGHTS)
+        return score.score(first, second, measure["weights"] if measure else score.default_weights(first))
+
+
+def sample_descriptors(writings: Sequence[Writing], leaves: int) -> np.ndarray:
+    """Return a leaf's share, as one of so many, of a dictionary's descriptors; each writing's by its area."""
+    share = DICTIONARY_DESCRIPTORS / leaves / sum(writing.ink.size for writing in writings)
+    found = [
+        describe_contours(centre_crop(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1)
+        for writing in writings
+    ]
+    return np.concatenate([contours.descriptors for contours in found]).astype(np.float16)
+
+
+def _middle(writings: Sequence[Writing]) -> np.ndarray:
+    return centre_crop(max((writing.ink for writing in writings), key=np.size), NUISANCE_PIXELS)
 
 
 def encode(writings: Sequence[Writing], dictionary: Arrays) -> np.ndarray:

@@ -72,7 +72,7 @@ STEPS = {
         },
     ),
     # The three passes by which each of the two models is fitted. They are kept so that fitting can resume.
-    "survey": Step(version=2, after=("prepare",), arrays=_learned("descriptors", "*_counts")),
+    "survey": Step(version=3, after=("prepare",), arrays=_learned("descriptors", "halves", "*_counts")),
     "dictionary": Step(version=2, after=("survey",), arrays=_DICTIONARY),
     "augment": Step(
         version=2,

@@ -35,7 +35,7 @@ USUAL_SIZE = 0.18
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
 # Up to this size of cohort the likenesses are chance, and the distance alone is weighed.
 SMALL_COHORT = 8
-DISTANCE_WEIGHTS = np.array([0, 0, 0, 1.2, 0, 20], np.float32)
+DISTANCE_WEIGHTS = np.array([0, 0, 0, 1.2, 0, 14], np.float32)
 
 
 def default_weights(rows: Arrays) -> np.ndarray:

@@ -53,9 +53,8 @@ class VladMethod:
     def fit_dictionary(self, surveys: Sequence[Arrays]) -> Arrays:
         """Fit the whitening and the words; for very few hands, take those of the reference."""
         halves = np.stack([survey["halves"] for survey in surveys], axis=1).astype(np.float32)
-        reference = reference_dictionary()
-        if select_cohort(*halves).sum() <= score.SMALL_COHORT and len(reference["words"]) == self.words:
-            return reference
+        if select_cohort(*halves).sum() <= score.SMALL_COHORT:
+            return reference_dictionary()
         return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
 
     def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:

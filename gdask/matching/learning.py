@@ -29,7 +29,7 @@ MOST_WEIGHT = 5
 # A pair that is no join must still be told from one if its log-odds by the hand are above this.
 RIVAL = -2
 # The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
-ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([3.9, 0.1]), np.array([0.6, 0.05]), 0.03
+ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([5.0, 0.1]), np.array([0.8, 0.05]), 0.03
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,18 @@ def learn(
         min((MOST_PARTNERS + LARGEST_JOIN**2 / sample.leaves) / others, MOST_PRIOR),
     )
     pairs = max(len(np.unique(sample.queries[sample.is_listed])), 1) * others
-    prior, one_book = least, ONE_BOOK
+    prior, one_book, unknown_share = least, ONE_BOOK, 1.0
+    is_known = sample.flags & JOIN > 0
     weights = {name: np.zeros(len(levels)) for name, levels in expected.items()}
     for _ in range(ROUNDS):
         by_hand = sample.hand + logit(prior)
         of_book = book_odds(sample.hand, *one_book) if two_books else np.full_like(by_hand, np.inf)
         graded = sum(level_weights(weights, sample.levels).values())
-        joined, other_book = _posterior(
-            by_hand + log_expit(of_book) + graded, by_hand + log_expit(-of_book), sample.flags
+        # Where many joins are known, that a pair is not tells against it. Else they would count twice.
+        of_join = by_hand + log_expit(of_book) + graded + np.log(unknown_share)
+        joined, other_book = _posterior(of_join, by_hand + log_expit(-of_book), sample.flags)
+        unknown_share = (joined[sample.is_listed & ~is_known].sum() + 1) / (
+            joined[sample.is_listed].sum() + 1
         )
         prior = float(np.clip((joined + other_book)[sample.is_listed].sum() / pairs, least, most))
         # A leaf counts once however many partners it has, or one large join would teach everything.

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from scipy.special import expit
 
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
 
-NEIGHBOURS = 3
+NEIGHBOURS = 4
+# A false neighbour harms more than a true one helps, so its log-odds are lowered by this.
+CAUTION = 1.25
 LEAST_WEIGHT = 0.02
 
 
@@ -34,7 +37,7 @@ def neighbourhoods(
     listed = slice(NEIGHBOURS, NEIGHBOURS + lists.leaves.shape[1])
     leaves[:, listed], weights[:, listed] = (
         lists.leaves[:, :NEIGHBOURS],
-        calibration.probability(lists.scores[:, :NEIGHBOURS]),
+        expit(calibration.log_odds(lists.scores[:, :NEIGHBOURS]) - CAUTION),
     )
     is_known = known.of(queries.repeat(leaves.shape[1]), leaves.ravel()).reshape(leaves.shape) > 0
     weights[is_known | (weights <= LEAST_WEIGHT)] = 0

@@ -81,6 +81,7 @@ def test_a_wheel_holds_every_file_of_the_package(context, tmp_path, by_way_of_sd
     files += (context / "gdask" / "presets").iterdir()  # A symbolic link, which rglob does not follow.
     wanted = {path.relative_to(context).as_posix(): path.read_bytes() for path in files}
     data = "presets/default.toml", "web/templates/base.html", "imaging/detector/weights.onnx"
+    data += ("handwriting/reference/dictionary.npz",)
     assert {f"gdask/{name}" for name in data} <= set(wanted)
     if by_way_of_sdist:
         with tarfile.open(build("sdist", context, tmp_path / "sdist")) as archive:

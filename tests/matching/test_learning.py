@@ -62,3 +62,9 @@ def test_known_pairs_teach_the_weights_and_how_often_a_scribe_wrote_two_books():
     learned = learned_from(sample)
     assert expit(learned.one_book[0]) == pytest.approx(0.5, abs=0.1)
     assert_size_is_learned(learned)
+
+
+def test_knowing_half_of_the_joins_does_not_hide_that_scribes_wrote_two_books():
+    sample, joined, _ = drawn_pairs(partners=1, other_books=1)
+    sample.flags[joined & (sample.queries % 2 == 0)] = JOIN
+    assert expit(learned_from(sample).one_book[0]) == pytest.approx(0.5, abs=0.1)

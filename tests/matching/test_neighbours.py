@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from gdask.matching.calibration import AS_IT_IS
 from gdask.matching.constraints import NO_PAIRS, Constraints
-from gdask.matching.neighbours import neighbourhoods, with_neighbours
+from gdask.matching.neighbours import CAUTION, NEIGHBOURS, neighbourhoods, with_neighbours
 from gdask.matching.ranking import Ranking
 
 COUNT = 30
@@ -21,7 +21,7 @@ def scores_and_lists():
 def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
     scores, lists = scores_and_lists()
     circles = np.zeros((COUNT, COUNT))
-    np.put_along_axis(circles, lists.leaves[:, :3], expit(lists.scores[:, :3]), 1)
+    np.put_along_axis(circles, lists.leaves[:, :NEIGHBOURS], expit(lists.scores[:, :NEIGHBOURS] - CAUTION), 1)
     circles = np.where(circles > 0.02, circles, 0) + np.eye(COUNT)
     expected = circles @ (scores * OTHERS) @ circles.T / np.maximum(circles @ OTHERS @ circles.T, 1e-9)
     near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))

@@ -17,7 +17,7 @@ from tests.conftest import QUICK
 from tests.truth import catalogue_of, loners, pairs_of, proposed_joins, saved, true_joins
 
 
-@pytest.mark.parametrize("count", [1, 2, 10])
+@pytest.mark.parametrize("count", [1, 2, 6, 10])
 def test_a_few_unrelated_leaves_are_ranked_and_not_joined(demo_collection, client, tmp_path, count):
     strangers = (loners(demo_collection) + [join[0] for join in true_joins(demo_collection)])[:count]
     catalogue = saved(catalogue_of(demo_collection, strangers), tmp_path / "few.csv")
@@ -106,14 +106,13 @@ def test_a_join_of_sixty_is_found_whole_among_fewer_strangers(client, tmp_path):
         assert len(members - sixty) <= 2
 
 
-def test_the_leaves_of_one_manuscript_run_alone_are_not_taken_for_strangers(client, tmp_path):
+def test_the_leaves_of_one_manuscript_run_alone_are_one_join(client, tmp_path):
     (tmp_path / "scans").mkdir()
     for leaf in range(16):
         side = draw_side(invent_scribe(0), leaf, lines=7, pitch=30)
         Image.fromarray(photograph(side, seed=leaf).image).save(tmp_path / "scans" / f"A {leaf + 1}.jpg")
     results = gdask.run(tmp_path / "scans", tmp_path / "store", client=client)
-    assert results.table("matches")["score"].median() > -2.5
-    assert len(results.table("joins")) >= 6
+    assert [len(join) for join in proposed_joins(results)] == [16]
 
 
 def test_with_half_of_the_sides_upside_down_each_manuscript_ends_one_way_up(client, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 import gdask
 from tests.accuracy import accuracy, below_floors
+from tests.page_parts import cut_pages, manuscripts_of
 from tests.truth import catalogue_of, pairs_of, proposed_joins, read, saved
 
 # Just under the figures of `real_subset`. Raise them when the method improves.
@@ -49,3 +50,9 @@ def test_the_known_joins_rank_first_and_are_the_only_proposals(shared, client, t
     assert set(results.table("images")["status"]) == {"ok"}
     assert set(zip(firsts["query"], firsts["shelfmark"], strict=True)) >= pairs
     assert pairs_of(proposed_joins(results)) == pairs
+
+
+def test_the_parts_of_one_page_run_alone_are_joined(shared, client, tmp_path):
+    first, _ = manuscripts_of(shared / "pages")["bnf-fr-12558"]
+    results = gdask.run(cut_pages([first], tmp_path / "parts"), tmp_path / "store", client=client)
+    assert max(map(len, proposed_joins(results))) >= 11

@@ -29,7 +29,9 @@ MOST_WEIGHT = 5
 # A pair that is no join must still be told from one if its log-odds by the hand are above this.
 RIVAL = -2
 # The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
-ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([5.0, 0.1]), np.array([0.8, 0.05]), 0.03
+ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([5.0, 0.1]), np.array([1.0, 0.05]), 0.03
+# EM starts from even odds, since from long ones it never finds the other books.
+EVEN_BOOKS = np.zeros(2)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def learn(
         min((MOST_PARTNERS + LARGEST_JOIN**2 / sample.leaves) / others, MOST_PRIOR),
     )
     pairs = max(len(np.unique(sample.queries[sample.is_listed])), 1) * others
-    prior, one_book, unknown_share = least, ONE_BOOK, 1.0
+    prior, one_book, unknown_share = least, EVEN_BOOKS, 1.0
     is_known = sample.flags & JOIN > 0
     weights = {name: np.zeros(len(levels)) for name, levels in expected.items()}
     for _ in range(ROUNDS):

@@ -42,13 +42,13 @@ NO_NAME = NO_VALUE | {"no", "false", "no join", "...", "??", "???", "others"}
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
 
 
-def read_relations(path: str) -> RelationList:
+def read_relations(path: str, encoding: str = "") -> RelationList:
     """Reads `A + B + C` in a column of any table, pairs, or shelfmarks beside their joins' names."""
     name = printable(without_password(path))
     if name != printable(path):
         raise InputError(f"{name}: the address holds a password, which would be stored.")
     data, _ = read_document(absolute(path), Access())
-    tables = read_tables(data, name, _is_header)
+    tables = read_tables(data, name, _is_header, encoding)
     found = [stated for table in tables if (stated := _read(table)) is not None]
     if not found:
         raise InputError(
@@ -171,7 +171,7 @@ def _sums(table: Table, column: int) -> list[Relation]:
 
 def _with_partners(table: Table, shelfmark: int, column: int) -> list[Relation]:
     """A catalogue that gives, beside a shelfmark, its whole join or the rest of it."""
-    rows = zip(table.names(shelfmark), table.cells(column), table.row_numbers, strict=True)
+    rows = zip(table.names(shelfmark), table.names(column), table.row_numbers, strict=True)
     joins = ((tuple(dict.fromkeys(_members(f"{own} + {cell}"))), row) for own, cell, row in rows if cell)
     return [Relation(_whole(members), row=row) for members, row in joins if len(members) > 1]
 

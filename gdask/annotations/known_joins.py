@@ -15,6 +15,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.annotations.relations import LeafName, PairName, Relation, RelationList
 from gdask.annotations.spellings import spellings
+from gdask.catalogue.names.prefixes import likely_aliases
 from gdask.catalogue.names.shelfmarks import in_natural_order, lookup_key, natural_key
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import InputError
@@ -170,6 +171,11 @@ def _coverage(given: RelationList, named: set[str], held: set[str], joins: int, 
         notes.append(f"By prefix: {some(shares, LISTED)}.")
     if missing := in_natural_order(named - held):
         notes.append(f"Not in the collection: {some(missing, LISTED)}.")
+        notes += [
+            f'{counted(count, "shelfmark")} would be found, such as {example}, with "{old}" = "{new}" '
+            "in collection.aliases."
+            for old, new, count, example in likely_aliases(missing, held - named)[:LISTED]
+        ]
     if given.undecided:
         notes.append(f"Neither joined nor parted by their verdict: {counted(given.undecided, 'pair')}.")
     if rows := given.lone_rows:

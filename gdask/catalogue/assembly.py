@@ -31,8 +31,8 @@ def assemble(parts: Sequence[Catalogue], separate_sides: bool) -> Catalogue:
     notes += _similar_shelfmarks(images)
     images["image"] = _unique(images["image"])
     images["leaf"] = _leaves(images, separate_sides)
-
-    return Catalogue.of(images.iloc[natural_order(images)], metadata, access, notes)
+    images = images.iloc[natural_order(images)]
+    return Catalogue.of(images, metadata, access, notes + _shared_sides(images))
 
 
 def natural_order(images: pd.DataFrame) -> np.ndarray:
@@ -94,6 +94,21 @@ def _similar_shelfmarks(images: pd.DataFrame) -> list[str]:
         alike[lookup_key(shelfmark)].append(shelfmark)
     listed = sorted(" and ".join(sorted(names)) for names in alike.values() if len(names) > 1)
     return [f"Kept apart, though they differ only in spelling: {some(listed)}."] if listed else []
+
+
+def _shared_sides(images: pd.DataFrame) -> list[str]:
+    """A note on sides with several images: further photographs of one leaf, or leaves that share a name."""
+    side = ["shelfmark", "leaf", "side"]
+    sided = images.loc[(images["side"] != "") & (images["status"] == ""), [*side, "image"]]
+    names = defaultdict(list)
+    for *place, image in sided[sided.duplicated(side, keep=False)].itertuples(index=False):
+        names[tuple(place)].append(image)
+    note = (
+        f"Several images show one side, and count together, on {counted(len(names), 'side')}: "
+        f"{some([' and '.join(each[:3]) for each in names.values()])}. "
+        "If they show different leaves, correct the table that --dry-run prints and run that."
+    )
+    return [note] if names else []
 
 
 def _unique(names: pd.Series) -> pd.Series:

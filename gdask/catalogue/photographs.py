@@ -4,18 +4,30 @@ import io
 import json
 import shutil
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from gdask.catalogue.iiif import image_service
+from gdask.catalogue.iiif.best_picture import best_picture, with_region
 from gdask.errors import InputError, UnreadableImageError
 from gdask.images.decode import Photograph, decode, is_web_page
+from gdask.images.pdf import is_pdf_name
+from gdask.images.regions import rotated
 from gdask.io.access import ONLY_HTTP, Access
-from gdask.io.http import Gate, download, open_gate
-from gdask.io.locations import filesystem, is_http, is_local, local_path, split_page
+from gdask.io.archives import copy_member
+from gdask.io.http import FORBIDDEN, Gate, RefusedError, download, open_gate
+from gdask.io.locations import (
+    file_of,
+    filesystem,
+    is_http,
+    is_local,
+    local_path,
+    split_member,
+    split_page,
+    split_region,
+)
 from gdask.io.retry import is_refusal, with_attempts, with_patience
 from gdask.wording import first_line
 
@@ -29,8 +41,32 @@ STORAGE_ATTEMPTS = 3
 
 
 def fetch(url: str, access: Access, gate: Gate = open_gate) -> IO[bytes]:
-    """Opens an image's file, downloading it if need be. It is seekable, and the caller closes it."""
-    return _fetch(split_page(url)[0], access, gate)[0]
+    """Opens an image's file, downloaded or unpacked if need be. It is seekable, and the caller closes it."""
+    url = file_of(url)
+    if access.http_only and not is_http(url):
+        raise UnreadableImageError(ONLY_HTTP)
+    archive, member = split_member(url)
+    try:
+        if is_local(url) and not member:
+            return Path(local_path(url)).open("rb")
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(SpooledTemporaryFile(SPOOL_BYTES))
+            if member:
+                copy_member(archive, member, access, file, MAX_IMAGE_BYTES)
+            elif is_http(url):
+                _download_image(url, file, gate)
+            else:
+                _copy_remote(url, access, file)
+            on_failure.pop_all()
+            return file
+    except UnreadableImageError:
+        raise
+    except FileNotFoundError as error:
+        # It was there when the collection was listed, so a disk or a bucket may be away.
+        raise UnreadableImageError("no such file", transient=True) from error
+    except Exception as error:
+        # Each file system has errors of its own, and none says anything about the picture.
+        raise UnreadableImageError(f"cannot be fetched: {first_line(error)}", transient=True) from error
 
 
 def read_photograph(url: str, access: Access, gate: Gate = open_gate, patience: float = 0) -> Photograph:
@@ -39,24 +75,25 @@ def read_photograph(url: str, access: Access, gate: Gate = open_gate, patience: 
     Raises UnreadableImageError. Object storage that is away says nothing about the image: given `patience`,
     it is waited for that many seconds, and if it stays away a plain GdaskError is raised, to stop the run.
     """
-    url, page = split_page(url)
-    read = partial(_read, url, page, access, gate)
+    read = partial(_read, url, access, gate)
     if not patience or is_local(url) or is_http(url):
         return read()
-    wait = partial(_wait_for_storage, url, access, patience)
+    wait = partial(_wait_for_storage, split_member(file_of(url))[0], access, patience)
     return with_attempts(read, _may_be_outage, STORAGE_ATTEMPTS, before_retry=wait)
 
 
-def _read(url: str, page: int | None, access: Access, gate: Gate) -> Photograph:
-    file, full_side = _fetch(url, access, gate)
-    with file:
-        photograph = decode(file, page)
-    if not full_side:
+def _read(url: str, access: Access, gate: Gate) -> Photograph:
+    whole, region, rotation = split_region(url)
+    if is_http(url) and image_service.is_service(url):
+        service = image_service.described(url, _service_info(url, gate))
+        photograph = best_picture(service, lambda address: _read(address, access, gate))
+    else:
+        name, page = split_page(whole)
+        with fetch(url, access, gate) as file:
+            photograph = with_region(decode(file, page, reads_pdf=is_pdf_name(name)), region)
+    if not rotation:
         return photograph
-    side = max(photograph.pixels.shape[:2])
-    # A service that scales an image may or may not scale its resolution too.
-    is_scaled = abs(full_side - side * photograph.reduction) >= photograph.reduction
-    return replace(photograph, reduction=full_side / side, dpi=None if is_scaled else photograph.dpi)
+    return Photograph.of(rotated(photograph.pixels, rotation), photograph.reduction, photograph.dpi)
 
 
 def _may_be_outage(error: BaseException) -> bool:
@@ -75,32 +112,6 @@ def _wait_for_storage(url: str, access: Access, patience: float) -> None:
         with_patience(probe, url, patience)
 
 
-def _fetch(url: str, access: Access, gate: Gate) -> tuple[IO[bytes], int]:
-    """The open file, and the full image's longer side if an image service states it, or else 0."""
-    if access.http_only and not is_http(url):
-        raise UnreadableImageError(ONLY_HTTP)
-    try:
-        if is_local(url):
-            return Path(local_path(url)).open("rb"), 0
-        with ExitStack() as on_failure:
-            file = on_failure.enter_context(SpooledTemporaryFile(SPOOL_BYTES))
-            full_side = 0
-            if is_http(url):
-                full_side = _download_image(url, file, gate)
-            else:
-                _copy_remote(url, access, file)
-            on_failure.pop_all()
-            return file, full_side
-    except UnreadableImageError:
-        raise
-    except FileNotFoundError as error:
-        # It was there when the collection was listed, so a disk or a bucket may be away.
-        raise UnreadableImageError("no such file", transient=True) from error
-    except Exception as error:
-        # Each file system has errors of its own, and none says anything about the picture.
-        raise UnreadableImageError(f"cannot be fetched: {first_line(error)}", transient=True) from error
-
-
 def _copy_remote(url: str, access: Access, into: IO[bytes]) -> None:
     system, path = filesystem(url, access)
     with system.open(path, "rb", cache_type="none") as remote:
@@ -110,26 +121,22 @@ def _copy_remote(url: str, access: Access, into: IO[bytes]) -> None:
     into.seek(0)
 
 
-def _download_image(url: str, into: IO[bytes], gate: Gate) -> int:
-    full_side = 0
-    if image_service.is_service(url):
-        service = image_service.described(url, _service_info(url, gate))
-        url, full_side = service.image_url(), max(service.width, service.height)
+def _download_image(url: str, into: IO[bytes], gate: Gate) -> None:
     download(url, into, gate, MAX_IMAGE_BYTES)
     if is_web_page(into):
         # Such pages announce maintenance, or ask to log in.
         raise UnreadableImageError("the server sent an HTML page, not an image", transient=True)
-    return full_side
 
 
 def _service_info(url: str, gate: Gate) -> object:
-    """A service's info.json, or None if it has none, in which case the manifest's description is used."""
+    """A service's info.json, or None if it gives none, in which case the manifest's description is used."""
     body = io.BytesIO()
     try:
         download(url, body, gate, MAX_INFO_BYTES)
         return json.load(body)
     except UnreadableImageError as error:
-        if error.transient:
+        # Some servers close the description and leave the picture open.
+        if error.transient and not (isinstance(error, RefusedError) and error.status in FORBIDDEN):
             raise
     except (ValueError, RecursionError):
         pass

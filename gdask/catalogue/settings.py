@@ -49,6 +49,8 @@ class CollectionSettings(Section):
     aliases: dict[str, str] = Field(default_factory=dict)
     # Words of a file's name or a canvas's label, with the shell's wildcards.
     skip: tuple[str, ...] = NOT_FRAGMENTS
+    # Of tables, and of the names in archives, that are not in Unicode. If empty, a table's is guessed.
+    encoding: str = ""
     # Read an S3 source without credentials.
     anonymous: bool = False
     # False where a library allows only links to its pictures.
@@ -76,6 +78,15 @@ class CollectionSettings(Section):
     @classmethod
     def _in_any_case(cls, convention: object) -> object:
         return convention.strip().lower() if isinstance(convention, str) else convention
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str) -> str:
+        try:
+            b"a".decode(encoding or "utf-8", "ignore")
+        except LookupError as error:
+            raise ValueError(f'"{encoding}" is no encoding, such as "windows-1255" is') from error
+        return encoding
 
     @field_validator("pattern")
     @classmethod

@@ -16,7 +16,7 @@ def run(
         str,
         typer.Argument(
             metavar="SOURCE",
-            help="A folder, a catalogue, a IIIF manifest or collection, or a TOML list of them.",
+            help="A folder, ZIP, PDF, catalogue, IIIF manifest or collection, or a TOML list of them.",
         ),
     ],
     store: Store,
@@ -57,7 +57,10 @@ def run(
         bool, typer.Option("--drop-missing", help="Go on though over a tenth of the store's images are gone.")
     ] = False,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Read the whole store first, to find damage.")
+        bool,
+        typer.Option(
+            "--verify", help="Read the store and every photograph again, to find damage and changes."
+        ),
     ] = False,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Read the images that were set aside as failed again.")

@@ -3,15 +3,15 @@
 import errno
 import io
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Self
 
 import numpy as np
 import xxhash
 from PIL import Image, UnidentifiedImageError
 
 from gdask.errors import UnreadableImageError
-from gdask.images import bitmaps, jpeg, jpeg2000, tiff, webp
-from gdask.images.limits import MAX_PIXELS, reduction_for
+from gdask.images import bitmaps, jpeg, jpeg2000, pdf, tiff, webp
+from gdask.images.limits import MAX_PIXELS, TooLargeError, reduction_for
 from gdask.images.pixels import Raster, plain_pixels
 from gdask.wording import first_line
 
@@ -41,6 +41,13 @@ class Photograph:
     # None if the file states none, gives no unit, or differs across and down.
     dpi: float | None = None
 
+    @classmethod
+    def of(cls, pixels: np.ndarray, reduction: float, dpi: float | None = None) -> Self:
+        """The photograph with these pixels, which are contiguous."""
+        digest = xxhash.xxh3_128(repr(pixels.shape).encode())
+        digest.update(pixels.data)
+        return cls(pixels, reduction, digest.hexdigest(), dpi)
+
 
 def is_web_page(file: IO[bytes]) -> bool:
     """Whether a file, read from its start, is HTML or XML. It is left at its start."""
@@ -49,15 +56,17 @@ def is_web_page(file: IO[bytes]) -> bool:
     return start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
-def decode(file: bytes | IO[bytes], page: int | None = None, max_pixels: int = MAX_PIXELS) -> Photograph:
+def decode(
+    file: bytes | IO[bytes], page: int | None = None, max_pixels: int = MAX_PIXELS, reads_pdf: bool = False
+) -> Photograph:
     """Decodes a photograph. Raises only UnreadableImageError.
 
-    `page` counts from 1, and a TIFF of several pages needs it. An image of more than `max_pixels` is refused
-    from its header.
+    `page` counts from 1, and a file of several pages needs it. An image of more than `max_pixels` is refused
+    from its header. A PDF is a program that may run for long, so it is read only if the caller `reads_pdf`.
     """
     file = io.BytesIO(file) if isinstance(file, bytes) else file
     try:
-        raster = _read(file, page, max_pixels)
+        raster = _read(file, page, max_pixels, reads_pdf)
         reduction = reduction_for(*(raster.full_size or (raster.width, raster.height)))
         pixels = plain_pixels(raster, reduction)
     except UnreadableImageError:
@@ -74,17 +83,28 @@ def decode(file: bytes | IO[bytes], page: int | None = None, max_pixels: int = M
         if isinstance(error, OSError) and error.errno in DISK_ERRORS:
             raise UnreadableImageError(f"cannot be read: {first_line(error)}", transient=True) from error
         raise UnreadableImageError(f"damaged or truncated: {first_line(error)}") from error
-    digest = xxhash.xxh3_128(repr(pixels.shape).encode())
-    digest.update(pixels.data)
-    return Photograph(pixels, reduction, digest.hexdigest(), raster.dpi)
+    return Photograph.of(pixels, reduction, raster.dpi)
 
 
-def _read(file: IO[bytes], page: int | None, max_pixels: int) -> Raster:
+def stated_pixels(file: IO[bytes]) -> int:
+    """The pixels of a file's first page, by its header alone; 0 if it could not be decoded."""
+    try:
+        decode(file, 1, max_pixels=0, reads_pdf=True)
+    except TooLargeError as refusal:
+        return refusal.pixels if refusal.pixels <= MAX_PIXELS else 0
+    except UnreadableImageError:
+        pass
+    return 0
+
+
+def _read(file: IO[bytes], page: int | None, max_pixels: int, reads_pdf: bool) -> Raster:
     file.seek(0)
     start = file.read(16)
     file.seek(0)
     if start.startswith(tiff.SIGNATURES):
         return tiff.read_tiff(file, max_pixels, page)
+    if reads_pdf and start.startswith(pdf.SIGNATURES):
+        return pdf.read_pdf(file, max_pixels, page)
     if page not in (None, 1):
         raise UnreadableImageError(f"no page {page}: the file has 1")
     for signatures, read in READERS.items():

@@ -13,11 +13,10 @@ from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 from gdask.errors import UnreadableImageError
 from gdask.images.limits import check_size, reduction_for
 from gdask.images.metadata import square_dpi
-from gdask.images.pixels import Raster, open_header, raster_of_array, raster_of_image
+from gdask.images.pixels import MODES, Raster, open_header, raster_of_array, raster_of_image
 
 # The most that can be decoded in one piece within 2 GB.
 MAX_WHOLE_PIXELS = 70_000_000
-MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 SIZE_MARKER, CODING_MARKER = 0xFF51, 0xFF52
 _CODESTREAM = b"\xff\x4f\xff\x51"
 SIGNATURES = (_CODESTREAM, b"\0\0\0\x0cjP  \r\n\x87\n")

@@ -10,6 +10,12 @@ MAX_SAMPLE_BYTES = 1_610_000_000
 MAX_KEPT_PIXELS = 16_000_000
 
 
+class TooLargeError(UnreadableImageError):
+    """An image is past a limit, by what its header says."""
+
+    pixels = 0
+
+
 def reduction_for(width: int, height: int) -> int:
     """The least power of two that leaves at most MAX_KEPT_PIXELS, even if the sides are rounded up."""
     reduction = 1
@@ -22,8 +28,10 @@ def check_size(width: int, height: int, max_pixels: int, bytes_a_pixel: int = 4)
     """Refuses an image from its header, before any memory is spent on it."""
     limit = min(max_pixels, MAX_SAMPLE_BYTES // bytes_a_pixel)
     if width * height > limit:
-        raise UnreadableImageError(
+        error = TooLargeError(
             f"{width:,} × {height:,} pixels is past the limit of {limit // 10**6} megapixels"
         )
+        error.pixels = width * height
+        raise error
     if min(width, height) < reduction_for(width, height):
         raise UnreadableImageError(f"{width:,} × {height:,} pixels is too narrow for a photograph")

@@ -10,11 +10,12 @@ from PIL import Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from gdask.images.metadata import exif_of, orientation_in
+from gdask.images.sample_range import sample_range
 
 # Converted at a time; small enough to stay in the cache.
 BAND_PIXELS = 1 << 18
-# Scanners write 10, 12 or 14 bits into 16-bit files without scaling them up.
-BIT_DEPTHS = (8, 10, 12, 14, 16, 32)
+# Pillow's mode for each number of channels.
+MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 DEEP_GREY_MODES = frozenset({"I", "F", "I;16", "I;16L", "I;16B", "I;16N"})
 ALPHA_MODES = frozenset({"LA", "La", "RGBA", "RGBa"})
 # A pixel with less alpha than this is transparent.
@@ -85,28 +86,24 @@ def raster_of_array(
     samples = np.atleast_3d(samples)
     has_alpha = mode in ALPHA_MODES
     colours = samples.shape[2] - has_alpha
-    steps = np.array([_step(samples[..., :colours])] * colours + [_step(samples[..., -1])] * has_alpha)
+    ranges = [sample_range(samples[..., :colours])] * colours
+    ranges += [sample_range(samples[..., -1])] if has_alpha else []
+    blacks, steps = np.array(ranges, np.float32).T
 
     def crop(box: Box) -> Image.Image:
         band = samples[box[1] : box[3], box[0] : box[2]]
         if band.dtype != np.uint8:
-            band = np.nan_to_num(band / steps.astype(np.float32), copy=False).clip(0, 255).astype(np.uint8)
+            band = (
+                np.nan_to_num((band - blacks if blacks.any() else band) / steps, copy=False)
+                .clip(0, 255)
+                .astype(np.uint8)
+            )
         if inverted:
             band = np.dstack([255 - band[..., :colours], band[..., colours:]])
         image = Image.frombytes(mode, band.shape[1::-1], band.tobytes())
         return image.convert(mode.upper()) if mode.endswith("a") else image
 
     return Raster(samples.shape[1], samples.shape[0], crop, has_alpha, orientation, reduction)
-
-
-def _step(samples: np.ndarray) -> float:
-    """How much of the samples' range makes one of 256 levels."""
-    if samples.dtype == np.uint8:
-        return 1
-    brightest = float(np.fmax.reduce(samples, axis=None))
-    if samples.dtype.kind == "f" and brightest <= 1:
-        return 1 / 255.5
-    return 2.0 ** (next((bits for bits in BIT_DEPTHS if brightest < 2**bits), BIT_DEPTHS[-1]) - 8)
 
 
 def plain_pixels(raster: Raster, reduction: int) -> np.ndarray:

@@ -1,9 +1,11 @@
 """TIFF of any depth and layout.
 
-tifffile decodes grey, RGB and CMYK, since Pillow returns noise for 16-bit samples stored plane by plane,
-and a negative where zero is white. Pillow decodes the rest: bitonal, palette, Lab and JPEG-compressed.
+tifffile decodes grey, RGB, CMYK and Lab, since Pillow returns noise for 16-bit samples stored plane by plane,
+and a negative where zero is white. Pillow decodes the rest: bitonal, palette, and JPEG of 8 bits.
 """
 
+import io
+import struct
 from dataclasses import replace
 from typing import IO
 
@@ -15,10 +17,11 @@ from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from gdask.errors import UnreadableImageError
+from gdask.images.lab import raster_of_lab
 from gdask.images.limits import check_size
 from gdask.images.metadata import dpi_in, orientation_in
 from gdask.images.pixels import Raster, open_header, raster_of_array, raster_of_image
-from gdask.images.tiff_pages import MAX_PAGES, open_tiff, page_directories
+from gdask.images.tiff_pages import MAX_PAGES, open_tiff, page_directories, picture_of
 
 # Classic and BigTIFF, in either byte order.
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -27,6 +30,8 @@ MODES = {
     PHOTOMETRIC.MINISWHITE: "L",
     PHOTOMETRIC.RGB: "RGB",
     PHOTOMETRIC.SEPARATED: "CMYK",
+    PHOTOMETRIC.CIELAB: "LAB",
+    PHOTOMETRIC.ICCLAB: "LAB",
 }
 # Pillow's suffix for a mode with each kind of alpha.
 ALPHAS = {EXTRASAMPLE.UNASSALPHA: "A", EXTRASAMPLE.ASSOCALPHA: "a"}
@@ -46,7 +51,8 @@ def read_tiff(file: IO[bytes], max_pixels: int, page: int | None) -> Raster:
     """Decodes one page of a TIFF. `page` counts from 1, and may be None if there is only one."""
     with open_tiff(file) as tiff:
         number = _directory_number(page, page_directories(tiff) or [0])
-        directory = tiff.pages[number].aspage()
+        listed = tiff.pages[number].aspage()
+        directory = picture_of(listed)
         bytes_a_pixel = directory.samplesperpixel * -(-directory.bitspersample // 8)
         check_size(directory.imagewidth, directory.imagelength, max_pixels, bytes_a_pixel)
         # Neither decoder complains of every missing strip.
@@ -55,7 +61,15 @@ def read_tiff(file: IO[bytes], max_pixels: int, page: int | None) -> Raster:
             raise EOFError("the file ends before its pixels do")
         wanted = (Tag.Orientation, Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
         tags = {tag.value: directory.tags.valueof(tag) for tag in wanted if tag in directory.tags}
-        raster = _by_tifffile(directory, orientation_in(tags)) or _by_pillow(file, number, max_pixels)
+        # A thumbnail's orientation holds for its picture too, and its resolution does not.
+        inherited = (
+            {} if Tag.Orientation in tags else {Tag.Orientation.value: listed.tags.valueof(Tag.Orientation)}
+        )
+        raster = _by_tifffile(directory, orientation_in(inherited or tags))
+        if not raster and directory is not listed:
+            raster = _by_pillow(_starting_at(directory, file), 0, max_pixels)
+            raster = replace(raster, orientation=orientation_in(inherited))
+        raster = raster or _by_pillow(file, number, max_pixels)
     return replace(raster, dpi=dpi_in(tags))
 
 
@@ -73,16 +87,33 @@ def _directory_number(page: int | None, pages: list[int]) -> int:
 
 def _by_tifffile(page: tifffile.TiffPage, orientation: int) -> Raster | None:
     """None for the kinds that are left to Pillow."""
-    mode = MODES.get(PHOTOMETRIC(page.photometric))
-    if not mode or page.bitspersample < 8 or page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
+    is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+    mode = (
+        "RGB"
+        if is_jpeg and page.photometric == PHOTOMETRIC.YCBCR
+        else MODES.get(PHOTOMETRIC(page.photometric))
+    )
+    if not mode or page.bitspersample < 8 or (is_jpeg and page.bitspersample == 8):
         return None
-    if mode != "CMYK" and page.extrasamples:
+    if mode in ("L", "RGB") and page.extrasamples:
         mode += ALPHAS.get(EXTRASAMPLE(page.extrasamples[0]), "")
     # The axes are plane, depth, row, column and sample; one of the first and last has length 1.
     samples = page.asarray(squeeze=False, maxworkers=1, buffersize=READ_AHEAD_BYTES)[:, 0]
     samples = samples[0] if len(samples) == 1 else np.moveaxis(samples[..., 0], 0, 2)
+    if mode == "LAB":
+        return raster_of_lab(samples, page.photometric == PHOTOMETRIC.CIELAB, orientation)
     inverted = page.photometric == PHOTOMETRIC.MINISWHITE
     return raster_of_array(samples[..., : len(mode)], mode, orientation, inverted)
+
+
+def _starting_at(directory: tifffile.TiffPage, file: IO[bytes]) -> IO[bytes]:
+    """A copy of the file whose header points to a SubIFD, which Pillow has no other way to reach."""
+    layout = directory.parent.tiff
+    file.seek(0)
+    copy = io.BytesIO(file.read())
+    copy.seek(layout.offsetsize)
+    copy.write(struct.pack(layout.offsetformat, directory.offset))
+    return copy
 
 
 def _by_pillow(file: IO[bytes], directory: int, max_pixels: int) -> Raster:

@@ -3,12 +3,13 @@
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import IO
 
 import tifffile
 from tifffile import FILETYPE
 
-MAX_PAGES = 10_000
+MAX_PAGES, MAX_SUBIFDS = 10_000, 32
 # A copy this small of a page twice its size is a thumbnail, even if the file does not say so.
 THUMBNAIL_SIDE = 256
 # What tifffile raises for a damaged directory. The decoder reports it; an OSError is not the file's fault.
@@ -39,14 +40,25 @@ def page_directories(tiff: tifffile.TiffFile) -> list[int]:
     """
     pages: list[int] = []
     page = last = (0, 0)
-    for number, directory in enumerate(_directories(tiff)):
+    for number, directory in enumerate(map(picture_of, _directories(tiff))):
         size = (directory.imagewidth, directory.imagelength)
         is_marked = directory.subfiletype & (FILETYPE.REDUCEDIMAGE | FILETYPE.MASK)
         if not is_marked and not _is_reduced_copy(size, page, last):
+            if number == 1 and pages and _is_thumbnail(page, size):
+                pages.pop()
             pages.append(number)
             page = size
         last = size
     return pages
+
+
+def picture_of(directory: tifffile.TiffPage) -> tifffile.TiffPage:
+    """The directory itself, or its largest SubIFD if it is only that one's thumbnail, as in TIFF/EP."""
+    pictures = [directory]
+    with suppress(*DAMAGE):
+        children = (child.aspage() for child in islice(directory.pages or (), MAX_SUBIFDS))
+        pictures += [child for child in children if not child.subfiletype & FILETYPE.MASK]
+    return max(pictures, key=lambda each: each.imagewidth * each.imagelength)
 
 
 def _is_reduced_copy(size: Size, page: Size, last: Size) -> bool:
@@ -54,8 +66,12 @@ def _is_reduced_copy(size: Size, page: Size, last: Size) -> bool:
     if not all(size) or 2 * max(size) > max(page) + 1:
         return False
     level = any(all(abs(a / step - b) < 1 for a, b in zip(last, size, strict=True)) for step in (2, 4))
+    return level or _is_thumbnail(size, page)
+
+
+def _is_thumbnail(size: Size, page: Size) -> bool:
     same_shape = abs(size[0] * page[1] - size[1] * page[0]) <= max(page)
-    return level or (same_shape and max(size) <= THUMBNAIL_SIDE)
+    return same_shape and max(size) <= min(THUMBNAIL_SIDE, (max(page) + 1) / 2)
 
 
 def _directories(tiff: tifffile.TiffFile) -> Iterator[tifffile.TiffPage]:

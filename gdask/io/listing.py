@@ -5,16 +5,21 @@ import posixpath
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
+from zipfile import BadZipFile
 
 from gdask.io.access import Access
-from gdask.io.locations import filesystem, is_http, is_local, local_path
+from gdask.io.archives import member_stamps
+from gdask.io.locations import filesystem, is_http, is_local, local_path, split_member
 from gdask.io.retry import source_error
 
 # Besides hidden ones: folders in which macOS, Synology and Windows keep thumbnails and deleted files.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
 # With more folders than this, one listing of all below their common parent takes fewer requests.
 MAX_FOLDER_LISTINGS = 50
+# Files to try where a bucket cannot be listed. There, one that is missing is denied too.
+SAMPLES = 8
 
 
 def is_hidden(name: str) -> bool:
@@ -70,9 +75,12 @@ def _walk(folder: str, prefix: str, above: frozenset[tuple[int, int]]) -> Iterat
 def stamps_of(urls: Iterable[str], access: Access) -> dict[str, str]:
     """The stamp of each URL that exists. It is "" where only a request could tell, as on the web."""
     stamps: dict[str, str] = {}
-    buckets = defaultdict(list)
+    buckets, archives = defaultdict(list), defaultdict(list)
     for url in urls:
-        if is_local(url):
+        archive, member = split_member(url)
+        if member:
+            archives[archive].append((url, member))
+        elif is_local(url):
             if stamp := _local_stamp(local_path(url)):
                 stamps[url] = stamp
         elif is_http(url):
@@ -82,12 +90,42 @@ def stamps_of(urls: Iterable[str], access: Access) -> dict[str, str]:
     for inside in buckets.values():
         try:
             stamps |= _stamps_in_bucket(inside, access)
-        except PermissionError:
+        except PermissionError as denial:
             # Public buckets often let anyone read a file, and nobody list them.
+            if all(_is_denied(url, access) for url in inside[:: -(-len(inside) // SAMPLES)]):
+                raise source_error(inside[0], denial) from denial
             stamps |= dict.fromkeys(inside, "")
         except Exception as error:
             raise source_error(inside[0], error) from error
+    for archive in stamps_of(archives, access) if archives else ():
+        with suppress(BadZipFile):
+            members = member_stamps(archive, access)
+            stamps |= {url: members[member] for url, member in archives[archive] if member in members}
     return stamps
+
+
+def has_changed(url: str, stamp: str, access: Access) -> bool:
+    """Whether a file's stamp is no longer the listed one. False if there is none, or storage is away."""
+    try:
+        if not stamp or is_local(url) or split_member(url)[1]:
+            return bool(stamp) and stamps_of([url], access).get(url) != stamp
+        system, path = filesystem(url, access)
+        info = system.info(path)
+    except Exception:
+        return False
+    # Without an ETag, a file system may spell one time in two ways.
+    return _remote_stamp(info) != stamp if "ETag" in info else not stamp.startswith(f"{info['size']}:")
+
+
+def _is_denied(url: str, access: Access) -> bool:
+    try:
+        system, path = filesystem(url, access)
+        system.cat_file(path, 0, 1)
+    except PermissionError:
+        return True
+    except OSError:
+        pass  # Reading the image will say what is wrong with it.
+    return False
 
 
 def _stamps_in_bucket(urls: list[str], access: Access) -> dict[str, str]:

@@ -5,6 +5,7 @@ run cannot do without is waited for, until the run's patience ends.
 """
 
 import logging
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -24,6 +25,10 @@ _BAD_CREDENTIALS = ("NoCredentials", "PartialCredentials", "ProfileNotFound", "P
 Result = TypeVar("Result")
 
 logger = logging.getLogger("gdask")
+
+
+class SourceOutageError(GdaskError):
+    """A source's storage did not answer."""
 
 
 def is_refusal(error: BaseException) -> bool:
@@ -83,7 +88,23 @@ def with_patience(action: Callable[[], Result], url: str, patience: float) -> Re
         raise GdaskError(f"{_message(url, error)} Mend that, and repeat the command.") from error
 
 
-def source_error(url: str, error: Exception) -> GdaskError:
+def outlasting_outages(listing: Callable[[], Result], patience: float) -> Result:
+    """Calls `listing` afresh while its source is away, for `patience` seconds from the first failure."""
+    deadline = None
+    while True:
+        try:
+            return listing()
+        except SourceOutageError as error:
+            if deadline is None:
+                deadline = time.monotonic() + patience
+                if patience:
+                    logger.warning("%s Trying again for %d seconds.", error, patience)
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(PAUSE_SECONDS)
+
+
+def source_error(url: str, error: BaseException) -> GdaskError:
     """The error for a source that cannot be listed or read: an InputError, unless it is an outage."""
     message = _message(url, error)
     if isinstance(error, FileNotFoundError):
@@ -95,7 +116,7 @@ def source_error(url: str, error: Exception) -> GdaskError:
     # fsspec raises the last two for a protocol that it does not know, or lacks the package for.
     if is_local(url) or is_refusal(error) or isinstance(error, ValueError | ImportError):
         return InputError(message)
-    return GdaskError(message)
+    return SourceOutageError(message)
 
 
 def _message(url: str, error: BaseException) -> str:

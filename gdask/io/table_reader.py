@@ -2,23 +2,25 @@
 
 import importlib.util
 import io
+import logging
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from types import ModuleType
 
 import chardet
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gdask.errors import InputError
+from gdask.io.converted_cells import is_converted
 from gdask.wording import first_line
 
 # What Excel writes: Unicode, or the Windows code page for Western, Hebrew or Arabic text.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1255", "cp1256"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16"]
+ENCODINGS = [*UNICODE, "cp1252", "cp1255", "cp1256"]
 SEPARATORS = ",\t;|"
 # How far down the header may stand, below titles and remarks.
 MAX_TITLE_ROWS = 100
@@ -39,6 +41,8 @@ SHELFMARK = ("shelfmark", "shelfmarks", "classmark", "callnumber", "signature", 
 NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "na", "nan", "none", "null", "unknown"})
 NO_VALUE |= {"#n/a", "#ref!", "#value!", "#name?", "#div/0!"}
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:\.0+)?")
+
+logger = logging.getLogger("gdask")
 
 Row = tuple[int, list[str]]
 IsHeader = Callable[[list[str]], bool]
@@ -71,6 +75,8 @@ class Table:
     row_numbers: list[int]
     # By column: the first row in which the workbook holds a fraction or a date, not what was typed.
     converted: dict[int, tuple[int, str]] = field(default_factory=dict)
+    # Of a text file: the cells that are marked as text. None for a workbook, which has types.
+    guarded: set[str] | None = None
 
     def find(self, *names: str) -> int | None:
         """The position of the column with the first of these names that the header has, or None."""
@@ -87,8 +93,10 @@ class Table:
     def names(self, column: int | None) -> list[str]:
         """A column of names, with spaces collapsed and placeholders such as "n/a" emptied.
 
-        Raises InputError if a workbook has turned one into a fraction or a date.
+        Raises InputError if a spreadsheet has turned one into a fraction or a date.
         """
+        if column is not None and self.guarded is not None:
+            self._refuse_converted_text(column, self.guarded)
         if column in self.converted:
             row, value = self.converted[column]
             raise InputError(
@@ -97,6 +105,18 @@ class Table:
                 "and type it again."
             )
         return ["" if cell.lower() in NO_VALUE else " ".join(cell.split()) for cell in self.cells(column)]
+
+    def _refuse_converted_text(self, column: int, guarded: set[str]) -> None:
+        for position, cells in enumerate(self.rows):
+            if not is_converted(cell := cells[column]) or cell in guarded:
+                continue
+            # A name that the row's file bears too is as it was typed.
+            if not any(f"{cell}{end}" in other for other in cells for end in "._"):
+                raise InputError(
+                    f'{self.at(position)}: a spreadsheet has made "{cell}" of what was typed, as it makes '
+                    f'12-Jan of 1-12. Format the column "{self.header[column]}" as text and type it again. '
+                    f"If it is right, put an apostrophe in front: '{cell}"
+                )
 
     def leaves(self, column: int | None) -> list[str]:
         """A column of leaf names, in which 2.0 becomes 2."""
@@ -124,37 +144,70 @@ def column_key(name: str) -> str:
 
 def decode_text(data: bytes, name: str) -> str:
     """The text of a file that a user saved, without its byte order mark."""
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
-    with suppress(UnicodeError):
-        if encoding and "\0" not in (text := data.decode(encoding)):
-            return text
-    raise InputError(f"{name}: not text that can be read. Save it in UTF-8.")
+    return "".join(_lines(data, name, ""))
 
 
-def read_tables(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
-    """A table for each sheet that holds anything. `is_header` is asked about rows of column keys."""
-    read = _read_workbook if data.startswith(_WORKBOOK_STARTS) else _read_text
-    tables = [table for table in read(data, name, is_header) if table.header]
+def _lines(data: bytes, name: str, stated: str) -> Iterator[str]:
+    """A file's lines: in Unicode if it is, or else in the `stated` encoding, or else in a guessed one."""
+    guessed = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or ""
+    encoding = guessed if guessed.lower() in UNICODE else stated or guessed
+    fault = InputError(
+        f"{name}: not text that can be read{f' as {encoding}' if stated else ''}. Save it in UTF-8."
+    )
+    if not encoding:
+        raise fault
+    if encoding.lower() not in UNICODE and not stated and not data.isascii():
+        logger.warning(
+            "%s is not in Unicode, and was read as %s. If that garbles it, save it in UTF-8, or name "
+            "its encoding: collection.encoding=windows-1255 for Hebrew.",
+            name,
+            encoding,
+        )
+    try:
+        for line in io.TextIOWrapper(io.BytesIO(data), encoding, newline=""):
+            if "\0" in line:
+                raise fault
+            yield line
+    except UnicodeError as error:
+        raise fault from error
+
+
+def read_tables(data: bytes, name: str, is_header: IsHeader, encoding: str = "") -> list[Table]:
+    """A table for each sheet that holds anything. `is_header` is asked about rows of column keys.
+
+    `encoding` is that of a text file which is not in Unicode.
+    """
+    if data.startswith(b"%PDF-"):
+        raise InputError(
+            f"{name}: a PDF, not a table. One of scans can be the source, if its name ends in .pdf."
+        )
+    is_workbook = data.startswith(_WORKBOOK_STARTS)
+    sheets = (
+        _read_workbook(data, name, is_header) if is_workbook else _read_text(data, name, is_header, encoding)
+    )
+    tables = [table for table in sheets if table.header]
     if not tables:
         raise InputError(f"{name}: the file is empty.")
     return tables
 
 
-def _read_text(data: bytes, name: str, is_header: IsHeader) -> list[Table]:
-    text = decode_text(data, name)
-    if _WEB_PAGE.match(text):
+def _read_text(data: bytes, name: str, is_header: IsHeader, encoding: str) -> list[Table]:
+    lines = _lines(data, name, encoding)
+    first = list(islice(lines, 4 * MAX_TITLE_ROWS))
+    start = "".join(first)[: 1 << 18]
+    if _WEB_PAGE.match(start):
         raise InputError(f"{name}: an HTML or XML page, not a table or a IIIF manifest.")
-    separator = _separator(text[: 1 << 18], is_header)
-    rows = list(_split(text, separator, name))
+    separator, guarded = _separator(start, is_header), set[str]()
+    rows = list(_split(chain(first, lines), separator, name, guarded))
     top = _header_position(rows, is_header)
     if top is not None and len(rows[top][1]) == 1:
         # In a list of one column, nobody quotes the comma of "Moss. IV,14".
         rows = [(number, [separator.join(cells).strip(separator)]) for number, cells in rows]
-    return [_table(name, rows, top, {})]
+    return [replace(_table(name, rows, top, {}), guarded=guarded)]
 
 
-def _split(text: str, separator: str, name: str) -> Iterator[Row]:
-    reader = _csv.reader(io.StringIO(text + "\n\0", newline=""), delimiter=separator, skipinitialspace=True)
+def _split(lines: Iterable[str], separator: str, name: str, guarded: set[str]) -> Iterator[Row]:
+    reader = _csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
@@ -162,17 +215,20 @@ def _split(text: str, separator: str, name: str) -> Iterator[Row]:
             if cells and cells[-1].endswith("\0"):
                 if cells != ["\0"] and name:
                     raise _csv.Error
-            elif any(cells := [_unguarded(cell.strip(_PADDING)) for cell in cells]):
+            elif any(cells := [_unguarded(cell.strip(_PADDING), guarded) for cell in cells]):
                 yield number, cells
     except _csv.Error as error:
         row = number + bool(error.args)
         raise InputError(f'{name}, row {row}: a quotation mark (") is opened and never closed.') from error
 
 
-def _unguarded(cell: str) -> str:
-    """Removes the apostrophe or ="..." that marks a cell as text for a spreadsheet."""
-    if cell.startswith(("'", "=")) and (guarded := _GUARDED.fullmatch(cell)):
-        return guarded[1] or guarded[2]
+def _unguarded(cell: str, guarded: set[str]) -> str:
+    """Removes the apostrophe or ="..." that marks a cell as text for a spreadsheet, and notes the cell."""
+    if cell.startswith(("'", "=")):
+        if found := _GUARDED.fullmatch(cell):
+            guarded.add(cell := found[1] or found[2])
+        elif cell[0] == "'" and is_converted(cell[1:]):
+            guarded.add(cell := cell[1:])
     return cell
 
 
@@ -180,7 +236,7 @@ def _separator(start: str, is_header: IsHeader) -> str:
     """Guesses the separator: one that reveals a header, or else one that splits all rows alike."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = list(islice(_split(start, separator, ""), 2 * MAX_TITLE_ROWS))
+        rows = list(islice(_split(io.StringIO(start, newline=""), separator, "", set()), 2 * MAX_TITLE_ROWS))
         top = _header_position(rows, is_header)
         if top is not None:
             return True, len(rows[top][1])

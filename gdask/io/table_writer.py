@@ -1,20 +1,21 @@
 """Writes a table as CSV, xlsx or Parquet, a batch at a time."""
 
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-import fsspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gdask.errors import GdaskError, InputError
+from gdask.io.access import Access
+from gdask.io.locations import filesystem
+from gdask.io.scratch import scratch_folder
 
 # Excel's limits; one row goes to the header.
 MAX_XLSX_ROWS = 2**20 - 1
@@ -54,19 +55,20 @@ def write_table(batches: Iterable[pd.DataFrame], out: str, rows: int, run: str) 
 @contextmanager
 def _replacing(out: str) -> Iterator[Path]:
     """Yields a temporary file, which replaces `out` once it is whole."""
+    scratch = ExitStack()
     try:
-        system, path = fsspec.core.url_to_fs(out) if "://" in out else (None, out)
+        system, path = filesystem(out, Access()) if "://" in out else (None, out)
         remote = system is not None and "file" not in system.protocol
         target = Path(path).expanduser().resolve()
         if not remote and target.is_dir():
             raise InputError(f"{out}: this is a folder. Name a file to write.")
         # Beside the target, since only a move within one file system is a single step.
-        scratch = tempfile.TemporaryDirectory(prefix=".gdask-export-", dir=None if remote else target.parent)
+        folder = scratch.enter_context(scratch_folder(".gdask-export-", None if remote else target.parent))
     except FileNotFoundError as error:
         raise InputError(f"{out}: its folder does not exist.") from error
     except (OSError, ValueError, ImportError) as error:
         raise InputError(f"{out}: cannot be written: {getattr(error, 'strerror', None) or error}.") from error
-    with scratch as folder:
+    with scratch:
         draft = Path(folder, "table")
         try:
             yield draft

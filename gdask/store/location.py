@@ -14,7 +14,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from gdask.errors import GdaskError, InputError
-from gdask.io.locations import without_password
+from gdask.io.locations import s3_options, without_password
 from gdask.io.retry import with_patience
 
 PARTIAL = ".partial"
@@ -77,7 +77,7 @@ class Location:
         if self.is_local:  # fsspec would take "::" in a folder's name for a chain of file systems.
             return LocalFileSystem(), Path(self.url).expanduser().absolute().as_posix()
         # Otherwise s3fs asks for each file's size before it reads it, which doubles the requests.
-        options = {"max_concurrency": 1} if self.url.startswith(("s3://", "s3a://")) else {}
+        options = {"max_concurrency": 1} | s3_options() if self.url.startswith(("s3://", "s3a://")) else {}
         # A cached listing would deny that another process's new files exist.
         return fsspec.url_to_fs(self.url, use_listings_cache=False, **options)
 

@@ -1,6 +1,7 @@
 import json
 
 import fsspec
+import pandas as pd
 import pytest
 import s3fs
 from PIL import Image
@@ -8,8 +9,14 @@ from PIL import Image
 from gdask.catalogue import photographs
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import GdaskError, InputError, UnreadableImageError
+from gdask.io import retry
 from gdask.io.access import Access
+from gdask.io.listing import has_changed
+from gdask.io.table_writer import write_table
+from gdask.pipeline.stages.catalogue import Request, plan_run
+from gdask.store.location import Location
 from tests.catalogue.files import column, encoded, picture, read, rows, save
+from tests.faults.relay import Relay
 from tests.s3 import S3Server
 
 PNG = encoded(picture())
@@ -147,3 +154,45 @@ def test_an_outage_is_a_passing_failure_and_nobodys_fault(s3_server, bucket, mon
     assert not isinstance(failure.value, InputError)
     s3_server.start()
     assert all_readable(catalogue)
+
+
+@pytest.mark.parametrize("variable", ["AWS_SECRET_ACCESS_KEY", "AWS_ACCESS_KEY_ID"])
+def test_wrong_keys_for_a_catalogues_images_are_the_users_fault(
+    s3_server, bucket, tmp_path, monkeypatch, variable
+):
+    put(s3_server, bucket, {"a.png": PNG})
+    monkeypatch.setenv(variable, "wrong")
+    with pytest.raises(InputError, match=r"(signature|Access Key Id).* Check the credentials"):
+        read(save(tmp_path / "c.csv", f"image,shelfmark\n{bucket}/a.png,A\n"))
+
+
+def test_an_outage_during_listing_is_waited_for(s3_server, bucket, monkeypatch, caplog):
+    put(s3_server, bucket, {"A_1.png": PNG})
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
+    monkeypatch.setattr(retry, "PAUSE_SECONDS", 0)
+    with Relay(s3_server.port) as relay:
+        monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": f"http://127.0.0.1:{relay.port}"})
+        relay.refuses = lambda data: b"list-type" in data and "Trying again" not in caplog.text
+        plan = plan_run(Request(bucket), Location("memory://no-store", patience=60))
+    assert "Trying again for 60 seconds" in caplog.text
+    assert column(plan.catalogue, "image") == ["A_1.png"]
+
+
+def test_uploads_carry_no_checksum_that_a_server_may_not_know(s3_server, bucket, monkeypatch):
+    sent = []
+    with Relay(s3_server.port) as relay:
+        monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": f"http://127.0.0.1:{relay.port}"})
+        relay.refuses = sent.append
+        Location.of(bucket).write("a", b"1")
+        write_table([pd.DataFrame({"a": [1]})], f"{bucket}/a.csv", 1, "")
+    assert sum(data.startswith(b"PUT") for data in sent) == 2
+    assert b"x-amz-sdk-checksum-algorithm" not in b"".join(sent).lower()
+
+
+def test_a_replaced_object_is_told_from_the_listed_one(s3_server, bucket):
+    put(s3_server, bucket, {"A_1.png": b"old"})
+    (listed,) = rows(read(bucket), "url", "stamp")
+    assert not has_changed(*listed, Access())
+    put(s3_server, bucket, {"A_1.png": b"new"})
+    assert has_changed(*listed, Access())

@@ -2,7 +2,7 @@
 
 import math
 
-from gdask.catalogue.iiif.presentation import Node, nodes, text
+from gdask.catalogue.iiif.json_ld import Node, nodes, text
 
 MILLIMETRES = {"mm": 1, "cm": 10, "in": 25.4}
 # An image whose shape differs from its canvas's by more than this share covers only a part of it.

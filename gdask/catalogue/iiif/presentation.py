@@ -1,29 +1,23 @@
 """Reads a IIIF Presentation manifest of version 2 or 3, tolerating the ways real ones bend the rules."""
 
-import html
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from gdask.catalogue.dimensions import size_columns
 from gdask.catalogue.iiif.image_service import service_url
-from gdask.catalogue.names.sides import leaf_and_side, side_of
+from gdask.catalogue.iiif.json_ld import Node, address, is_right_to_left, kind, names, nodes, text
+from gdask.catalogue.iiif.labels import places
+from gdask.catalogue.iiif.selectors import View, in_fragment, in_request, selected
+from gdask.catalogue.names.file_names import is_image_name
 from gdask.catalogue.vocabularies import LANGUAGES, MATERIALS
 from gdask.io.locations import is_http
 from gdask.io.table_reader import SHELFMARK, column_key
 
 LIBRARY_FIELDS = ("holdinginstitution", "heldby", "repository", "library", "physicallocation")
-
-Node = dict[str, Any]
-_TAG = re.compile(r"</?(?:(br|p|div|li)|[a-zA-Z][a-zA-Z0-9]*)(?:\s[^<>]*)?/?>")
-# "MS. 1407 fol. 1v 29:44": a manifest that reunites a book names each part's own shelfmark first.
-_FOLIO_IN_LABEL = re.compile(
-    r"(?P<before>.*?)(?<![\w.])(?P<folio>(?:f(?:ol(?:io)?)?[. ]*)?\d+[a-z]?? ?(?:recto|verso|r|v))(?!\w)",
-    re.I,
-)
-_SIDE_IN_LABEL = re.compile(r"(?P<before>.*?)\b(?P<side>recto|verso)\b", re.I)
+# The keys under which a choice or a specific resource holds its image.
+WRAPPERS = ("default", "items", "item", "source", "full")
 
 
 @dataclass(frozen=True)
@@ -38,58 +32,18 @@ class CanvasImage:
     credit: str
     rights: str
     canvas: Node
-    node: Node
+    node: Node  # empty if the canvas shows only a part of it
+    is_selection_unread: bool
 
 
-def listed(value: object) -> list[Any]:
-    """A JSON-LD value as a list, since a list of one may be written as the item itself."""
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def nodes(value: object) -> list[Node]:
-    """A JSON-LD value as a list of nodes. A bare string becomes a node with that id."""
-    return [
-        {"id": each} if isinstance(each, str) else each
-        for each in listed(value)
-        if isinstance(each, str | dict)
-    ]
-
-
-def address(node: Node) -> str:
-    """A node's id, or ""."""
-    found = node.get("id") or node.get("@id")
-    return _valid(found.strip()) if isinstance(found, str) else ""
-
-
-def kind(node: Node) -> str:
-    """A node's type in lower case, without version 2's prefix."""
-    return text(node.get("type") or node.get("@type")).rpartition(":")[2].lower()
-
-
-def text(value: object) -> str:
-    """Plain text from a string, HTML, a list or a language map; English where there is a choice."""
-    if isinstance(value, dict):
-        preferred = [value[key] for key in ("@value", "en", "none") if value.get(key)]
-        return text((preferred or list(value.values()) or [""])[0])
-    if isinstance(value, list):
-        english = [each for each in value if isinstance(each, dict) and each.get("@language") == "en"]
-        return "; ".join(filter(None, map(text, english or value)))
-    plain = html.unescape(_TAG.sub(lambda tag: " " if tag[1] else "", "" if value is None else str(value)))
-    return _valid(" ".join(plain.split()))
-
-
-def _valid(string: str) -> str:
-    """Replaces lone surrogates, which JSON can hold and a table cannot."""
-    return string.encode(errors="replace").decode()
-
-
-def field(manifest: Node, names: tuple[str, ...]) -> str:
+def field(manifest: Node, keys: tuple[str, ...]) -> str:
     """The value of the first of these metadata fields, given as column keys, that has one, or ""."""
-    stated = {
-        column_key(text(each.get("label"))): each.get("value")
-        for each in nodes(manifest.get("metadata"))[::-1]
-    }
-    return next(filter(None, (text(listed(stated.get(name))[:1]) for name in names)), "")
+    stated = defaultdict(list)
+    for each in nodes(manifest.get("metadata")):
+        for label in names(each.get("label"), joined=False):
+            # Version 3 lists a language's values inside it, and they are parts of one value.
+            stated[column_key(label)] += names(each.get("value"), isinstance(each.get("value"), dict))
+    return next((min(stated[key], key=is_right_to_left) for key in keys if stated[key]), "")
 
 
 def description(node: Node, further: Iterable[str]) -> dict[str, str]:
@@ -107,7 +61,7 @@ def description(node: Node, further: Iterable[str]) -> dict[str, str]:
 
 def shelfmark(manifest: Node) -> str:
     """A manifest's shelfmark: from its metadata, or else its label or id."""
-    return field(manifest, SHELFMARK) or text(manifest.get("label")) or address(manifest)
+    return field(manifest, SHELFMARK) or next(iter(names(manifest.get("label"))), address(manifest))
 
 
 def library(manifest: Node) -> str:
@@ -144,67 +98,73 @@ def canvases(manifest: Node) -> list[Node]:
 def pictures(manifest: Node) -> Iterator[CanvasImage]:
     """Yields each image of a manifest, with the leaf and side that its canvas's label names."""
     every = canvases(manifest)
-    labels = [text(canvas.get("label")) for canvas in every]
-    uses = Counter(labels)
+    labels = [names(canvas.get("label")) for canvas in every]
     general_credit, general_rights = credit(manifest), rights(manifest)
-    for number, (canvas, label) in enumerate(zip(every, labels, strict=True), 1):
-        # A canvas's position says nothing of its side, and names its leaf only for want of a label.
-        is_distinct = uses[label] == 1 and any(map(str.isalnum, label))
-        leaf, side = _leaf_and_side(label) or (label if is_distinct else f"canvas {number}", "")
-        for image in _painted(canvas):
-            name, reference = _reference(image, canvas)
+    for canvas, label, (leaf, side, _) in zip(every, labels, places(labels), strict=True):
+        for image, selectors in _painted(canvas):
+            name, reference, view = _reference(image, canvas, selectors)
             if name:
-                own_credit = credit(image) or credit(canvas) or general_credit
-                own_rights = rights(image) or rights(canvas) or general_rights
-                yield CanvasImage(name, reference, label, leaf, side, own_credit, own_rights, canvas, image)
+                yield CanvasImage(
+                    name,
+                    reference,
+                    label[0] if label else "",
+                    leaf,
+                    side,
+                    credit(image) or credit(canvas) or general_credit,
+                    rights(image) or rights(canvas) or general_rights,
+                    canvas,
+                    image if view.region == "full" else {},
+                    bool(selectors) and not selected(selectors),
+                )
 
 
-def _leaf_and_side(label: str) -> tuple[str, str] | None:
-    """The leaf and side that a canvas's label names, or None."""
-    label = label.strip("[]() ")
-    if label.casefold() not in ("a", "b") and (side := side_of(label)):
-        return "", side
-    if both := leaf_and_side(label):
-        return both
-    if (found := _FOLIO_IN_LABEL.match(label)) and (both := leaf_and_side(found["folio"])):
-        before = found["before"].strip(" ,:;-–([")
-        return (f"{before} fol. {both[0]}" if before else both[0]), both[1]
-    if found := _SIDE_IN_LABEL.match(label):
-        return found["before"].strip(" ,:;-–(["), found["side"].lower()
-    return None
-
-
-def _painted(canvas: Node) -> Iterator[Node]:
-    """Yields the images that are painted on a canvas."""
+def _painted(canvas: Node) -> Iterator[tuple[Node, list[Node]]]:
+    """Yields the images that are painted on a canvas, each with its selectors."""
     annotations = nodes(canvas.get("images"))
     annotations += [each for page in nodes(canvas.get("items")) for each in nodes(page.get("items"))]
     for annotation in annotations:
         if "painting" not in text(annotation.get("motivation") or "painting"):
             continue
         for body in nodes(annotation.get("body") or annotation.get("resource")):
+            selectors = nodes(body.get("selector"))
             # Of a choice, such as visible and ultraviolet light, the first is the ordinary view.
-            for wrapper in (("default", "items", "item"), ("source", "full")):
-                inner = nodes(next(filter(None, map(body.get, wrapper)), None))
-                body = inner[0] if inner else body
-            if kind(body) in ("image", "stillimage", ""):
-                yield body
+            while inner := nodes(next(filter(None, map(body.get, WRAPPERS)), None)):
+                body = {key: body[key] for key in ("service",) if key in body} | inner[0]
+                selectors = selectors or nodes(body.get("selector"))
+            if kind(body) in ("image", "stillimage", "") or kind(body).startswith("imageservice"):
+                # Version 2 wraps alternative selectors in a choice.
+                choices = (
+                    nodes(each.get("default")) + nodes(each.get("item")) or [each] for each in selectors
+                )
+                yield body, [selector for each in choices for selector in each]
 
 
-def _reference(image: Node, canvas: Node) -> tuple[str, str]:
-    """An image's name and the URL to fetch.
+def _reference(image: Node, canvas: Node, selectors: list[Node]) -> tuple[str, str, View]:
+    """An image's name, the URL to fetch, and the part of it that is painted.
 
     Its image service is preferred, since the plain address is often a thumbnail or the whole master.
     """
-    for service in nodes(image.get("service")):
-        about = " ".join(
-            str(service.get(key, "")) for key in ("type", "@type", "@context", "profile")
-        ).lower()
-        if address(service) and (
-            not about.strip() or re.search(r"imageservice|/image/|image-api|level\d", about)
-        ):
-            sized = next(
-                (each for each in (service, image, canvas) if each.get("width") and each.get("height")), {}
-            )
-            size = {side: sized.get(side) for side in ("width", "height")}
-            return address(service), service_url(address(service), service | size)
-    return address(image), address(image)
+    own, view = address(image), selected(selectors) or in_fragment(address(image))
+    service = next(filter(_is_image_service, nodes(image.get("service"))), None)
+    # What an ImageApiSelector selects from may be the service itself.
+    is_by_api = any(kind(each) == "imageapiselector" for each in selectors) and not is_image_name(
+        own.partition("#")[0]
+    )
+    if not service and own and (kind(image).startswith("imageservice") or (is_by_api and not kind(image))):
+        service = image
+    if not service:
+        fragment = view and view.fragment()
+        return own, f"{own.partition('#')[0]}#{fragment}" if fragment else own, view or View()
+    requested = in_request(own, address(service))
+    view = view or requested or View()
+    # The size of a canvas or a request that shows only a part is not the image's.
+    holders = [service, *[image] * (requested in (None, View())), *[canvas] * (view == View())]
+    sized = next((each for each in holders if each.get("width") and each.get("height")), {})
+    url = service_url(address(service), service | {side: sized.get(side) for side in ("width", "height")})
+    return address(service), f"{url}{'&' if '#' in url else '#'}{view.fragment()}".rstrip("#&"), view
+
+
+def _is_image_service(service: Node) -> bool:
+    about = " ".join(str(service.get(key, "")) for key in ("type", "@type", "@context", "profile")).lower()
+    is_for_images = not about.strip() or re.search(r"imageservice|/image/|image-api|level\d", about)
+    return bool(address(service) and is_for_images)

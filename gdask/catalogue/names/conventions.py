@@ -16,6 +16,8 @@ class Name(NamedTuple):
     shelfmark: str
     leaf: str = ""
     side: str = ""
+    # Left out of the shelfmark, since the library numbers its leaves through all volumes.
+    volume: str = ""
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -24,11 +26,13 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 _JTS = _pattern(r"""
-    (?P<series>ENA_NS|ENA|NS|MS) _ (?P<volume>[A-Z]?\d+[A-Z]?|[IVX]+) (?:_vol_\d+)? (?:_part_\d+)?
+    (?P<series>ENA_NS|ENA|NS|MS) _ (?P<volume>[A-Z]?\d+[A-Z]?|[IVX]+)
+    (?P<binding>(?:_vol_?\d+)? (?:_part_?\d+)?)
     _ (?P<folio>\d+(?:\.\d+)*[A-Z]*?(?:-\d+(?:\.\d+)*)?) (?:_?(?P<side>[rv]))?""")
-_BODLEIAN = _pattern(
-    r"MS_(?P<language>[A-Z]{3,})_(?P<size>[a-g])_(?P<volume>\d+)_(?P<folio>\d+\w*?)_?(?P<side>[abrv])?"
-)
+# A folio is any text with a number: 93, 39(bis), add_1. A word's last letter is no side.
+_BODLEIAN = _pattern(r"""
+    MS_(?P<language>[A-Z]{3,})_(?P<size>[a-g])_(?P<volume>\d+)_(?P<folio>\D*\d.*?)
+    (?:_?(?:(?<![A-Z]{2})|(?<=bis)|(?<=ter))(?P<side>[abrv]|recto|verso))?""")
 _DIGITAL_BODLEIAN = _pattern(r"Bodleian-Library-MS-(?P<item>.+?)_(?P<number>\d{5})_(?P<label>.+)")
 _CAMBRIDGE = _pattern(r"MS-(?P<item>[A-Z]+(?:-[A-Z0-9]+)+)-000-(?P<number>\d{5})")
 _FRIEDBERG = _pattern(r"(?P<item>.+?)_+L(?P<leaf>\d+)F(?P<part>\d+)B(?P<bifolium>\d+)S(?P<side>\d)(?:_\d+)?")
@@ -77,11 +81,15 @@ def jts(stem: str) -> Name | None:
         return None
     series = {"ENA_NS": "ENA NS", "NS": "ENA NS"}.get(found["series"].upper(), found["series"].upper())
     volume, folio = _unpadded(found["volume"]), _unpadded(found["folio"]).replace("-", "–")
+    parts = re.findall(r"([a-z]+)_?(\d+)", _unpadded(found["binding"]).lower())
+    binding = " ".join(f"{'vol.' if word == 'vol' else word} {number}" for word, number in parts)
+    side = _side(found["side"])
     if series != "MS":
         return Name(
-            f"{series} {volume.lower() if volume[0].isdigit() else volume}.{folio}", "", _side(found["side"])
+            f"{series} {volume.lower() if volume[0].isdigit() else volume}.{folio}", "", side, binding
         )
-    return Name(f"MS {volume}{', fol. ' if volume[0].isalpha() else '.'}{folio}", "", _side(found["side"]))
+    before_folio = ", fol. " if binding or volume[0].isalpha() else "."
+    return Name(f"MS {volume} {binding}".strip() + before_folio + folio, "", side)
 
 
 def bodleian(stem: str) -> Name | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from gdask.catalogue.catalogue import Catalogue, metadata_name
 from gdask.catalogue.names.conventions import CONVENTIONS, LIBRARIES, Name, plain
+from gdask.catalogue.names.inner_sides import Reading, with_inner_sides
 from gdask.catalogue.names.shelfmarks import aliasing, natural_key
 from gdask.catalogue.names.sides import leaf_and_side, side_of
 from gdask.catalogue.settings import CollectionSettings
@@ -15,7 +16,7 @@ from gdask.errors import InputError
 from gdask.wording import counted, some
 
 # Derivatives often keep their master's suffix: ENA_1157_027_v.tif.jpg.
-_SUFFIXES = re.compile(r"(?:\.(?:jpe?g|jpe|jfif|png|tiff?|ptiff?|jp2|j2k|jpx|jpf|webp|bmp|gif))+$", re.I)
+_SUFFIXES = re.compile(r"(?:\.(?:jpe?g|jpe|jfif|png|tiff?|ptiff?|jp2|j2k|jpx|jpf|webp|bmp|gif|pdf))+$", re.I)
 _RANGE = re.compile(
     r"(?P<start>.*?)(?<![^_ ])(?P<first>\d+(?:\.\d+)*)[-–](?P<last>\d+(?:\.\d+)*)(?:_?[rv])?", re.I
 )
@@ -26,6 +27,11 @@ _NO_DIGITS_MEET = r"(?:(?<!\d)|(?!\d))"
 def is_image_name(path: str) -> bool:
     """Whether the path ends in the suffix of an image format that gdask reads."""
     return _SUFFIXES.search(path[-6:]) is not None
+
+
+def without_suffixes(name: str) -> str:
+    """A file's name without the suffixes of image formats."""
+    return _SUFFIXES.sub("", name).strip()
 
 
 def skip_rule(patterns: Sequence[str]) -> Callable[[str], str]:
@@ -48,17 +54,28 @@ def skip_rule(patterns: Sequence[str]) -> Callable[[str], str]:
     return reason
 
 
-def parse_paths(paths: Sequence[str], settings: CollectionSettings) -> Catalogue:
-    """A catalogue with a row for each path, relative to the folder. The files are not yet located."""
+def parse_paths(paths: Sequence[str], settings: CollectionSettings, read_as: Sequence[str] = ()) -> Catalogue:
+    """A catalogue with a row for each path, relative to the folder. The files are not yet located.
+
+    `read_as` gives each path without the parts that say nothing of the fragment, such as "masters/".
+    """
     pattern = re.compile(settings.pattern) if settings.pattern else None
-    stems = list(map(_stem, paths))
+    stems, folders = (
+        list(map(_stem, read_as or paths)),
+        [path.rpartition("/")[0] for path in read_as or paths],
+    )
     matches = (
         [_match(pattern, path, stem) for path, stem in zip(paths, stems, strict=True)] if pattern else []
     )
-    known = [_by_convention(stem, settings) for stem in stems]
-    for row, groups in enumerate(matches):
-        known[row] = _by_pattern(groups, paths[row]) if groups else known[row]
-    names = _with_plain_names(known, paths, stems)
+
+    def read(row: int, stem: str) -> Reading:
+        if matches and matches[row]:
+            return Reading(_by_pattern(matches[row], paths[row]))
+        name = _by_convention(stem, settings)
+        return Reading(name) if name else _plain_name(folders[row], stem or paths[row])
+
+    readings = with_inner_sides(stems, read)
+    names, known = _told_apart(readings), [reading.folder is None for reading in readings]
 
     reasons = list(map(skip_rule(settings.skip), paths))
     for row in _sheets_with_members(stems, names, reasons, settings):
@@ -69,7 +86,10 @@ def parse_paths(paths: Sequence[str], settings: CollectionSettings) -> Catalogue
         "shelfmark": [alias(name.shelfmark) for name in names],
         "leaf": [name.leaf for name in names],
         "side": [name.side for name in names],
-        "library": [LIBRARIES.get(name.shelfmark.partition(" ")[0], "") if name else "" for name in known],
+        "library": [
+            LIBRARIES.get(name.shelfmark.partition(" ")[0], "") * fit
+            for name, fit in zip(names, known, strict=True)
+        ],
         "status": ["skipped" if reason else "" for reason in reasons],
         "reason": reasons,
     }
@@ -78,7 +98,7 @@ def parse_paths(paths: Sequence[str], settings: CollectionSettings) -> Catalogue
         values = [groups.get(group, "") for groups in matches]
         if group == "library":
             columns[group] = values
-        elif group not in Name._fields:
+        elif group not in ("shelfmark", "leaf", "side"):
             metadata[metadata_name(group, set(metadata))] = values
 
     notes = []
@@ -107,7 +127,7 @@ def parse_paths(paths: Sequence[str], settings: CollectionSettings) -> Catalogue
 
 def _stem(path: str) -> str:
     folder, _, name = path.rpartition("/")
-    stem = _SUFFIXES.sub("", name).strip()
+    stem = without_suffixes(name)
     # Penn names an item's folder after it, and some of the files inside have lost their first digit.
     item, work, rest = stem.partition("_wk")
     if work and item[:1].isdigit() and (parent := folder.rpartition("/")[2])[1:] == item:
@@ -150,31 +170,36 @@ def _by_convention(stem: str, settings: CollectionSettings) -> Name | None:
     return None
 
 
-def _with_plain_names(known: list[Name | None], paths: Sequence[str], stems: list[str]) -> list[Name]:
-    """Names that follow no convention may mean something only within their folder."""
-    names, folders, homes = [], {}, defaultdict(set)
-    for row, (name, path, stem) in enumerate(zip(known, paths, stems, strict=True)):
-        if name is None:
-            name, folders[row] = _plain_name(path.rpartition("/")[0], stem or path)
-            homes[name.shelfmark].add(folders[row])
+def _told_apart(readings: list[Reading]) -> list[Name]:
+    """The names, each with its folder or volume if the same shelfmark occurs in another."""
+    folders, volumes = defaultdict(set), defaultdict(set)
+    for name, folder in readings:
+        if folder is not None:
+            folders[name.shelfmark].add(folder)
+        elif name.volume:
+            volumes[name.shelfmark].add(name.volume)
+    names = []
+    for name, folder in readings:
+        if folder and len(folders[name.shelfmark]) > 1:
+            name = name._replace(shelfmark=f"{folder}/{name.shelfmark}")
+        elif name.volume and len(volumes[name.shelfmark]) > 1:
+            name = name._replace(shelfmark=f"{name.shelfmark} ({name.volume})")
         names.append(name)
-    for row, folder in folders.items():
-        if folder and len(homes[names[row].shelfmark]) > 1:
-            names[row] = names[row]._replace(shelfmark=f"{folder}/{names[row].shelfmark}")
     return names
 
 
-def _plain_name(folder: str, stem: str) -> tuple[Name, str]:
-    """The name, and the folder within which it is unique."""
+def _plain_name(folder: str, stem: str) -> Reading:
     above, _, parent = folder.rpartition("/")
     if parent.casefold() in ("recto", "verso", "rectos", "versos"):
-        name, folder = _plain_name(above, stem)
-        return name._replace(side=name.side or parent.casefold()[:5]), folder
+        name, home = _plain_name(above, stem)
+        return Reading(name._replace(side=name.side or parent.casefold()[:5]), home)
     bare = ("", side_of(stem)) if stem.casefold() in ("r", "v", "recto", "verso") else leaf_and_side(stem)
     if parent and bare:
         # "Or 1080/012r.jpg": the folder is the shelfmark.
-        return Name(" ".join(parent.replace("_", " ").split()) or parent, bare[0], bare[1] or ""), above
-    return plain(stem), folder
+        return Reading(
+            Name(" ".join(parent.replace("_", " ").split()) or parent, bare[0], bare[1] or ""), above
+        )
+    return Reading(plain(stem), folder)
 
 
 def _sheets_with_members(

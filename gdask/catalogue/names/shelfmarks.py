@@ -18,8 +18,10 @@ MAX_TYPED = 300
 
 # Runs of letters, and numbers without their zero padding.
 _WORDS = re.compile(r"[^\W\d_]+|[^\D0]\d*|0(?!\d)")
-# The Bodleian leaves its own name out of the shelfmarks that others begin with "Bodl. MS".
-_MANUSCRIPT = re.compile(r"(?:(?:bodl(?:eian(?:library)?)?)?ms(?=.))+")
+# Libraries leave their own names out of the shelfmarks that others begin with "Bodl. MS" or "JRL Series".
+_MANUSCRIPT = re.compile(
+    r"(?:(?:bodl(?:eian(?:library)?)?)?ms(?=.)|(?:jrl|rylands(?:genizahfragment)?)(?:series)?(?=[a-z]))+"
+)
 _FOLIO = re.compile(r"(?<=\d)fol(?:io)?(?=\d)")
 
 

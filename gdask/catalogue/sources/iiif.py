@@ -2,10 +2,10 @@
 
 import json
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any
 
@@ -13,16 +13,16 @@ import pandas as pd
 
 from gdask.catalogue.catalogue import Catalogue, metadata_name
 from gdask.catalogue.iiif import presentation
+from gdask.catalogue.iiif.json_ld import Node, address, kind, nodes
 from gdask.catalogue.iiif.physical_dimensions import canvas_millimetres
-from gdask.catalogue.iiif.presentation import Node, address, kind, nodes
 from gdask.catalogue.names.file_names import name_in_label, skip_rule
 from gdask.catalogue.names.shelfmarks import aliasing
 from gdask.catalogue.settings import CollectionSettings
 from gdask.errors import GdaskError, InputError
 from gdask.io.access import ONLY_HTTP, Access
 from gdask.io.documents import read_document
-from gdask.io.listing import stamps_of
-from gdask.io.locations import beside, is_http, without_password
+from gdask.io.locations import beside, file_of, is_http, without_password
+from gdask.io.lookalikes import locate
 from gdask.wording import counted, first_line, some
 
 # Twice one manifest for each leaf of the Genizah. It ends a collection that never does.
@@ -43,6 +43,15 @@ class _Document:
     # What the collections above it say of credit and rights.
     inherited: dict[str, str] = field(default_factory=dict)
     problem: str = ""
+    is_fetched: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How much of a collection a trial needs."""
+
+    images: int
+    held: frozenset[str] = frozenset()  # the URLs of the store's images, which a trial never removes
 
 
 def is_json(data: bytes) -> bool:
@@ -54,12 +63,27 @@ def is_json(data: bytes) -> bool:
     )
 
 
-def read_iiif(data: bytes, url: str, name: str, access: Access, settings: CollectionSettings) -> Catalogue:
-    """Every image painted on a canvas of the document `data`, which came from `url`, and of its members."""
+def read_iiif(
+    data: bytes, url: str, name: str, access: Access, settings: CollectionSettings, trial: Trial | None = None
+) -> Catalogue:
+    """Every image painted on a canvas of the document `data`, which came from `url`, and of its members.
+
+    For a trial, only the first manifests are read.
+    """
     rows: list[dict[str, Any]] = []
     uses: Counter[str] = Counter()
     empty, alias, skip = [], aliasing(settings.aliases), skip_rule(settings.skip)
-    for document in _manifests(_Document(url, _parse(data, name)), access, settings):
+    readable, unseen = 0, set(trial.held if trial else ())
+    sideless: list[str] = []
+
+    def needed() -> int:
+        """How many further manifests a trial is likely to need, by those so far."""
+        if not trial:
+            return FETCHED_AT_A_TIME
+        lacking = max(trial.images - readable, len(unseen))
+        return min(lacking * uses.total() // max(readable, 1) or 1, FETCHED_AT_A_TIME)
+
+    for document in _manifests(_Document(url, _parse(data, name), is_fetched=True), access, settings, needed):
         shelfmark = alias(presentation.shelfmark(document.node)) or document.url
         # Manifests of one name, such as "Fragment", must not pool their leaves.
         uses[shelfmark] += 1
@@ -71,12 +95,32 @@ def read_iiif(data: bytes, url: str, name: str, access: Access, settings: Collec
                 row |= {"status": "skipped", "reason": reason}
         rows += found
         empty += [] if found else [shelfmark]
+        labels = [row["label"] for row in found if not row["status"] and not row["side"]]
+        sideless += [f'"{label}" in {shelfmark}' for label in labels] if len(found) > 1 else []
+        readable += sum(not row["status"] for row in found)
+        unseen -= {row["url"] for row in found}
+        if trial and readable >= trial.images and not unseen:
+            break
 
     accesses = tuple(access.model_copy(update={"http_only": http_only}) for http_only in (False, True))
-    _stamp_files([row for row in rows if not row["status"] and not is_http(row["url"])], access)
+    _stamp_files(
+        [row for row in rows if not row["status"] and not is_http(row["url"])], access, settings.encoding
+    )
     notes = [f"{name}: no image in {counted(len(empty), 'manifest')}: {some(empty)}."] if empty else []
     if shared := [shelfmark for shelfmark, count in uses.items() if count > 1]:
         notes.append(f"{name}: manifests of one name were numbered, as in (2): {some(shared)}.")
+    if sideless:
+        notes.append(
+            f"{name}: no single side is named on {counted(len(sideless), 'canvas', 'canvases')}: "
+            f"{some(sideless, 3)}. Each is a leaf of its own. To pair them, correct the table that --dry-run "
+            "prints and run that."
+        )
+    if unread := [
+        f"{row['shelfmark']}, {row['label']}" for row in rows if row.pop("is_selection_unread", False)
+    ]:
+        notes.append(
+            f"{name}: the whole image is used where a canvas's selector cannot be read: {some(unread)}."
+        )
     table = pd.DataFrame(rows)
     images = table.drop(columns=["label", "description", *METADATA], errors="ignore")
     metadata = table.reindex(columns=METADATA)
@@ -96,8 +140,10 @@ def _parse(data: bytes, name: str) -> Node:
     return node
 
 
-def _manifests(top: _Document, access: Access, settings: CollectionSettings) -> Iterator[_Document]:
-    """Every manifest once, level by level. One that cannot be had comes with its problem."""
+def _manifests(
+    top: _Document, access: Access, settings: CollectionSettings, at_a_time: Callable[[], int]
+) -> Iterator[_Document]:
+    """Every manifest once, in the collection's order. One that cannot be had comes with its problem."""
     gates: dict[str, threading.Semaphore] = defaultdict(
         lambda: threading.Semaphore(settings.requests_per_host)
     )
@@ -108,27 +154,33 @@ def _manifests(top: _Document, access: Access, settings: CollectionSettings) -> 
             return gates[host]
 
     def fetched(document: _Document) -> _Document:
-        if document.problem or _is_whole(document.node):
+        if document.problem or document.is_fetched or _is_whole(document.node):
             return document
         try:
             data, url = read_document(document.url, access, gate)
-            return _Document(url, _parse(data, document.url), document.inherited)
+            return _Document(url, _parse(data, document.url), document.inherited, is_fetched=True)
         except GdaskError as error:
             return _Document(document.url, document.node, problem=str(error))
 
-    seen, waiting, position = {top.url, address(top.node)}, [top], 0
+    seen, waiting, count = {top.url, address(top.node)}, deque([top]), 0
     with ThreadPoolExecutor(MAX_FETCHERS) as pool:
-        while batch := waiting[position : position + FETCHED_AT_A_TIME]:
-            position += len(batch)
-            for document in batch if batch[0] is top else pool.map(fetched, batch):
-                if document.problem or kind(document.node) != "collection":
-                    yield document
-                    continue
-                for key, member in _members(document):
-                    if key not in seen or not key:
-                        seen.add(key)
-                        waiting.append(member)
-            if len(waiting) > MAX_DOCUMENTS:
+        while waiting:
+            if not waiting[0].is_fetched:
+                batch = [waiting.popleft() for _ in range(min(at_a_time(), len(waiting)))]
+                waiting.extendleft(
+                    replace(each, is_fetched=True) for each in list(pool.map(fetched, batch))[::-1]
+                )
+            document = waiting.popleft()
+            if document.problem or kind(document.node) != "collection":
+                yield document
+                continue
+            members = []
+            for key, member in _members(document):
+                if key not in seen or not key:
+                    seen.add(key)
+                    members.append(member)
+            waiting.extendleft(members[::-1])
+            if (count := count + len(members)) > MAX_DOCUMENTS:
                 raise InputError(f"{top.url}: past the limit of {MAX_DOCUMENTS:,} manifests and collections.")
 
 
@@ -191,17 +243,19 @@ def _rows(document: _Document, shelfmark: str, settings: CollectionSettings) -> 
             "description": described | own if own else described,
             "url": url,
             "canvas_mm": max(canvas_millimetres(picture.canvas, picture.node) or [nan]),
+            "is_selection_unread": picture.is_selection_unread,
             "access": int(is_http(document.url)),
             "status": "failed" if problem else "",
             "reason": problem,
         }
 
 
-def _stamp_files(rows: list[dict[str, Any]], access: Access) -> None:
+def _stamp_files(rows: list[dict[str, Any]], access: Access, encoding: str) -> None:
     """A manifest that is not on the web may list plain files."""
-    stamps = stamps_of([row["url"] for row in rows], access)
+    found = locate([file_of(row["url"]) for row in rows], access, encoding)
     for row in rows:
-        if row["url"] in stamps:
-            row["stamp"] = stamps[row["url"]]
+        if (file := file_of(row["url"])) in found:
+            actual, row["stamp"] = found[file]
+            row["url"] = actual + row["url"].removeprefix(file)
         else:
             row |= {"status": "failed", "reason": f'no file "{row["image"]}".'}

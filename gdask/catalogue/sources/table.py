@@ -1,35 +1,27 @@
 """Reads a CSV file or a workbook, with a row for each image, into a catalogue."""
 
-import re
-
 import pandas as pd
 from pydantic import ValidationError
 
 from gdask.catalogue.catalogue import ACCESS_COLUMN, URL_COLUMN, Catalogue, metadata_name
 from gdask.catalogue.names.file_names import is_image_name
 from gdask.catalogue.names.sides import leaf_and_side, side_of
+from gdask.catalogue.sources.image_columns import IMAGE, LEAF, SIDE, names_images, with_a_row_an_image
 from gdask.errors import InputError
 from gdask.io.access import ONLY_HTTP, Access
-from gdask.io.listing import stamps_of
-from gdask.io.locations import beside, is_http, split_page, without_password
+from gdask.io.locations import beside, file_of, is_http, is_relative, without_password
+from gdask.io.lookalikes import locate
 from gdask.io.table_reader import SHELFMARK, Table, column_key, read_tables
 from gdask.wording import counted, some
 
-# Each of gdask's columns under the names that catalogues give it, the likeliest first.
-FILE = ("filename", "file", "filepath", "path", "photograph", "photo", "url")
-IMAGE = ("image", "images", "imagefile", "imagefilename", "imagepath", "imageurl", "imagename", *FILE)
-LEAF = ("leaf", "folio", "fol")
-SIDE = ("side", "rectoverso", "rv")
 LIBRARY = ("library", "institution", "repository")
 # gdask gives these a meaning, so it spells them one way.
 KNOWN = ("credit", "rights", "link")
 
-_WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
-
-def read_catalogue_tables(data: bytes, url: str, name: str, access: Access) -> list[Catalogue]:
+def read_catalogue_tables(data: bytes, url: str, name: str, access: Access, encoding: str) -> list[Catalogue]:
     """One catalogue for each sheet that has the columns."""
-    tables = read_tables(data, name, lambda keys: bool(set(keys) & set(IMAGE) and set(keys) & set(SHELFMARK)))
+    tables = read_tables(data, name, _is_header, encoding)
     listing = [table for table in tables if any(table.header)]
     if not listing:
         first = [cell[:40] for cell in tables[0].rows[0] if cell]
@@ -37,15 +29,19 @@ def read_catalogue_tables(data: bytes, url: str, name: str, access: Access) -> l
             f'{name}: a catalogue needs a header with the columns "image" and "shelfmark". '
             f"Its first row has: {some(first, 10)}."
         )
-    return [_catalogue(table, url, access) for table in listing]
+    return [_catalogue(with_a_row_an_image(table), url, access, encoding) for table in listing]
 
 
-def _catalogue(table: Table, url: str, access: Access) -> Catalogue:
+def _is_header(keys: list[str]) -> bool:
+    return any(key in SHELFMARK for key in keys) and any(map(names_images, keys))
+
+
+def _catalogue(table: Table, url: str, access: Access, encoding: str) -> Catalogue:
     images, metadata = _columns(table)
     images, notes = _without_remarks(table, images)
     _read_sides(table, images)
     accesses = _read_access(table, images, access)
-    _locate(table, images, url, accesses)
+    _locate(table, images, url, accesses, encoding)
     images, repeats = _without_repeats(table, images)
     return Catalogue.of(images, metadata, accesses, notes + repeats)
 
@@ -85,7 +81,7 @@ def _without_remarks(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, 
     """Leaves out rows that name no image: a total, a comment, a fragment not yet photographed."""
     unnamed = images[images["shelfmark"] == ""]
     for position, image in unnamed["image"].items():
-        if (is_image_name(split_page(image)[0]) or "://" in image) and not image.startswith("#"):
+        if (is_image_name(file_of(image)) or "://" in image) and not image.startswith("#"):
             raise InputError(f'{table.at(position)}: "{without_password(image)}" has no shelfmark.')
     comments = images["image"].str.startswith("# ") & (images["url"] == "")
     remarks = (images["image"] == "") | (images["shelfmark"] == "") | comments
@@ -135,10 +131,12 @@ def _read_access(table: Table, images: pd.DataFrame, access: Access) -> tuple[Ac
     return tuple(accesses)
 
 
-def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access, ...]) -> None:
+def _locate(
+    table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access, ...], encoding: str
+) -> None:
     stated = images["url"].where(images["url"] != "", images["image"]).tolist()
     urls = [beside(url, reference) for reference in stated]
-    files = [split_page(each)[0] for each in urls]
+    files = list(map(file_of, urls))
     numbers = images["access"].tolist()
     wanted: list[list[str]] = [[] for _ in accesses]
     for position, file, number in zip(images.index, files, numbers, strict=True):
@@ -146,8 +144,12 @@ def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access
             raise InputError(f"{table.at(position)}: the address holds a password, which would be stored.")
         if is_http(file) or not accesses[number].http_only:
             wanted[number].append(file)
-    found = [stamps_of(each, access) for each, access in zip(wanted, accesses, strict=True)]
-    stamps = [found[number].get(file) for file, number in zip(files, numbers, strict=True)]
+    found = [locate(each, access, encoding) for each, access in zip(wanted, accesses, strict=True)]
+    stamps: list[str | None] = []
+    for row, (file, number) in enumerate(zip(files, numbers, strict=True)):
+        actual, stamp = found[number].get(file, (file, None))
+        urls[row] = actual + urls[row].removeprefix(file)
+        stamps.append(stamp)
 
     statuses, reasons = images["status"].tolist(), images["reason"].tolist()
     for row, (position, stamp) in enumerate(zip(images.index, stamps, strict=True)):
@@ -169,10 +171,9 @@ def _locate(table: Table, images: pd.DataFrame, url: str, accesses: tuple[Access
 def _why_missing(reference: str, access: Access) -> str:
     if access.http_only:
         return f"{ONLY_HTTP}."
-    relative = (
-        not reference.startswith("/") and "://" not in reference and not _WINDOWS_DRIVE.match(reference)
+    return f'no file "{reference}".' + (
+        " Paths are relative to the catalogue." if is_relative(reference) else ""
     )
-    return f'no file "{reference}".' + (" Paths are relative to the catalogue." if relative else "")
 
 
 def _without_repeats(table: Table, images: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:

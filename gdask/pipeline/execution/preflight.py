@@ -9,7 +9,7 @@ from pathlib import Path
 from gdask.catalogue.catalogue import Catalogue
 from gdask.errors import InputError
 from gdask.io.access import Access
-from gdask.io.locations import filesystem, is_http, is_local, local_path, split_page
+from gdask.io.locations import file_of, filesystem, is_http, is_local, local_path, split_member
 from gdask.io.retry import is_refusal
 from gdask.store.location import Location
 from gdask.wording import first_line
@@ -40,7 +40,7 @@ def samples_of(catalogue: Catalogue) -> tuple[tuple[Access, tuple[str, ...]], ..
     seen = images.loc[(images["status"] == "") & (images["stamp"] != ""), ["access", "url"]]
     sources = []
     for number, urls in seen.groupby("access")["url"]:
-        spread = [split_page(url)[0] for url in urls.iloc[:: max(len(urls) // SAMPLES, 1)]]
+        spread = [split_member(file_of(url))[0] for url in urls.iloc[:: max(len(urls) // SAMPLES, 1)]]
         sources.append((catalogue.access[number], tuple(url for url in spread if not is_http(url))))
     return tuple(source for source in sources if source[1])
 

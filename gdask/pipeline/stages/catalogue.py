@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from gdask.errors import DamagedStoreError, InputError
 from gdask.fingerprints import table_digest
 from gdask.handwriting.methods import method_for
 from gdask.io.locations import absolute
+from gdask.io.retry import outlasting_outages
 from gdask.pipeline.annotation_files import corrections_for, metadata_places, places_of, verdict_file
 from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.lost_images import refuse_missing_images
@@ -98,7 +100,9 @@ def plan_run(request: Request, location: Location) -> Plan:
     if method_for(config.method).needs_joins and not relations.relations:
         raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
 
-    catalogue = read_source(request.source, config.collection)
+    urls = _urls(earlier) if request.limit else {}
+    read = partial(read_source, request.source, config.collection, request.limit, urls)
+    catalogue = outlasting_outages(read, location.patience)
     tables = tuple(metadata_places(request.metadata, remembered.get("metadata_files", ())))
     catalogue = with_metadata(catalogue, tables, config.collection)
     require_columns(catalogue.metadata.columns, config.collection.evidence_columns)
@@ -144,11 +148,22 @@ def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
     return replace(plan, known=with_verdicts(plan.known, file, finder)) if file else plan
 
 
+def _urls(earlier: Manifest | None) -> dict[int, list[str]]:
+    """The addresses of the images that the last run could list, by the number of their source."""
+    if not earlier:
+        return {}
+    images = earlier.columns("url", "source", "status", "segment")
+    listed = images[(images["status"] != "failed") | (images["segment"] >= 0)]
+    return {number: urls.tolist() for number, urls in listed.groupby("source")["url"]}
+
+
 def _relations(
     joins: str | Path | None, kept: RelationList, earlier: Manifest | None, config: Config
 ) -> RelationList:
     """The relations of the file `joins`, of none if it is "", or the store's if it is None."""
-    given = None if joins is None else read_relations(str(joins)) if str(joins) else RelationList()
+    given = None if joins is None else RelationList()
+    if joins is not None and str(joins):
+        given = read_relations(str(joins), config.collection.encoding)
     finder = _leaf_finder(earlier) if (given or kept).relations else None
     return anchored(given, kept, finder, config.collection)
 

@@ -9,13 +9,10 @@ RUN python3 -m venv /opt/gdask && /opt/gdask/bin/pip install --no-cache-dir \
     --constraint /source/deploy/constraints.txt "/source[dashboard]"
 
 FROM ${BASE}
-# numba files its compiled code under the CPU's name and features, so left alone it would compile again on
-# any other model. x86-64-v3 is every x86 server since 2015; for others, build with CPU=generic.
-ARG CPU=x86-64-v3
+# The kernels are compiled for the CPU that builds the image. On another model numba compiles them again at
+# their first use, with all the instructions that it has.
 ENV PATH=/opt/gdask/bin:$PATH \
     HOME=/tmp \
-    NUMBA_CPU_NAME=${CPU} \
-    NUMBA_CPU_FEATURES="" \
     NUMBA_CACHE_DIR=/tmp/numba
 COPY --from=build /opt/gdask /opt/gdask
 COPY deploy/dask.yaml /etc/dask/gdask.yaml

@@ -8,12 +8,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gdask.errors import GdaskError, InputError
+from gdask.io.kernel_cache import ensure_kernel_cache
 
 if TYPE_CHECKING:
     from gdask.api import open
     from gdask.config import Config
     from gdask.grouping.consolidate import consolidate
     from gdask.pipeline.run import run
+
+ensure_kernel_cache()
 
 __all__ = ["Config", "GdaskError", "InputError", "consolidate", "open", "run"]
 

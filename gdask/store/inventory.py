@@ -25,13 +25,14 @@ class Inventory:
 
     def __init__(self, location: Location, verify: bool = False) -> None:
         self.location = location
+        self.is_verifying = verify  # The photographs are then read again too.
         self.segments: dict[str, Segment] = {}
         self.damage: list[str] = []
         self._places: dict[str, SegmentRow] = {}
         listing = location.listing()
         verify = verify or sum(entry.size for entry in listing.values()) < VERIFIED_BYTES
         paths = sorted(name.removesuffix(f"/{MARKER}") for name in listing if is_marker(name))
-        for path, marker in self._markers(paths):
+        for path, marker in markers(location, paths):
             if marker is None:  # Another run has just discarded it.
                 continue
             try:
@@ -65,7 +66,7 @@ class Inventory:
     def lost(self, paths: Iterable[str]) -> list[DamagedStoreError]:
         """An error for each of these segments that has been removed since the inventory was taken."""
         faults = []
-        for path, marker in self._markers(sorted(paths)):
+        for path, marker in markers(self.location, sorted(paths)):
             if marker is None:
                 faults.append(DamagedStoreError(f"{self.location.url}/{path} has been removed.", path))
         return faults
@@ -84,10 +85,12 @@ class Inventory:
         """What it cost to make the segments that hold these keys."""
         return sum(self.segments[path].cpu_seconds for path in {self[key].segment for key in keys})
 
-    def _markers(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
-        for start in range(0, len(paths), MARKERS_AT_ONCE):
-            some = paths[start : start + MARKERS_AT_ONCE]
-            yield from zip(some, self.location.read_many([f"{path}/{MARKER}" for path in some]), strict=True)
+
+def markers(location: Location, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
+    """Each segment's path with its marker, or with None if it has none."""
+    for start in range(0, len(paths), MARKERS_AT_ONCE):
+        some = paths[start : start + MARKERS_AT_ONCE]
+        yield from zip(some, location.read_many([f"{path}/{MARKER}" for path in some]), strict=True)
 
 
 def is_marker(name: str) -> bool:

@@ -1,7 +1,9 @@
+import shutil
+
 import numpy as np
 import pytest
 
-from gdask.errors import InputError
+from gdask.errors import DamagedStoreError, InputError
 from gdask.store import leases
 from gdask.store.clean import clean
 from gdask.store.location import Location
@@ -60,3 +62,16 @@ def test_a_place_without_a_store_is_left_alone(tmp_path):
         with pytest.raises(InputError, match="there is no store here"):
             action(Location.of(tmp_path / "absent"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_half_copied_store_names_what_it_lacks(demo_store, tmp_path):
+    copy = shutil.copytree(demo_store, tmp_path / "store")
+    assert status(Location.of(copy))["complete"]
+    gone, short = next(copy.glob("prepare/*/previews/c.0")), next(copy.glob("compare/*/scores/c.0.0"))
+    marker = next(copy.glob("joins/*/zarr.json"))
+    gone.unlink()
+    short.write_bytes(short.read_bytes()[:-1])
+    shutil.rmtree(marker.parent)
+    with pytest.raises(DamagedStoreError, match="3 files missing or cut short") as failure:
+        status(Location.of(copy))
+    assert all(str(path.relative_to(copy)) in str(failure.value) for path in (gone, short, marker))

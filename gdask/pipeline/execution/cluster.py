@@ -18,6 +18,7 @@ from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
 from gdask.errors import GdaskError, InputError
+from gdask.pipeline.execution.python_versions import require_same_python
 from gdask.pipeline.execution.serialization import serialize_task
 
 CONNECT_SECONDS, QUICK_CLOSE_SECONDS = 30, 1
@@ -52,6 +53,7 @@ class Cluster:
         # Run on each worker before its work; it raises if the worker is unfit.
         self.check: Callable[[], None] = _nothing
         self._was_empty = False
+        self._checked: set[str] = set()  # the workers whose Python is known
         self._cleanups: list[Callable[[], None]] = []
 
     def __enter__(self) -> "Cluster":
@@ -84,7 +86,11 @@ class Cluster:
 
     def threads(self) -> int:
         """The number of worker threads that the cluster has now."""
-        threads = sum(self.connect().nthreads().values())
+        workers = self.connect().nthreads()
+        if not self.is_local and not self._checked.issuperset(workers):
+            self._checked.update(workers)
+            require_same_python(self.connect())
+        threads = sum(workers.values())
         if not threads and not self._was_empty and not self.is_local:
             self._note("The cluster has no worker. Waiting for one.")
         self._was_empty = not threads
@@ -123,6 +129,8 @@ class Cluster:
             client = self._stack.enter_context(connected)
         else:
             client = given
+        self._checked = set(client.nthreads())
+        require_same_python(client)
         # Workers that come later are checked by their first task.
         for answer in client.run(serialize_task("check", self.check, _nothing), on_error="return").values():
             if isinstance(answer, GdaskError | ImportError):

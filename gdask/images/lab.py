@@ -6,13 +6,14 @@ from PIL import Image
 from gdask.images.pixels import Box, Raster
 
 # Image editors and ICC profiles measure Lab against D50. The matrix includes Bradford's adaptation to D65.
-D50 = np.float32([0.96422, 1, 0.82521])
-XYZ_TO_SRGB = np.float32(
+D50 = np.array([0.96422, 1, 0.82521], np.float32)
+XYZ_TO_SRGB = np.array(
     [
         [3.1338561, -1.6168667, -0.4906146],
         [-0.9787684, 1.9161415, 0.0334540],
         [0.0719453, -0.2289914, 1.4052427],
-    ]
+    ],
+    np.float32,
 )
 KNEE = 6 / 29
 

@@ -53,7 +53,7 @@ def _valid(string: str) -> str:
 
 def _by_language(value: object) -> list[list[str]]:
     """A value's texts in each of its languages: English, then no language, then those in Latin script."""
-    languages = defaultdict(list)
+    languages: dict[str, list[str]] = defaultdict(list)
     for each in listed(value):
         if isinstance(each, dict) and "@value" in each:
             each = {str(each.get("@language", "none")): each["@value"]}

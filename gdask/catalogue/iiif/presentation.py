@@ -38,7 +38,7 @@ class CanvasImage:
 
 def field(manifest: Node, keys: tuple[str, ...]) -> str:
     """The value of the first of these metadata fields, given as column keys, that has one, or ""."""
-    stated = defaultdict(list)
+    stated: dict[str, list[str]] = defaultdict(list)
     for each in nodes(manifest.get("metadata")):
         for label in names(each.get("label"), joined=False):
             # Version 3 lists a language's values inside it, and they are parts of one value.

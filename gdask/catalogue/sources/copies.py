@@ -83,7 +83,7 @@ def _layouts(places: list[Place]) -> dict[Layout, set[tuple[int, int]]]:
         by_stem[stem].setdefault(folder, row)
     layouts = defaultdict(set)
     for folders in (each for each in by_stem.values() if len(each) > 1):
-        groups = defaultdict(list, {(): list(folders)})
+        groups: dict[tuple[str, ...], list[str]] = defaultdict(list, {(): list(folders)})
         for folder in folders if len(folders) > MOST_COPIES else ():
             parts = tuple(folder.split("/"))
             for at in range(len(parts) + 1):  # Folders that differ in one part, or lack it.

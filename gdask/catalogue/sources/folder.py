@@ -113,7 +113,7 @@ def _without_copies(files: list[File], access: Access, settings: CollectionSetti
     groups = defaultdict(list)
     for row, *name in names.itertuples():
         groups[places[row], *name].append(row)
-    best = {}
+    best: dict[int, int] = {}
     for rows in (each for each in groups.values() if len(each) > 1):
         used = max(rows, key=partial(_merit, files, access))
         best |= {row: used for row in rows if row != used}

@@ -1,6 +1,7 @@
 """Refuses a cluster that runs another Python, where a task's bytecode would crash its worker."""
 
 import sys
+from typing import Any
 
 from distributed import Client
 
@@ -11,7 +12,7 @@ OWN = ".".join(map(str, sys.version_info[:2]))
 
 def require_same_python(client: Client) -> None:
     """Raises unless the scheduler and every worker have this Python. Asking sends them no code."""
-    stated = client.get_versions()
+    stated: Any = client.get_versions()
     parties = {"The scheduler": stated["scheduler"]}
     parties |= {f"The worker at {address}": each for address, each in stated["workers"].items()}
     for party, versions in parties.items():

@@ -85,7 +85,7 @@ class Cluster:
         self._cleanups.append(cleanup)
 
     def threads(self) -> int:
-        """The number of worker threads that the cluster has now."""
+        """The number of worker threads that the cluster has now. A new worker with another Python raises."""
         workers = self.connect().nthreads()
         if not self.is_local and not self._checked.issuperset(workers):
             self._checked.update(workers)

@@ -62,6 +62,9 @@ def outcomes(
                 continue
             with suppress(Empty):
                 future = finished.get(timeout=COUNT_SECONDS)
+                if future.status == "error":  # Perhaps on a worker that has only just come.
+                    with _explained(OSError):
+                        cluster.threads()
                 yield running.pop(future), _path(future)
     finally:
         for future in running:

@@ -57,7 +57,7 @@ class CollectionSettings(Section):
     show_pictures: bool = True
     # Believe the resolution that the files state, though no ruler or catalogued size bears it out.
     trust_dpi: bool = False
-    # Look for further pages in TIFFs that are not on a disk, at the price of a request each.
+    # Look for further pages in TIFFs that are remote or zipped, at the price of opening each.
     count_remote_pages: bool = False
     requests_per_host: int = Field(default=2, ge=1)
     # Each side is a leaf of its own, for collections whose leaves were reused by other scribes.

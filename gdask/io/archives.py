@@ -4,7 +4,7 @@ import shutil
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from gdask.errors import UnreadableImageError
@@ -33,7 +33,13 @@ def open_seekable(url: str, access: Access, block_bytes: int = BLOCK_BYTES) -> I
 
 def member_stamps(url: str, access: Access) -> dict[str, str]:
     """Each member's size and CRC-32, by its name. Raises BadZipFile if the file is no archive."""
-    return {each.filename: f"{each.file_size}:{each.CRC:08x}" for each in _members(url, access)}
+    return _stamps(_listed(url, access))
+
+
+@lru_cache(maxsize=4)
+def _stamps(archive: ZipFile) -> dict[str, str]:
+    members = (each for each in archive.infolist() if not each.is_dir())
+    return {each.filename: f"{each.file_size}:{each.CRC:08x}" for each in members}
 
 
 def member_paths(url: str, access: Access, encoding: str) -> dict[str, str]:
@@ -42,7 +48,7 @@ def member_paths(url: str, access: Access, encoding: str) -> dict[str, str]:
     A name that is not marked as UTF-8 should be in code page 437, but archivers write their system's own.
     """
     paths = {}
-    for each in _members(url, access):
+    for each in _listed(url, access).infolist():
         path = each.filename
         if not each.flag_bits & NAME_IS_UTF8:
             path = path.encode("cp437").decode(encoding or "utf-8", "backslashreplace")
@@ -68,9 +74,9 @@ def copy_member(url: str, member: str, access: Access, into: IO[bytes], max_byte
     into.seek(0)
 
 
-def _members(url: str, access: Access) -> list[ZipInfo]:
+def _listed(url: str, access: Access) -> ZipFile:
     try:
-        return [each for each in _archive(url, access).infolist() if not each.is_dir()]
+        return _archive(url, access)
     except BadZipFile:
         raise
     except (UnicodeError, NotImplementedError) as error:

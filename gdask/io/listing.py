@@ -106,9 +106,14 @@ def stamps_of(urls: Iterable[str], access: Access) -> dict[str, str]:
 
 def has_changed(url: str, stamp: str, access: Access) -> bool:
     """Whether a file's stamp is no longer the listed one. False if there is none, or storage is away."""
+    if not stamp:
+        return False
+    archive, member = split_member(url)
     try:
-        if not stamp or is_local(url) or split_member(url)[1]:
-            return bool(stamp) and stamps_of([url], access).get(url) != stamp
+        if member:
+            return member_stamps(archive, access).get(member) != stamp
+        if is_local(url):
+            return _local_stamp(local_path(url)) != stamp
         system, path = filesystem(url, access)
         info = system.info(path)
     except Exception:

@@ -27,10 +27,6 @@ Result = TypeVar("Result")
 logger = logging.getLogger("gdask")
 
 
-class SourceOutageError(GdaskError):
-    """A source's storage did not answer."""
-
-
 def is_refusal(error: BaseException) -> bool:
     """Whether the storage has said no, so that waiting would not help."""
     wrong_path = FileNotFoundError | NotADirectoryError | FileExistsError | IsADirectoryError
@@ -94,7 +90,9 @@ def outlasting_outages(listing: Callable[[], Result], patience: float) -> Result
     while True:
         try:
             return listing()
-        except SourceOutageError as error:
+        except GdaskError as error:
+            if isinstance(error, InputError) or not _is_outage(error.__cause__ or error):
+                raise
             if deadline is None:
                 deadline = time.monotonic() + patience
                 if patience:
@@ -116,7 +114,7 @@ def source_error(url: str, error: BaseException) -> GdaskError:
     # fsspec raises the last two for a protocol that it does not know, or lacks the package for.
     if is_local(url) or is_refusal(error) or isinstance(error, ValueError | ImportError):
         return InputError(message)
-    return SourceOutageError(message)
+    return GdaskError(message)
 
 
 def _message(url: str, error: BaseException) -> str:

@@ -5,7 +5,7 @@ have other names and share their files' names, a few of the pictures are compare
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations
@@ -77,7 +77,7 @@ def _with_library_names_merged(places: list[Place], paths: Sequence[str]) -> lis
 
 
 def _layouts(places: list[Place]) -> dict[Layout, set[tuple[int, int]]]:
-    """The pairs of rows that have one stem in two folders, by the parts in which their folders differ."""
+    """Pairs of rows with one stem in two folders that share most names, by how those folders differ."""
     by_stem: dict[str, dict[str, int]] = defaultdict(dict)
     for row, (folder, stem) in enumerate(places):
         by_stem[stem].setdefault(folder, row)
@@ -91,7 +91,18 @@ def _layouts(places: list[Place]) -> dict[Layout, set[tuple[int, int]]]:
         for group in (each for each in groups.values() if len(each) <= MOST_COPIES):
             for a, b in combinations(group, 2):
                 layouts[_difference(a, b)].add((folders[a], folders[b]))
-    return layouts
+    sizes = Counter(folder for folder, _ in set(places))
+
+    def is_mirrored(layout: Layout, pairs: set[tuple[int, int]]) -> bool:
+        # Folders such as "Or 1" and "Or 2" are two shelfmarks, even if they share a photograph.
+        are_numbered = all(any(map(str.isdigit, part)) for part in layout)
+        held = [
+            sum(sizes[folder] for folder in {places[row][0] for row in rows})
+            for rows in zip(*pairs, strict=True)
+        ]
+        return not are_numbered and 2 * len(pairs) > min(held)
+
+    return {layout: pairs for layout, pairs in layouts.items() if is_mirrored(layout, pairs)}
 
 
 def _difference(one: str, other: str) -> Layout:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -15,7 +14,7 @@ from gdask.catalogue.photographs import fetch, read_photograph
 from gdask.catalogue.settings import CollectionSettings
 from gdask.catalogue.sources.contents import Contents, File, folder_contents
 from gdask.catalogue.sources.copies import originals
-from gdask.catalogue.sources.multipage import count_pages, pages_of_pdf
+from gdask.catalogue.sources.multipage import count_pages, is_at_hand, pages_of_pdf
 from gdask.errors import InputError, UnreadableImageError
 from gdask.images.decode import stated_pixels
 from gdask.images.likeness import is_one_photograph
@@ -115,7 +114,8 @@ def _without_copies(files: list[File], access: Access, settings: CollectionSetti
         groups[places[row], *name].append(row)
     best: dict[int, int] = {}
     for rows in (each for each in groups.values() if len(each) > 1):
-        used = max(rows, key=partial(_merit, files, access))
+        reads_headers = all(is_at_hand(files[row].url) for row in rows)
+        used = max((_merit(files[row], access, reads_headers), -row, row) for row in rows)[2]
         best |= {row: used for row in rows if row != used}
     if not best:
         return catalogue
@@ -132,13 +132,12 @@ def _without_copies(files: list[File], access: Access, settings: CollectionSetti
     return replace(catalogue, notes=(*catalogue.notes, note))
 
 
-def _merit(files: list[File], access: Access, row: int) -> tuple[int, ...]:
-    """The most pages win, then pixels, then a lossless format. In a bucket, the largest file does."""
-    file, pages, pixels = files[row], 1, 0
-    if file.stamp and is_local(file.url):
+def _merit(file: File, access: Access, reads_headers: bool) -> tuple[int, ...]:
+    """The most pages win, then pixels, then a lossless format. Without headers, the largest file does."""
+    pages, pixels = 1, 0
+    if reads_headers and file.stamp:
         with suppress(UnreadableImageError), fetch(file.url, access) as opened:
-            pixels = stated_pixels(opened)
-        pages = count_pages(file.url, access)
+            pages, pixels = count_pages(file.url, access), stated_pixels(opened)
     is_lossless = not _LOSSY.search(file.path)
     return pages, pixels, is_lossless and pixels > 0, int(file.stamp.partition(":")[0] or -1), is_lossless
 

@@ -22,6 +22,11 @@ REMOTE_READERS = 16
 DIRECTORY_BYTES = 1 << 14
 
 
+def is_at_hand(url: str) -> bool:
+    """Whether a file's header can be read without fetching or unpacking anything."""
+    return is_local(url) and not split_member(url)[1]
+
+
 def pages_of_pdf(url: str, access: Access) -> int:
     """The number of a PDF's pages, or 0 if it holds no scans. Raises UnreadableImageError for a bad file."""
     try:
@@ -43,9 +48,9 @@ def with_pages(catalogue: Catalogue, count_remote_pages: bool) -> Catalogue:
     in_buckets = {}
     for row, url, number in zip(tiffs.index, tiffs["url"].tolist(), tiffs["access"].tolist(), strict=True):
         access = catalogue.access[number]
-        if is_local(url) or (is_http(url) and count_remote_pages):
+        if is_at_hand(url) or (is_http(url) and count_remote_pages):
             counts[row] = count_pages(url, access)
-        elif not is_http(url) and (count_remote_pages or is_pdf_name(url)):
+        elif count_remote_pages or (is_pdf_name(url) and not is_http(url)):
             in_buckets[row] = (url, access)
     with ThreadPoolExecutor(REMOTE_READERS) as pool:
         counts[list(in_buckets)] = list(pool.map(lambda task: count_pages(*task), in_buckets.values()))

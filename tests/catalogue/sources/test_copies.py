@@ -81,6 +81,19 @@ def test_different_pictures_of_one_name_are_no_copies(tmp_path):
     assert column(read(tmp_path), "shelfmark") == ["large/1", "Morning web", "small/1"]
 
 
+@pytest.mark.parametrize(("one", "other", "shared"), [("Or 1", "Or 2", "1r"), ("Adler", "Gaster", "ruler")])
+def test_two_shelfmarks_folders_that_share_a_picture_stay_two(tmp_path, one, other, shared):
+    for seed, name in (
+        (0, f"{one}/{shared}"),
+        (0, f"{other}/{shared}"),
+        (1, f"{one}/2r"),
+        (2, f"{other}/3r"),
+    ):
+        photograph(tmp_path / f"{name}.jpg", seed, 160)
+    assert all(image.startswith(shelfmark) for image, shelfmark, _ in used(read(tmp_path)))
+    assert "a copy" not in "".join(column(read(tmp_path), "reason"))
+
+
 def test_a_real_page_is_like_its_copy_and_unlike_another(shared):
     folder = shared / "real"
     pages = [decode(path.read_bytes()).pixels for path in sorted(folder.rglob("*.jpg"))[::25]]

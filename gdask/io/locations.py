@@ -88,7 +88,7 @@ def split_page(url: str) -> tuple[str, int | None]:
 
 def split_region(url: str) -> tuple[str, str, str]:
     """Splits `a.jpg#xywh=0,0,90,60&rotation=180` into the URL, region and rotation; "" where not given."""
-    found = _REGION.search(url) if "xywh=" in url else None
+    found = _REGION.search(url) if "xywh=" in url.partition("#")[2] else None
     return (url[: found.start()], found[1], found[2] or "") if found else (url, "", "")
 
 

@@ -183,3 +183,9 @@ def test_a_closed_image_is_given_up_after_a_few_requests(site):
         read_photograph(serve(site, cap=0, refusal=403, tiles=TILES), Access())
     assert failure.value.transient
     assert len(site.requests) == 4
+
+
+def test_a_region_in_a_query_is_left_to_the_server(site):
+    assert np.array_equal(
+        read_photograph(site.put(f"/cut?id=1&xywh={BOX}", encoded(PART)), Access()).pixels, PART
+    )

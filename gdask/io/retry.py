@@ -5,6 +5,7 @@ run cannot do without is waited for, until the run's patience ends.
 """
 
 import logging
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -83,7 +84,25 @@ def with_patience(action: Callable[[], Result], url: str, patience: float) -> Re
         raise GdaskError(f"{_message(url, error)} Mend that, and repeat the command.") from error
 
 
-def source_error(url: str, error: Exception) -> GdaskError:
+def outlasting_outages(listing: Callable[[], Result], patience: float) -> Result:
+    """Calls `listing` afresh while its source is away, for `patience` seconds from the first failure."""
+    deadline = None
+    while True:
+        try:
+            return listing()
+        except GdaskError as error:
+            if isinstance(error, InputError) or not _is_outage(error.__cause__ or error):
+                raise
+            if deadline is None:
+                deadline = time.monotonic() + patience
+                if patience:
+                    logger.warning("%s Trying again for %d seconds.", error, patience)
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(PAUSE_SECONDS)
+
+
+def source_error(url: str, error: BaseException) -> GdaskError:
     """The error for a source that cannot be listed or read: an InputError, unless it is an outage."""
     message = _message(url, error)
     if isinstance(error, FileNotFoundError):

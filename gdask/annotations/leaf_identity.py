@@ -49,7 +49,7 @@ class LeafFinder:
         if self.anchor(anchor.name) == anchor:
             return anchor.name
         best = max(self._candidates(anchor), key=lambda candidate: candidate[0], default=None)
-        return best[1] if best else None
+        return best[1] if best else next(self._through_copies(anchor), None)
 
     def following(self, earlier: "LeafFinder") -> "LeafFinder":
         """This run's finder, with the former names of the run before and those that have changed since."""
@@ -87,6 +87,16 @@ class LeafFinder:
                 if status == "ok" and (pixels or (is_new and place + (name == anchor.name) >= 2)):
                     same_name = name == anchor.name, leaf == anchor.name[1]
                     yield (pixels or is_in_place, place, *same_name, pixels, -position), name
+
+    def _through_copies(self, anchor: Anchor) -> Iterator[LeafName]:
+        """The leaf of a photograph that is now skipped for a better copy, whose names it bears."""
+        for photograph in anchor.photographs:
+            for row in self._rows("image", photograph.image):
+                shelfmark, leaf, status, *_ = (each[row] for each in self._columns.values())
+                # A leaf that was named after its only image is now named after the better one.
+                name = shelfmark, leaf if anchor.name[1] == photograph.image else anchor.name[1]
+                if status == "skipped" and self.anchor(name):
+                    yield name
 
     def _rows(self, column: str, value: str) -> list[int]:
         if column not in self._indexes:

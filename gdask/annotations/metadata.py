@@ -23,7 +23,9 @@ def with_metadata(catalogue: Catalogue, paths: Sequence[str], settings: Collecti
     for path in paths:
         name = printable(path)
         data, _ = read_document(absolute(path), Access())
-        tables = [table for table in read_tables(data, name, _is_header) if any(table.header)]
+        tables = [
+            table for table in read_tables(data, name, _is_header, settings.encoding) if any(table.header)
+        ]
         if not tables:
             raise InputError(f'{name}: metadata needs the column "shelfmark", and at least one other.')
         for table in tables:

@@ -29,10 +29,8 @@ class Constraints:
             DUPLICATE: duplicates,
             SAME_SCRIBE: same_scribe,
         }.items():
-            both = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
-            self.flags += csr_array(
-                (np.full(len(both), flag, np.int8), tuple(both.T)), shape=(leaves, leaves)
-            )
+            stated = csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(leaves, leaves))
+            self.flags += (stated + stated.T).astype(np.int8) * np.int8(flag)
         self._any = np.diff(self.flags.indptr) > 0
 
     @classmethod

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.verdict_file import VerdictFile
 from tests.annotations.runs import finder_of, in_force, judgement
 
@@ -57,3 +58,11 @@ def test_a_later_verdict_replaces_one_that_was_given_under_the_old_name(tmp_path
     for finder, given in ((BEFORE, judgement("A", "B", "no")), (after, judgement("C", "B", "unsure"))):
         file.add(given, tuple(map(finder.anchor, given.pair)))
     assert [each.verdict for each in in_force(file, after)] == ["unsure"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("1", "1"), ("access/A.jpg", "masters/A.tif")])
+def test_a_verdict_on_a_copy_passes_to_the_file_that_is_used_in_its_place(old, new):
+    anchor = finder_of(("access/A", old, "access/A.jpg")).anchor(("access/A", old))
+    after = finder_of(("A", new, "access/A.jpg", ""), ("A", new, "masters/A.tif"))
+    after.images.loc[0, "status"] = "skipped"
+    assert LeafFinder(after.images).find(anchor) == ("A", new)

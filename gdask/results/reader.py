@@ -21,6 +21,12 @@ from gdask.store.segments import Segment
 
 OPEN_SEGMENTS = 1024
 NO_PAIRS, NO_SCORES = np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
+NO_FITS = {
+    "pairs": NO_PAIRS,
+    "probabilities": NO_SCORES,
+    "seams": NO_SCORES,
+    "transforms": np.zeros((0, 2, 3)),
+}
 
 
 class StoredLists(NamedTuple):
@@ -89,6 +95,11 @@ class RunReader:
     def records(self) -> Arrays:
         """What the graded kinds of evidence compare. Format 1 has none."""
         return read_records(self.segment(self.run.paths.records)) if self.run.paths.records else {}
+
+    @cached_property
+    def fits(self) -> Arrays:
+        """The arrays of the step `fits`, best first. They are empty if the run fitted no edges."""
+        return self.segment(self.run.paths.fits).read_all() if self.run.paths.fits else NO_FITS
 
     def joins(self, name: str) -> np.ndarray:
         """An array of the segment that holds the collection's joins."""

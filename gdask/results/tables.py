@@ -11,6 +11,7 @@ from gdask.catalogue.images_table import FURTHER_COLUMNS, RESULT_COLUMNS
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.results.evidence import evidence_rows, weighings
+from gdask.results.fits import fits_table
 from gdask.results.partitions import NO_LEAVES, join_members, scribe_members
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import detail, group_rows, match_rows, names
@@ -157,6 +158,7 @@ TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = 
     "matches": lambda reader, top, across: _matches(reader, top),
     "evidence": lambda reader, top, across: _evidence(reader, top),
     "groups": lambda reader, top, across: _groups(reader, top),
+    "fits": lambda reader, top, across: TableStream.of(fits_table(reader, top)),
     "joins": lambda reader, top, across: TableStream.of(join_members(reader).table(reader, "join")),
     "scribes": lambda reader, top, across: TableStream.of(scribe_members(reader).table(reader, "scribe")),
     "discoveries": lambda reader, top, across: TableStream.of(discoveries(reader, top, across)),

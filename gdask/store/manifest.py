@@ -69,6 +69,10 @@ class Paths(BaseModel):
     learn: str = ""
     weigh: list[str] = []
     compare: list[str] = []
+    edges: list[str] = []
+    trials: str = ""
+    seams: list[str] = []
+    fits: str = ""
     group: list[str] = []
     joins: str = ""
     self_check: str = ""

@@ -1,0 +1,1 @@
+"""Fits torn edges: describes a piece's edge, places two pieces, judges their seam, and assembles sheets."""

@@ -1,0 +1,83 @@
+"""The stored fits of a run: a quick look-up, and the `fits` table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gdask.results.reader import RunReader
+from gdask.results.rows import names
+from gdask.results.scored import PROBABILITY_DIGITS
+
+LeafName = tuple[str, str]  # a shelfmark, and the name of one of its leaves
+# A fit is proposed from this probability.
+LIKELY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """One way in which a leaf b lies against a leaf a."""
+
+    probability: float
+    seam: float  # its length, in line pitches
+    # 2 × 3, from the full-size pixels of b's recto photograph, or its only one, to a's. A negative
+    # determinant says that b is to be turned over.
+    transform: np.ndarray
+
+    def reversed(self) -> "Placement":
+        """How a lies against b."""
+        return Placement(
+            self.probability, self.seam, np.linalg.inv(np.vstack([self.transform, (0, 0, 1)]))[:2]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Two leaves, and how the second lies against the first."""
+
+    a: LeafName
+    b: LeafName
+    placement: Placement
+
+
+def fits_of(reader: RunReader, leaf: LeafName, least: float = LIKELY) -> list[Fit]:
+    """A leaf's stored fits of at least this probability, best first. The leaf is each one's `a`."""
+    fits = _fits(reader, np.isin(reader.fits["pairs"], _numbers(reader, [leaf])).any(axis=1), least)
+    return [fit if fit.a == leaf else Fit(fit.b, fit.a, fit.placement.reversed()) for fit in fits]
+
+
+def fits_among(reader: RunReader, leaves: Iterable[LeafName], least: float = LIKELY) -> list[Fit]:
+    """The stored fits of at least this probability between any two of these leaves, best first."""
+    return _fits(reader, np.isin(reader.fits["pairs"], _numbers(reader, leaves)).all(axis=1), least)
+
+
+def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
+    """The `fits` table, best first."""
+    fits = {name: values[:top] for name, values in reader.fits.items()}
+    first, second = fits["pairs"].T
+    spelled = [" ".join(f"{value:.7g}" for value in each.ravel()) for each in fits["transforms"]]
+    columns = {
+        "probability": fits["probabilities"].astype(float).round(PROBABILITY_DIGITS),
+        "seam": fits["seams"].astype(float).round(1),
+        "transform": pd.array(spelled, "str"),
+    }
+    return pd.DataFrame(names(reader, first, "_a") | names(reader, second, "_b") | columns)
+
+
+def _numbers(reader: RunReader, leaves: Iterable[LeafName]) -> list[int]:
+    return [number for leaf in leaves for number in reader.leaves.of(*leaf)] if reader.leaves else []
+
+
+def _fits(reader: RunReader, chosen: np.ndarray, least: float) -> list[Fit]:
+    fits, leaves = reader.fits, reader.leaves
+    if not leaves:
+        return []
+    found = []
+    for row in np.flatnonzero(chosen & (fits["probabilities"] >= least)):
+        a, b = ((leaves.shelfmark[each], leaves.leaf[each]) for each in fits["pairs"][row])
+        placement = Placement(
+            float(fits["probabilities"][row]), float(fits["seams"][row]), fits["transforms"][row]
+        )
+        found.append(Fit(a, b, placement))
+    return found

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from gdask.annotations.corrections import ImageCorrection
-from gdask.annotations.verdict_file import VerdictFile, now
+from gdask.annotations.verdict_file import VerdictFile, has_table, now
 
 # A table of its own, which a file may lack and an earlier gdask ignores, so the format is still 1.
 TABLE = """corrections (
@@ -35,7 +35,7 @@ def log_correction(file: VerdictFile, correction: ImageCorrection, name: str) ->
 def logged_corrections(file: VerdictFile) -> dict[str, LoggedCorrection]:
     """The corrections that stand, by image."""
     with file.connected() as database:
-        if not database.execute("PRAGMA table_info(corrections)").fetchall():
+        if not has_table(database, "corrections"):
             return {}
         rows = database.execute("SELECT *, max(id) FROM corrections GROUP BY image").fetchall()
     standing = {}

@@ -36,6 +36,8 @@ SCHEMA = (
 ANCHORS = """anchors (
     id INTEGER PRIMARY KEY REFERENCES verdicts, anchor_a TEXT NOT NULL, anchor_b TEXT NOT NULL
 )"""
+# Likewise: the verdicts that "They fit" gave on the light table.
+PHYSICAL_JOINS = "physical_joins (id INTEGER PRIMARY KEY REFERENCES verdicts, arrangement TEXT NOT NULL)"
 
 
 def default_path(store: str) -> Path:
@@ -72,8 +74,8 @@ class VerdictFile:
         except GdaskError as error:
             raise InputError(f"{error} Name another file with --verdicts.") from error
 
-    def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor]) -> Verdict:
-        """Record a verdict, with the anchors of its two leaves."""
+    def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor], arrangement: str = "") -> Verdict:
+        """Record a verdict, with the anchors of its two leaves and any arrangement in which they fit."""
         a, b = sorted(judgement.pair)
         with self.connected() as database:
             row = database.execute(
@@ -82,7 +84,10 @@ class VerdictFile:
                 (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
             ).fetchall()[0]
             _insert_anchors(database, {row["id"]: anchors})
-        return Verdict(**row)
+            if arrangement:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {PHYSICAL_JOINS}")
+                database.execute("INSERT INTO physical_joins VALUES (?, ?)", (row["id"], arrangement))
+        return Verdict(**row, arrangement=arrangement or None)
 
     def add_anchors(self, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
         """Record anchors for the verdicts with these ids that have none, unless the file is read-only."""
@@ -109,9 +114,9 @@ class VerdictFile:
         with self.connected() as database:
             if not self._is_made(database):
                 return []
-            has_anchors = database.execute("PRAGMA table_info(anchors)").fetchall()
-            anchors = "anchors" if has_anchors else "(SELECT NULL AS id, NULL AS anchor_a, NULL AS anchor_b)"
-            query = f"SELECT * FROM verdicts LEFT JOIN {anchors} USING (id) WHERE {condition}"
+            held = (table for table in ("anchors", "physical_joins") if has_table(database, table))
+            joins = " ".join(f"LEFT JOIN {table} USING (id)" for table in held)
+            query = f"SELECT * FROM verdicts {joins} WHERE {condition}"
             return database.execute(query, (value,)).fetchall()
 
     def _is_made(self, database: sqlite3.Connection) -> bool:
@@ -141,6 +146,11 @@ class VerdictFile:
             raise GdaskError(f"{self.path}: cannot hold verdicts: {error}.") from error
 
 
+def has_table(database: sqlite3.Connection, name: str) -> bool:
+    """Whether the file has one of the tables that are made on first use."""
+    return bool(database.execute("SELECT * FROM pragma_table_info(?)", (name,)).fetchall())
+
+
 def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
     rows = [
         (id, *(ANCHOR_JSON.dump_json(each).decode() for each in sorted(two))) for id, two in anchors.items()
@@ -149,10 +159,16 @@ def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[An
 
 
 def _stored(row: sqlite3.Row) -> StoredVerdict:
-    read, a, b = ANCHOR_JSON.validate_json, row["anchor_a"], row["anchor_b"]
+    read, a, b = ANCHOR_JSON.validate_json, dict(row).get("anchor_a", ""), dict(row).get("anchor_b", "")
     return StoredVerdict(Verdict(**row), (read(a), read(b)) if a else None, bool(row["withdrawn"]))
 
 
 def now() -> str:
     """The time as the file records it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def day(date: str) -> str:
+    """An ISO date as "5 January 2026"."""
+    moment = datetime.fromisoformat(date)
+    return f"{moment.day} {moment:%B %Y}"

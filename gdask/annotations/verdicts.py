@@ -43,10 +43,14 @@ class Verdict(Judgement):
     unmatched: bool = Field(
         default=False, description="The run lacks one of its leaves, so it keeps the names that it was given."
     )
+    arrangement: str | None = Field(
+        default=None, description="For a physical join, the light table's arrangement in which they fit."
+    )
 
     def relation(self) -> Relation:
         """The verdict in the model that it shares with known joins."""
+        note = f"A physical join: they fit. {self.note}".strip() if self.arrangement else self.note
         if self.unmatched:
-            note = f'Judged "{self.verdict}", but a leaf is no longer in the collection. {self.note}'.strip()
+            note = f'Judged "{self.verdict}", but a leaf is no longer in the collection. {note}'.strip()
             return Relation(self.pair, "unmatched", self.name, self.date, row=self.id, note=note)
-        return Relation(self.pair, self.verdict, self.name, self.date, row=self.id, note=self.note)
+        return Relation(self.pair, self.verdict, self.name, self.date, row=self.id, note=note)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gdask.cli import benchmark, clean, demo, evaluate, export, inspect, query, run, serve, status
+from gdask.cli import assemble, benchmark, clean, demo, evaluate, export, inspect, query, run, serve, status
 from gdask.errors import GdaskError, InputError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     status.status,
     query.query,
     export.export,
+    assemble.assemble,
     evaluate.evaluate,
     benchmark.benchmark,
     inspect.inspect,

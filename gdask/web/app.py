@@ -19,7 +19,7 @@ from gdask.annotations.verdict_file import VerdictFile
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
 from gdask.store.root import CURRENT, JsonFile
-from gdask.web.routes import api, files, pages
+from gdask.web.routes import api, files, pages, table
 from gdask.web.run_index import RunIndex
 from gdask.web.security import Policy, SecurityMiddleware
 from gdask.web.selection import NotFoundError
@@ -27,7 +27,7 @@ from gdask.web.workbench import Workbench
 
 POLL_SECONDS = 10
 # How many of each kind of slow work go on at once. A library's server is asked for two pictures at most.
-QUEUES = {"originals": 2, "explanations": 1, "uploads": 1}
+QUEUES = {"originals": 2, "explanations": 1, "uploads": 1, "tables": 2, "cutouts": 2, "figures": 1}
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app.state.workbench = Workbench(RunIndex(location), VerdictFile(verdicts, not policy.read_only))
     app.state.policy = policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
-    for router in (api.router, files.router, pages.router):
+    for router in (api.router, files.router, table.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("gdask.web", "static")]))
     app.add_middleware(SecurityMiddleware, policy=policy)

@@ -65,6 +65,7 @@ class Pair(BaseModel):
     confidence: str
     known: Literal["", "join", "no join"]
     duplicate: bool
+    fit: float | None = Field(default=None, description="The probability that their edges fit, if likely.")
     verdicts: list[Verdict]
 
     @property
@@ -121,6 +122,7 @@ class JoinAnswer(Answer):
     id: str
     standing: Standing
     links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
+    fits: list[Pair] = Field(default=[], description="The other pairs of members whose edges seem to fit.")
 
 
 class Discoveries(BaseModel):
@@ -180,6 +182,8 @@ class Layout(BaseModel):
     line_pitch: float | None
     lines: float
     extent: tuple[float, float] | None = Field(description="The fragment's width and height, in lines.")
+    pixels_per_mm: float | None = None
+    reduction: float = Field(default=1, description="The library's own pixels along one of these.")
 
 
 class Comparison(BaseModel):

@@ -15,9 +15,11 @@ from gdask.errors import InputError
 
 UPLOADS = "/api/photographs"
 MAX_UPLOAD_BYTES, MAX_BODY_BYTES = 100 * 10**6, 64 * 10**3
+# The hash of the one style rule that OpenSeadragon adds to a page.
+VIEWER_STYLE = "sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE="
 HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    f"style-src 'self' '{VIEWER_STYLE}'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
     "x-content-type-options": "nosniff",

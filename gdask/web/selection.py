@@ -1,5 +1,6 @@
 """The query, filter and page that a URL selects. A view's whole state is in its link."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from gdask.annotations.relations import PairName
 from gdask.errors import InputError
-from gdask.web.models import Page
+from gdask.web.models import Leaf, Page
 
 MAX_SHELFMARKS = 200
 
@@ -22,6 +23,11 @@ def link(path: str, **values: Any) -> str:
     """A URL with these parameters, but for the empty ones."""
     stated = {name: "true" if value is True else value for name, value in values.items() if value}
     return f"{path}?{urlencode(stated, doseq=True)}".removesuffix("?")
+
+
+def table_url(leaves: Sequence[Leaf]) -> str:
+    """The URL that lays these leaves on the light table."""
+    return link("/table", shelfmark=[each.shelfmark for each in leaves], leaf=[each.leaf for each in leaves])
 
 
 class Selection(BaseModel):

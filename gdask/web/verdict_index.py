@@ -56,13 +56,13 @@ class VerdictIndex:
         self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), np.zeros(0, bool))
         self._refresh()
 
-    def add(self, judgement: Judgement) -> Verdict:
+    def add(self, judgement: Judgement, arrangement: str = "") -> Verdict:
         """Record a verdict on two written leaves of different shelfmarks."""
         with self._lock:
             a, b = map(self._anchor, judgement.pair)
         if judgement.shelfmark_a == judgement.shelfmark_b:
             raise InputError("A verdict is on two different shelfmarks.")
-        return self.file.add(judgement, (a, b))
+        return self.file.add(judgement, (a, b), arrangement)
 
     def withdraw(self, number: int) -> Verdict:
         """Withdraw the verdict with this id, and return it."""

@@ -1,7 +1,6 @@
 """Puts probabilities, dates and citations into words for the pages."""
 
-from datetime import datetime
-
+from gdask.annotations.verdict_file import day
 from gdask.web.models import RunName, Standing
 
 LIKELY = 0.75
@@ -26,12 +25,6 @@ def percentage(probability: float) -> str:
     return (
         ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{int(probability * 100 + 1e-6)}%"
     )
-
-
-def day(date: str) -> str:
-    """An ISO date as "5 January 2026"."""
-    moment = datetime.fromisoformat(date)
-    return f"{moment.day} {moment:%B %Y}"
 
 
 def citation(title: str, run: RunName, standing: Standing | None = None) -> str:

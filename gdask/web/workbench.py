@@ -1,13 +1,15 @@
 """The state that all requests share: one run, its verdicts and the uploaded photographs."""
 
 from gdask.annotations.verdict_file import VerdictFile
+from gdask.light_table.pieces import Pieces
+from gdask.light_table.table import Tables
 from gdask.web.run_index import RunIndex
 from gdask.web.uploads import Uploads
 from gdask.web.verdict_index import VerdictIndex
 
 
 class Workbench:
-    """One run's index, verdicts and uploads.
+    """One run's index, verdicts, uploads and light tables.
 
     It is replaced whole when the store has a new run, so that a request never sees two.
     """
@@ -15,3 +17,4 @@ class Workbench:
     def __init__(self, run_index: RunIndex, verdict_file: VerdictFile) -> None:
         self.run_index = run_index
         self.uploads, self.verdicts = Uploads(run_index.reader), VerdictIndex(run_index, verdict_file)
+        self.tables = Tables(Pieces(run_index.reader, run_index.sides), verdict_file)

@@ -45,9 +45,10 @@ def _context(workbench: CurrentWorkbench, selection: Annotated[Selection, Query(
 Context = Annotated[RequestContext, Depends(_context)]
 
 
-async def _require_judge(
+async def require_judge(
     request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
 ) -> None:
+    """Refuse a request that may not judge."""
     request.app.state.policy.require_judge(request.headers.get("authorization", ""))
 
 
@@ -98,7 +99,7 @@ def correction(workbench: CurrentWorkbench, image: str) -> PreparedPhotograph:
     return sheet_view.prepared_photograph(workbench, image)
 
 
-@router.put("/correction", dependencies=[Depends(_require_judge)])
+@router.put("/correction", dependencies=[Depends(require_judge)])
 def correct(workbench: CurrentWorkbench, form: CorrectionForm) -> PreparedPhotograph:
     """Replace a photograph's correction. The next run applies it."""
     return sheet_view.correct(workbench, form)
@@ -191,13 +192,13 @@ def verdicts(
     )
 
 
-@router.post("/verdicts", status_code=201, dependencies=[Depends(_require_judge)])
+@router.post("/verdicts", status_code=201, dependencies=[Depends(require_judge)])
 def judge(workbench: CurrentWorkbench, judgement: Judgement) -> Verdict:
     """Record a verdict on two leaves, named as catalogued. It replaces that person's last on the pair."""
     return workbench.verdicts.add(judgement)
 
 
-@router.delete("/verdicts/{id}", dependencies=[Depends(_require_judge)])
+@router.delete("/verdicts/{id}", dependencies=[Depends(require_judge)])
 def withdraw(workbench: CurrentWorkbench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
     """Undo a verdict. The one that it replaced stands again."""
     return workbench.verdicts.withdraw(id)

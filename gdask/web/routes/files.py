@@ -22,6 +22,7 @@ TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+CACHED = {"Cache-Control": "private, max-age=86400"}
 Suffix = Literal["csv", "xlsx"]
 Hand = Annotated[int | None, Query(ge=0, description="Of several leaves on it, the one to single out.")]
 
@@ -107,11 +108,11 @@ def manifest(request: Request, workbench: api.CurrentWorkbench, join: str) -> Re
     """A join as a IIIF Presentation 3 manifest."""
     answer = api.join(RequestContext(workbench, Selection(join=join)))
     document = iiif_manifest.manifest(workbench.run_index, answer, str(request.base_url).rstrip("/"))
-    return JSONResponse(document, media_type=f'application/ld+json;profile="{iiif_manifest.CONTEXT}"')
+    return JSONResponse(document, media_type=iiif_manifest.MEDIA_TYPE)
 
 
 def _jpeg(content: bytes) -> Response:
-    return Response(content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+    return Response(content, media_type="image/jpeg", headers=CACHED)
 
 
 def _sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:

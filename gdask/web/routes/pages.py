@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gdask.annotations.verdict_file import day
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
 from gdask.results.reliability import reliability_notes
@@ -14,7 +15,8 @@ from gdask.web import models, wording
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
 from gdask.web.security import MAX_UPLOAD_BYTES
-from gdask.web.selection import MAX_SHELFMARKS, Selection, link
+from gdask.web.selection import MAX_SHELFMARKS, Selection, link, table_url
+from gdask.web.views import light_table
 from gdask.wording import counted
 
 MAX_SEARCH = 4000
@@ -29,8 +31,9 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters |= {"percentage": wording.percentage, "day": wording.day, "counted": counted}
+templates.filters |= {"percentage": wording.percentage, "day": day, "counted": counted}
 templates.filters |= {"grouped": "{:,}".format, "effect": effect, "bars": bars, "notes": reliability_notes}
+templates.filters["table_url"] = table_url
 templates.tests["web_address"] = is_http
 templates.globals |= {
     "link": link,
@@ -78,12 +81,17 @@ def search(
 
 @router.get("/fragment")
 def fragment(request: Request, context: api.Context) -> Response:
-    return render(request, "fragment", answer=api.fragment(context), selection=context.selection)
+    return _answer_page(request, "fragment", context, api.fragment(context))
 
 
 @router.get("/join")
 def join(request: Request, context: api.Context) -> Response:
-    return render(request, "join", answer=api.join(context), selection=context.selection)
+    return _answer_page(request, "join", context, api.join(context))
+
+
+def _answer_page(request: Request, name: str, context: api.Context, answer: models.Answer) -> Response:
+    saved = light_table.holding(context.workbench, [(leaf.shelfmark, leaf.leaf) for leaf in answer.leaves])
+    return render(request, name, answer=answer, selection=context.selection, saved=saved)
 
 
 @router.get("/compare")
@@ -115,8 +123,12 @@ def scribe(request: Request, found: Annotated[models.Scribe, Depends(api.scribe)
 
 
 @router.get("/verdicts")
-def verdicts(request: Request, listed: Annotated[models.VerdictList, Depends(api.verdicts)]) -> Response:
-    return render(request, "verdicts", listed=listed)
+def verdicts(
+    request: Request,
+    workbench: api.CurrentWorkbench,
+    listed: Annotated[models.VerdictList, Depends(api.verdicts)],
+) -> Response:
+    return render(request, "verdicts", listed=listed, saved=light_table.standing(workbench))
 
 
 @router.get("/images")

@@ -12,6 +12,51 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function shape(tag, attributes = {}, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+/** Text that keeps its own direction within a sentence. */
+export const isolated = (text) => `\u2068${text}\u2069`;
+
+/** A key by its place, so that a Hebrew or Arabic layout has the same keys. */
+export function keyName({ key, code }) {
+  // These go by their labels, since German and French keyboards move some.
+  if (/^[a-z]$/i.test(key)) return key.toUpperCase();
+  if (/^([-+=?]|[A-Z][a-z].+)$/.test(key) && key !== "Dead") return key.replace("=", "+");
+  return code.replace(/^(Key|Digit|Numpad)/, "");
+}
+
+/** Shows a dialog until `send` takes its form's values. Gives what that returns, or nothing if it is cancelled. */
+export function submitted(dialog, send) {
+  const form = dialog.querySelector("form");
+  const fault = form.querySelector(".fault");
+  let result, isSending;
+  form.reset();
+  fault.textContent = "";
+  if (form.elements.name) form.elements.name.value = localStorage.getItem("name") ?? "";
+  form.onsubmit = async (event) => {
+    if (event.submitter?.value === "cancel") return;
+    event.preventDefault();
+    if (isSending) return;
+    isSending = true;
+    const values = Object.fromEntries(new FormData(form));
+    if (values.name) localStorage.setItem("name", values.name);
+    try {
+      result = await send(values);
+      dialog.close();
+    } catch (error) {
+      fault.textContent = error.message;
+    }
+    isSending = false;
+  };
+  dialog.showModal();
+  return new Promise((done) => dialog.addEventListener("close", () => done(result), { once: true }));
+}
+
 export function say(text, { fault = false, lasting = false } = {}) {
   const message = byId("message");
   message.textContent = text;

@@ -1,5 +1,5 @@
 // Stepping through pairs, judging them, and the keys for both.
-import { byId, change, complain, element, request, say } from "./common.js";
+import { byId, change, complain, element, isolated, keyName, request, say } from "./common.js";
 import { Viewer } from "./viewer.js";
 
 const SWITCHES = ["upright", "invert"];
@@ -80,8 +80,6 @@ function judge(verdict) {
   });
 }
 
-const isolated = (text) => `\u2068${text}\u2069`;
-
 async function undo() {
   const last = undoable().at(-1);
   if (!last) return say("There is nothing to undo.");
@@ -97,40 +95,38 @@ function adjustContrast(steps) {
   viewer.filter();
 }
 
-/** By the key's place on the keyboard, so that a Hebrew or Arabic layout has the same keys. */
-function actionFor({ code, key, shiftKey }) {
+function actionFor(event) {
+  const { shiftKey } = event;
   const focused = viewer.panes.filter((pane) => pane.stage === document.activeElement);
   const panes = focused.length ? focused : viewer.panes;
   const each = (act) => () => panes.forEach(act);
   const degrees = shiftKey ? 90 : 1;
-  const byLabel = {
+  return {
     ArrowLeft: () => step("previous"),
     ArrowRight: () => step("next"),
     "+": () => viewer.zoom(panes, 1.25),
-    "=": () => viewer.zoom(panes, 1.25),
     "-": () => viewer.zoom(panes, 0.8),
     "?": () => byId("keys").showModal(),
-    Escape: () => document.activeElement.blur(),
-  };
-  const byPlace = {
+    Escape: () => [viewer.measure(false), document.activeElement.blur()],
+    Enter: focused[0]?.ruler.isOn && (() => focused[0].ruler.mark()),
     ...Object.fromEntries(verdictButtons.map((button, n) => [n + 1, () => button.click()])),
     0: () => viewer.fit(panes),
     U: () => byId("undo")?.click(),
     N: () => byId("note")?.focus(),
     Y: () => byId("explain").click(),
     E: () => byId("upright").click(),
+    M: () => byId("measure").click(),
+    L: () => byId("to-table")?.click(),
     I: () => byId("invert").click(),
     C: () => adjustContrast(shiftKey ? -2 : 2),
     T: () => viewer.turn(panes),
-    W: each((pane) => pane.pan(0, PAN_PIXELS)),
-    A: each((pane) => pane.pan(PAN_PIXELS, 0)),
-    S: each((pane) => pane.pan(0, -PAN_PIXELS)),
-    D: each((pane) => pane.pan(-PAN_PIXELS, 0)),
+    W: each((pane) => pane.viewport.pan(0, PAN_PIXELS)),
+    A: each((pane) => pane.viewport.pan(PAN_PIXELS, 0)),
+    S: each((pane) => pane.viewport.pan(0, -PAN_PIXELS)),
+    D: each((pane) => pane.viewport.pan(-PAN_PIXELS, 0)),
     BracketLeft: each((pane) => pane.rotate(-degrees)),
     BracketRight: each((pane) => pane.rotate(degrees)),
-  };
-  // A Latin letter goes by its label, since German and French keyboards move some.
-  return byLabel[key] ?? byPlace[/^[a-z]$/i.test(key) ? key.toUpperCase() : code.replace(/^(Key|Digit|Numpad)/, "")];
+  }[keyName(event)];
 }
 
 document.addEventListener("keydown", (event) => {
@@ -163,6 +159,7 @@ byId("name")?.addEventListener("input", ({ target }) => localStorage.setItem("na
 byId("upright").addEventListener("change", () => viewer.fit());
 for (const id of ["invert", "contrast"]) byId(id).addEventListener("input", () => viewer.filter());
 for (const id of SWITCHES) byId(id).addEventListener("change", remember);
+byId("measure").addEventListener("click", () => viewer.measure(!viewer.measures));
 byId("explain").addEventListener("click", () => {
   viewer.explain(!viewer.explains);
   remember();

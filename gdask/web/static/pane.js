@@ -1,5 +1,7 @@
 // One leaf's pictures: which side shows, and how it is moved, scaled and turned.
-import { element } from "./common.js";
+import { complain, element, say } from "./common.js";
+import { askForScale, Ruler } from "./ruler.js";
+import { cover, Viewport } from "./viewport.js";
 
 const FILL = 0.96; // of the stage, by a fragment that is fitted to it
 const LEAST_ZOOM = 0.1; // times the fitted scale
@@ -18,6 +20,8 @@ export class Pane {
     this.views = [...root.querySelectorAll(".view")];
     this.layouts = this.views.map((view) => JSON.parse(view.dataset.layout));
     this.views.forEach((view, side) => this.layouts[side] && place(view, this.layouts[side]));
+    this.viewport = new Viewport(this.stage, (byGesture) => this.draw(byGesture), { twists: true });
+    this.ruler = new Ruler(this.viewport, () => this.layout?.pixels_per_mm, () => this.setScale().catch(complain));
     this.listen();
     this.show(this.views.findIndex((view) => "written" in view.dataset));
   }
@@ -38,6 +42,8 @@ export class Pane {
     this.root.querySelector(".side-label").textContent = this.views[side].dataset.label;
     clearTimeout(this.waiting);
     this.waiting = setTimeout(() => this.loadOriginal(), ORIGINAL_DELAY_MILLISECONDS);
+    this.ruler.clear();
+    this.ruler.bar.hidden = !this.layout;
     this.fit();
   }
 
@@ -64,64 +70,44 @@ export class Pane {
   close() {
     clearTimeout(this.waiting);
     this.resizes.disconnect();
+    this.viewport.close();
     for (const image of this.root.querySelectorAll(".original")) image.removeAttribute("src");
   }
 
   fit() {
     if (!this.layout) return;
     const [left, top, right, bottom] = this.layout.box;
-    this.centre = { x: (left + right) / 2, y: (top + bottom) / 2 };
-    this.angle = (this.viewer.upright && this.layout.angle) || 0;
-    this.scale = this.fittedScale();
+    const angle = (this.viewer.upright && this.layout.angle) || 0;
+    const scale = this.fittedScale(angle);
+    this.viewport.limit(LEAST_ZOOM * scale, Math.max(MOST_SCALE, scale));
+    this.viewport.look({ centre: { x: (left + right) / 2, y: (top + bottom) / 2 }, angle, scale });
     this.moved = false;
-    this.draw();
   }
 
-  fittedScale() {
+  fittedScale(angle = this.viewport.angle) {
     const [left, top, right, bottom] = this.layout.box;
     // The box already leaves room for a slight tilt, so only the nearest quarter turn counts.
     const sides = [right - left, bottom - top];
-    const [width, height] = Math.round(this.angle / 90) % 2 ? sides.reverse() : sides;
-    return FILL * Math.min(this.stage.clientWidth / width, this.stage.clientHeight / height);
+    const [width, height] = Math.round(angle / 90) % 2 ? sides.reverse() : sides;
+    return FILL * Math.min(this.viewport.width / width, this.viewport.height / height);
   }
 
   /** Shows the writing with its lines this many screen pixels apart. */
   setPitch(pixels) {
-    if (!this.pitch) return;
-    this.scale = pixels / this.pitch;
-    this.draw();
-  }
-
-  /** About a point that is measured from the middle of the stage. */
-  zoom(factor, about = { x: 0, y: 0 }) {
-    if (!this.layout) return;
-    const least = Math.min(LEAST_ZOOM * this.fittedScale(), this.scale);
-    this.pan(-about.x, -about.y);
-    this.scale = Math.min(Math.max(this.scale * factor, least), Math.max(MOST_SCALE, this.scale));
-    this.pan(about.x, about.y);
-    this.viewer.zoomed(this);
-  }
-
-  pan(x, y) {
-    if (!this.layout) return;
-    const shift = new DOMMatrix().rotate(-this.angle).scale(1 / this.scale).transformPoint({ x, y });
-    this.centre = { x: this.centre.x - shift.x, y: this.centre.y - shift.y };
-    this.moved = true;
-    this.draw();
+    // Setting the scale that it has would cut short a zoom that is under way.
+    if (this.pitch && this.viewport.scale * this.pitch !== pixels) this.viewport.look({ scale: pixels / this.pitch });
   }
 
   rotate(degrees) {
-    if (!this.layout) return;
-    const angle = this.angle + degrees;
-    this.angle = Math.abs(angle) <= 180 ? angle : angle - 360 * Math.round(angle / 360);
+    this.viewport.look({ angle: this.viewport.angle + degrees });
     this.moved = true;
-    this.draw();
   }
 
   look(spot, pitch) {
     this.show(spot.side);
     if (!this.layout) return;
-    Object.assign(this, { centre: spot, angle: this.layout.angle, moved: true });
+    this.viewport.look({ centre: spot, angle: this.layout.angle });
+    this.moved = true;
     this.setPitch(pitch);
   }
 
@@ -136,56 +122,50 @@ export class Pane {
     this.views[spot.side].querySelector(".sheet").append(ring);
   }
 
-  draw() {
+  /** Turns the measuring line on or off. With `setsScale`, the next line sets this photograph's scale. */
+  measure(isOn, setsScale = false) {
+    this.setsScale = setsScale;
+    this.ruler.switch(isOn);
+  }
+
+  async setScale() {
+    const { layout } = this;
+    if (!this.setsScale) return;
+    const scale = await askForScale(this.views[this.side].dataset.image, this.ruler.span * layout.reduction);
+    this.measure(this.viewer.measures);
+    if (!scale) return;
+    layout.pixels_per_mm = scale / layout.reduction;
+    this.ruler.draw();
+    say("The scale is set.");
+  }
+
+  draw(byGesture) {
+    if (!this.layout) return;
+    const { matrix, scale, angle } = this.viewport;
     const { style } = this.views[this.side].querySelector(".sheet");
-    style.transform = new DOMMatrix()
-      .translate(this.stage.clientWidth / 2, this.stage.clientHeight / 2)
-      .rotate(this.angle)
-      .scale(this.scale)
-      .translate(-this.centre.x, -this.centre.y);
-    style.setProperty("--scale", this.scale);
-    this.slider.value = this.angle;
-    this.root.querySelector(".degrees").textContent = `${Number(this.angle.toFixed(1))}°`;
+    style.transform = matrix;
+    style.setProperty("--scale", scale);
+    this.slider.value = angle;
+    this.root.querySelector(".degrees").textContent = `${Number(angle.toFixed(1))}°`;
+    if (!byGesture) return;
+    this.moved = true;
+    this.viewer.zoomed(this);
   }
 
   listen() {
-    const { root, stage } = this;
-    const fingers = new Map();
-    const at = (event) => {
-      const { left, top, width, height } = stage.getBoundingClientRect();
-      return { x: event.clientX - left - width / 2, y: event.clientY - top - height / 2 };
-    };
-    stage.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      // A wheel may count in lines, and a pinch on a touchpad comes as small steps with Ctrl.
-      const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
-      this.zoom(Math.exp(-pixels / 500), at(event));
-    });
-    stage.addEventListener("pointerdown", (event) => {
-      if (event.button || event.target.closest("a")) return;
-      stage.setPointerCapture(event.pointerId);
-      fingers.set(event.pointerId, at(event));
-    });
-    stage.addEventListener("pointermove", (event) => {
-      const [from, to] = [fingers.get(event.pointerId), at(event)];
-      if (!from) return;
-      const other = [...fingers.values()].find((finger) => finger !== from);
-      const reach = (point) => Math.max(Math.hypot(point.x - other.x, point.y - other.y), 1);
-      if (other) this.zoom(reach(to) / reach(from), other);
-      else this.pan(to.x - from.x, to.y - from.y);
-      fingers.set(event.pointerId, to);
-    });
-    for (const name of ["pointerup", "pointercancel"]) {
-      stage.addEventListener(name, (event) => fingers.delete(event.pointerId));
-    }
-    this.slider.addEventListener("input", () => this.rotate(this.slider.valueAsNumber - this.angle));
-    root.addEventListener("click", ({ target: { dataset } }) => {
-      if (dataset.zoom) this.zoom(Number(dataset.zoom));
+    this.slider.addEventListener("input", () => this.rotate(this.slider.valueAsNumber - this.viewport.angle));
+    this.root.addEventListener("click", ({ target: { dataset } }) => {
+      if (dataset.zoom) this.viewport.zoom(Number(dataset.zoom));
       if ("turn" in dataset) this.viewer.turn([this]);
       if ("fit" in dataset) this.viewer.fit([this]);
+      if ("setScale" in dataset && this.layout) {
+        this.measure(true, true);
+        this.stage.focus();
+        say("Mark two points on the ruler in the photograph. Zoom out if it is not in view.");
+      }
     });
     this.resizes = new ResizeObserver(() => this.viewer.resized());
-    this.resizes.observe(stage);
+    this.resizes.observe(this.stage);
   }
 }
 
@@ -193,9 +173,6 @@ const diagonal = ([left, top, right, bottom]) => Math.hypot(right - left, bottom
 
 /** The sheet's coordinates are the original's pixels, and the preview covers a part of it. */
 function place(view, { box, size }) {
-  for (const [kind, [left, top, right, bottom]] of [["preview", box], ["original", [0, 0, ...size]]]) {
-    const lengths = { left, top, width: right - left, height: bottom - top };
-    const { style } = view.querySelector(`.${kind}`);
-    for (const [name, length] of Object.entries(lengths)) style[name] = `${length}px`;
-  }
+  cover(view.querySelector(".preview"), box);
+  cover(view.querySelector(".original"), [0, 0, ...size]);
 }

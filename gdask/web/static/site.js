@@ -106,11 +106,18 @@ async function withdraw(button) {
   location.reload();
 }
 
+async function withdrawArrangement(button) {
+  if (!confirm("Withdraw this arrangement, and any verdicts that it gave?")) return;
+  await change("DELETE", `/api/arrangements/${button.dataset.withdrawArrangement}`);
+  location.reload();
+}
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.copy) copy(button).catch(complain);
   if (button?.dataset.opens) byId(button.dataset.opens).showModal();
   if (button?.dataset.withdraw) withdraw(button).catch(complain);
+  if (button?.dataset.withdrawArrangement) withdrawArrangement(button).catch(complain);
 });
 
 document.addEventListener("keydown", (event) => {

@@ -19,6 +19,10 @@ export class Viewer {
     return byId("upright").checked;
   }
 
+  get measures() {
+    return byId("measure").ariaPressed === "true";
+  }
+
   get explains() {
     return !byId("why").hidden;
   }
@@ -31,6 +35,7 @@ export class Viewer {
       this.panes[n]?.close();
       return new Pane(root, this);
     });
+    this.measure(this.measures);
     this.equalise(!kept);
     this.explain();
   }
@@ -46,12 +51,12 @@ export class Viewer {
   }
 
   zoomed(pane) {
-    this.pitch = pane.scale * pane.pitch;
+    this.pitch = pane.viewport.scale * pane.pitch;
     this.equalise(false);
   }
 
   zoom(panes, factor) {
-    for (const pane of this.upright ? panes.filter((each) => each.layout).slice(0, 1) : panes) pane.zoom(factor);
+    for (const pane of this.upright ? panes.filter((each) => each.layout).slice(0, 1) : panes) pane.viewport.zoom(factor);
   }
 
   turn(panes) {
@@ -66,8 +71,16 @@ export class Viewer {
   }
 
   resized() {
-    for (const pane of this.panes) pane.moved ? pane.pan(0, 0) : pane.fit();
+    for (const pane of this.panes) {
+      pane.viewport.measure();
+      pane.moved ? pane.viewport.notify(false) : pane.fit();
+    }
     this.equalise(!this.panes.some((pane) => pane.moved));
+  }
+
+  measure(isOn) {
+    byId("measure").ariaPressed = String(isOn);
+    for (const pane of this.panes) pane.measure(isOn);
   }
 
   filter() {

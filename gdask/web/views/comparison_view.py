@@ -5,7 +5,7 @@ import numpy as np
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.results.evidence import Observation, stored_weighings
-from gdask.web.models import Comparison, Evidence, Explanation, Spot
+from gdask.web.models import Comparison, Evidence, Explanation, Layout, Spot
 from gdask.web.request_context import RequestContext
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError
@@ -49,8 +49,8 @@ def comparison(context: RequestContext) -> Comparison:
 
     return Comparison(
         pair=context.pair_models(pair)[0],
-        layouts_a=[view.layout() if view else None for view in _photo_views(context, a)],
-        layouts_b=[view.layout() if view else None for view in _photo_views(context, b)],
+        layouts_a=_layouts(context, a),
+        layouts_b=_layouts(context, b),
         position=None if unlisted else len(before) + 1,
         total=len(before) + len(after) + (not unlisted),
         previous=url(before[-1:]),
@@ -60,6 +60,16 @@ def comparison(context: RequestContext) -> Comparison:
             for each in _observations(context, int(a), int(b), pair.scored["score"][0])
         ],
     )
+
+
+def _layouts(context: RequestContext, leaf: int) -> list[Layout | None]:
+    views = _photo_views(context, leaf)
+    scales = (
+        [None] * len(views)
+        if leaf == NONE
+        else context.workbench.tables.scales_of(context.run_index.records_of(leaf))
+    )
+    return [view.layout(scale) if view else None for view, scale in zip(views, scales, strict=True)]
 
 
 def _observations(context: RequestContext, a: int, b: int, score: float) -> list[Observation]:

@@ -1,21 +1,23 @@
 """Writes a join as a IIIF Presentation 3 manifest, with a canvas for each photograph."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from string import punctuation
 from typing import Any
 from urllib.parse import quote
 
+from gdask.annotations.verdict_file import day
 from gdask.catalogue.iiif.image_service import described, is_service
 from gdask.catalogue.images_table import ImageRecord
+from gdask.light_table.pieces import Face
 from gdask.web.models import JoinAnswer, Leaf, Side
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import link
 from gdask.web.views.photo_view import preview_of
-from gdask.web.wording import day
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
+MEDIA_TYPE = f'application/ld+json;profile="{CONTEXT}"'
 # `rights` takes only these, and in their http form. Any other statement goes into the credit.
 _LICENCE = re.compile(
     r"https?://(creativecommons\.org/(?:licenses|publicdomain)|rightsstatements\.org/vocab)(/\S+)"
@@ -40,14 +42,14 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
         "@context": CONTEXT,
         "id": f"{base}/manifest.json",
         "type": "Manifest",
-        "label": _text(join.title),
-        "summary": _prose(join.citation),
+        "label": text(join.title),
+        "summary": prose(join.citation),
         "metadata": [
-            _entry("Standing", join.standing),
-            _entry("Run", f"{join.run.id} of {day(join.run.date)}"),
+            entry("Standing", join.standing),
+            entry("Run", f"{join.run.id} of {day(join.run.date)}"),
         ],
-        "homepage": [_page(site + link("/join", join=join.id), "This join in the workbench")],
-        **_credits(sides),
+        "homepage": [page_link(site + link("/join", join=join.id), "This join in the workbench")],
+        **credits_of(sides),
         "items": canvases,
     }
 
@@ -73,19 +75,20 @@ def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, na
     return {
         "id": name,
         "type": "Canvas",
-        "label": _text(f"{leaf.title} {record.side}".strip()),
+        "label": text(f"{leaf.title} {record.side}".strip()),
         **size,
-        "metadata": [_entry(column, text) for column, text in catalogue.items() if text],
-        **({"homepage": [_page(side.link, "At the library")]} if side.link else {}),
-        **_credits([side]),
+        "metadata": [entry(column, value) for column, value in catalogue.items() if value],
+        **({"homepage": [page_link(side.link, "At the library")]} if side.link else {}),
+        **credits_of([side]),
         "items": [{"id": f"{name}/page", "type": "AnnotationPage", "items": paintings}],
     }
 
 
-def _credits(sides: list[Side]) -> Node:
+def credits_of(sides: Sequence[Side | Face]) -> Node:
+    """The credits and rights of these photographs."""
     node: Node = {}
-    if credits := _distinct(text for side in sides for text in (side.credit, side.rights)):
-        node["requiredStatement"] = _entry("Credit", *credits)
+    if credits := _distinct(each for side in sides for each in (side.credit, side.rights)):
+        node["requiredStatement"] = entry("Credit", *credits)
     if len({side.rights for side in sides}) == 1 and (licence := _LICENCE.fullmatch(sides[0].rights)):
         node["rights"] = _uri(f"http://{licence[1]}{licence[2]}")
     return node
@@ -95,22 +98,25 @@ def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
-def _page(url: str, label: str) -> Node:
-    return {"id": _uri(url), "type": "Text", "label": _text(label)}
+def page_link(url: str, label: str) -> Node:
+    """A link to a web page."""
+    return {"id": _uri(url), "type": "Text", "label": text(label)}
 
 
 def _uri(url: str) -> str:
     return quote(url[:5].lower() + url[5:], safe=_URI_SAFE)
 
 
-def _entry(label: str, *values: str) -> Node:
-    return {"label": _text(label), "value": _prose(*values)}
+def entry(label: str, *values: str) -> Node:
+    """A line of metadata."""
+    return {"label": text(label), "value": prose(*values)}
 
 
-def _text(*values: str) -> Node:
+def text(*values: str) -> Node:
+    """A language map of plain text."""
     return {"none": list(values)}
 
 
-def _prose(*values: str) -> Node:
+def prose(*values: str) -> Node:
     """A language map whose markup is escaped, since viewers take a summary or a value with tags for HTML."""
-    return _text(*(f"<span>{escape(value)}</span>" if "<" in value else value for value in values))
+    return text(*(f"<span>{escape(value)}</span>" if "<" in value else value for value in values))

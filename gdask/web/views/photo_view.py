@@ -11,12 +11,12 @@ import numpy as np
 from PIL import Image
 
 from gdask.catalogue.images_table import ImageRecord
-from gdask.catalogue.photographs import read_photograph
 from gdask.errors import UnreadableImageError
 from gdask.handwriting.way_up import upright
 from gdask.imaging.prepared import Writing
 from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
+from gdask.light_table.originals import read_original
 from gdask.matching.ranking import NONE
 from gdask.store.prepared import PreparedSegment, Preview, open_prepared
 from gdask.web.models import Layout, Spot
@@ -25,9 +25,6 @@ from gdask.web.views.explanation import Mark, extent
 
 QUALITY = 90
 KEPT_ORIGINALS = 16
-# Reduced to a square of this side, a photograph and its preview differ by at most this many grey levels.
-THUMBNAIL_SIDE, MOST_DIFFERENCE = 24, 6
-CHANGED = "the photograph has changed since the run"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +37,8 @@ class PhotoView:
     # Gives a JPEG of the whole photograph, or raises UnreadableImageError. None where it may not be shown.
     original: Callable[[], bytes] | None
 
-    def layout(self) -> Layout:
-        """Where the main writing lies, and its size."""
+    def layout(self, pixels_per_mm: float | None = None) -> Layout:
+        """Where the main writing lies, and its size. The scale is in the library's own pixels."""
         main = self.writings[0] if self.writings else None
         return Layout(
             size=self.picture.size,
@@ -50,6 +47,8 @@ class PhotoView:
             line_pitch=round(main.line_pitch, 2) if main else None,
             lines=round(sum(writing.lines for writing in self.writings), 1),
             extent=extent(self.outlines, main) if main else None,
+            pixels_per_mm=pixels_per_mm and pixels_per_mm / self.picture.reduction,
+            reduction=self.picture.reduction,
         )
 
     def spots(self, marks: list[Mark]) -> list[Spot]:
@@ -136,18 +135,4 @@ def _original(url: str, access: Access, picture: Preview) -> bytes:
 
     The source's own bytes are never passed on, so its URL cannot be used to read another file.
     """
-    pixels = on_white(read_photograph(url, access).pixels)
-    if pixels.shape[1::-1] != picture.size:
-        raise UnreadableImageError(CHANGED)
-    # Not by its digest, which another version of a decoder would change.
-    left, top, right, bottom = picture.box
-    now, then = (
-        np.asarray(image.convert("L").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX), float)
-        for image in (
-            Image.fromarray(pixels[top:bottom, left:right]),
-            Image.open(io.BytesIO(picture.preview)),
-        )
-    )
-    if np.abs(now - then).mean() > MOST_DIFFERENCE:
-        raise UnreadableImageError(CHANGED)
-    return as_jpeg(pixels)
+    return as_jpeg(read_original(url, access, picture))

@@ -7,8 +7,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
+from gdask.results.fits import fits_among
 from gdask.results.scored import UNSCORED
-from gdask.web.models import Discoveries, Join, JoinAnswer, Joins, Overview
+from gdask.web.models import Discoveries, Join, JoinAnswer, Joins, Overview, Pair
 from gdask.web.request_context import RequestContext
 from gdask.web.run_index import RunIndex
 from gdask.web.scored_pairs import ScoredPairs
@@ -25,7 +26,23 @@ def join_answer(context: RequestContext) -> JoinAnswer:
     fields, standing = vars(answer(context)), standing_of(context.reader, np.array(context.query_leaves))
     fields["citation"] = citation(fields["title"], context.run_index.run, standing)
     links = context.pair_models(spanning_links(context))
-    return JoinAnswer(**fields, id=context.selection.join, standing=standing, links=links)
+    fits = _further_fits(context, links)
+    return JoinAnswer(**fields, id=context.selection.join, standing=standing, links=links, fits=fits)
+
+
+def _further_fits(context: RequestContext, links: list[Pair]) -> list[Pair]:
+    """The join's likely fits that are not among its links."""
+    run_index, linked = context.run_index, {frozenset(pair.names) for pair in links}
+    pairs = [
+        (run_index.number(fit.a), run_index.number(fit.b))
+        for fit in fits_among(context.reader, map(run_index.name, context.query_leaves))
+        if frozenset((fit.a, fit.b)) not in linked
+    ]
+    if not pairs:
+        return []
+    scored = np.array([context.stored_score(*pair) for pair in pairs])
+    first, second = np.transpose(pairs)
+    return context.pair_models(ScoredPairs(first, second, scored, np.zeros(len(pairs), int)))
 
 
 def spanning_links(context: RequestContext) -> ScoredPairs:

@@ -1,0 +1,35 @@
+"""Reads a photograph from its source again, and makes sure that it is the one which the run saw."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from gdask.catalogue.photographs import read_photograph
+from gdask.errors import UnreadableImageError
+from gdask.imaging.rasters import on_white
+from gdask.io.access import Access
+from gdask.store.prepared import Preview
+
+# Reduced to a square of this side, a photograph and its preview differ by at most this many grey levels.
+THUMBNAIL_SIDE, MOST_DIFFERENCE = 24, 6
+CHANGED = "the photograph has changed since the run"
+
+
+def read_original(url: str, access: Access, picture: Preview) -> np.ndarray:
+    """The RGB pixels of a whole photograph. Raises UnreadableImageError, also if it is not its preview's."""
+    pixels = on_white(read_photograph(url, access).pixels)
+    if pixels.shape[1::-1] != picture.size:
+        raise UnreadableImageError(CHANGED)
+    # Not by its digest, which another version of a decoder would change.
+    left, top, right, bottom = picture.box
+    now, then = (
+        np.asarray(image.convert("L").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX), float)
+        for image in (
+            Image.fromarray(pixels[top:bottom, left:right]),
+            Image.open(io.BytesIO(picture.preview)),
+        )
+    )
+    if np.abs(now - then).mean() > MOST_DIFFERENCE:
+        raise UnreadableImageError(CHANGED)
+    return pixels

@@ -15,8 +15,10 @@ from gdask.light_table.pieces import Face
 
 # A hole is cleared only on a backdrop this strongly coloured: black or white could be ink or paper.
 LEAST_CHROMA = 60
-# In a hole, each channel is this near the backdrop's, over a width of this share of the photograph.
-HOLE_TOLERANCE, HOLE_WIDTH = 24, 1 / 250
+# In OpenCV's units of two degrees: how far the piece's hue must lie from the backdrop's, and a hole's may.
+LEAST_HUE_APART, HUE_TOLERANCE = 25, 4
+# As a share of the backdrop's. Paint is paler than a studio's cloth.
+LEAST_SATURATION = 0.85
 
 
 class Source(NamedTuple):
@@ -63,14 +65,20 @@ def framed(face: Face, source: Source, angle: float, longest: int) -> np.ndarray
 
 
 def _opacity(pixels: np.ndarray, outlines: list[np.ndarray]) -> np.ndarray:
+    """255 on the piece, and 0 outside it and where a coloured backdrop shows through a hole."""
     # Filling covers the pixels on the outline too, and those are half backdrop.
     mask = cv2.erode(filled(outlines, pixels.shape), disc(3))
     step = max(max(mask.shape) // 200, 1)
-    outside = pixels[::step, ::step][mask[::step, ::step] == 0]
-    if len(outside) and np.ptp(backdrop := np.median(outside, axis=0)) >= LEAST_CHROMA:
-        surface = np.median(pixels[::step, ::step][mask[::step, ::step] > 0], axis=0)
-        if np.abs(surface - backdrop).max() > 3 * HOLE_TOLERANCE:
-            alike = cv2.inRange(pixels, backdrop - HOLE_TOLERANCE, backdrop + HOLE_TOLERANCE)
-            holes = cv2.morphologyEx(alike, cv2.MORPH_OPEN, disc(max(HOLE_WIDTH * max(mask.shape), 3)))
-            mask = cv2.subtract(mask, cv2.GaussianBlur(cv2.dilate(holes, disc(3)), (3, 3), 0))
-    return mask
+    samples, is_inside = pixels[::step, ::step], mask[::step, ::step] > 0
+    if is_inside.all() or not is_inside.any():
+        return mask
+    surface, backdrop = (np.median(samples[where], axis=0) for where in (is_inside, ~is_inside))
+    hues = cv2.cvtColor(np.array([[surface, backdrop]], np.uint8), cv2.COLOR_RGB2HSV)[0].astype(int)
+    (surface_hue, _, _), (hue, saturation, _) = hues
+    if np.ptp(backdrop) < LEAST_CHROMA or abs((surface_hue - hue + 90) % 180 - 90) < LEAST_HUE_APART:
+        return mask
+    # A hole lies in its edge's shadow, so brightness hardly counts.
+    low, high = (hue - HUE_TOLERANCE, saturation * LEAST_SATURATION, 40), (hue + HUE_TOLERANCE, 255, 255)
+    alike = cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), np.array(low, float), np.array(high, float))
+    holes = cv2.dilate(cv2.morphologyEx(alike, cv2.MORPH_OPEN, disc(3)), disc(5))
+    return cv2.subtract(mask, cv2.GaussianBlur(holes, (3, 3), 0))

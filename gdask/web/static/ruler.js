@@ -5,7 +5,7 @@ const LEAST_DRAG = 5; // screen pixels
 const MOST_BAR = 200; // screen pixels
 const BLOCKS_MM = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 
-const spelled = (mm) => (mm < 10 ? `${Number(mm.toFixed(1))} mm` : `${Number((mm / 10).toFixed(2))} cm`);
+const spelled = (mm) => (mm < 20 && mm !== 10 ? `${Number(mm.toFixed(1))} mm` : `${Number((mm / 10).toFixed(1))} cm`);
 
 export class Ruler {
   ends = [];

@@ -90,7 +90,8 @@ export class TableView {
   }
 
   add(piece) {
-    const plain = shape("svg", { class: "plain", "aria-hidden": true }, shape("path", { d: pathOf(piece.front.outlines), "data-key": piece.key }));
+    const area = shape("path", { d: pathOf(piece.front.outlines), "data-key": piece.key }, shape("title", {}, piece.title));
+    const plain = shape("svg", { class: "plain", "aria-hidden": true }, area);
     const images = {};
     for (const side of ["front", "back"].filter((side) => piece[side]?.cutout)) {
       const { cutout, box, side: { label } } = piece[side];

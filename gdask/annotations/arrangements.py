@@ -30,7 +30,7 @@ class ArrangedPiece(NamedTuple):
     anchor: Anchor
     digest: str  # of the photograph to which the pose applies
     pose: list[float]  # "a b c d e f", from that photograph's full-size pixels to the table
-    outlines: list[list[tuple[float, float]]]  # on the table
+    outlines: list[list[list[float]]]  # of (x, y) on the table
 
 
 PIECES_JSON = TypeAdapter(list[ArrangedPiece])

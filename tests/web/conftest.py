@@ -1,6 +1,11 @@
+import importlib
+import json
 import os
 import shutil
+import sys
 import threading
+from pathlib import Path
+from types import ModuleType
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -12,6 +17,7 @@ from tests.web.library import Site, lay_out, serving
 
 DESKTOP, TABLET = {"width": 1366, "height": 768}, {"width": 768, "height": 1024}
 PATIENCE = 60_000  # milliseconds
+MODELS = Path(__file__).parents[2] / ".venv" / "iiif" / "iiif_prezi3"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -63,7 +69,8 @@ def page(browser, address, monkeypatch):
     monkeypatch.setattr(review_queues, "PAIRS_A_PAGE", 4)
     monkeypatch.setattr(review_queues, "JOINS_A_PAGE", 2)
     permissions = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(base_url=address, viewport=DESKTOP, permissions=permissions) as context:
+    options = {"viewport": DESKTOP, "permissions": permissions, "has_touch": True}
+    with browser.new_context(base_url=address, **options) as context:
         context.set_default_timeout(PATIENCE)
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
@@ -73,3 +80,14 @@ def page(browser, address, monkeypatch):
         )
         yield page
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def validate():
+    """By the models that IIIF generates from its schema, without the helpers that fill in what is missing."""
+    if not MODELS.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs iiif-prezi3 (`make browser`)")
+    sys.modules["iiif_models"] = package = ModuleType("iiif_models")
+    package.__path__ = [str(MODELS)]
+    manifest = importlib.import_module("iiif_models.skeleton").Manifest
+    return lambda document: json.loads(manifest(**document).json())

@@ -20,6 +20,7 @@ from tests.catalogue.web import manifest
 MARKUP = '<b id="made">x</b> & "y" #1/2?'
 HEBREW, ARABIC = "כתב יד 12", "مخطوط ٣"
 HEBREW_NOTE, ARABIC_NOTE = "פירוש לספר ויקרא, פרק 19.", "تفسير سفر اللاويين (قطعة)."
+BLANK = "Scrap 1"
 FORMULA = "=1+1"
 CREDIT, LICENCE = "Photograph © The Open Library", "https://creativecommons.org/licenses/by/4.0/"
 REMOTE_CREDIT = "Lent by a library on the web"
@@ -75,7 +76,11 @@ def lay_out(demo, folder, web):
     credit = {"label": {"en": ["Credit"]}, "value": {"en": [REMOTE_CREDIT]}}
     listed = web.put("/manifest.json", manifest(3, "Stray 1", services, requiredStatement=credit))
     broken = pd.DataFrame([{"image": "images/broken.jpg", "shelfmark": "Broken 1", "side": "recto"}])
-    pd.concat([catalogue[~reserved & ~remote], broken]).to_csv(folder / "open.csv", index=False)
+    scrap = Image.new("RGB", (400, 400), (20, 60, 160))
+    scrap.paste((205, 185, 150), (80, 60, 300, 340))
+    scrap.save(folder / "images" / "scrap.png")
+    blank = pd.DataFrame([{"image": "images/scrap.png", "shelfmark": BLANK, "side": "recto"}])
+    pd.concat([catalogue[~reserved & ~remote], broken, blank]).to_csv(folder / "open.csv", index=False)
     catalogue[reserved].to_csv(folder / "reserved.csv", index=False)
     (folder / "sources.toml").write_text(
         f'[[source]]\npath = "open.csv"\ncredit = "{CREDIT}"\nrights = "{LICENCE}"\n'

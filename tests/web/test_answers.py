@@ -187,11 +187,11 @@ def test_the_overview_counts_and_gives_the_reason_for_each_failure(site, library
     overview, written = site.data("overview"), library.images["written"].sum()
     assert overview["images"] == {
         "ok": written,
-        "blank": len(library.images) - written,
+        "blank": len(library.images) - written + 1,
         "skipped": 0,
         "failed": 1,
     }
-    assert (overview["shelfmarks"], overview["leaves"], overview["proposed_joins"]) == (22, 22, 5)
+    assert (overview["shelfmarks"], overview["leaves"], overview["proposed_joins"]) == (23, 22, 5)
     assert "Broken 1 images/broken.jpg not a readable JPEG" in text_of(site.get("/"))
 
 

@@ -1,5 +1,4 @@
 import base64
-import math
 
 import pandas as pd
 import pytest
@@ -8,6 +7,7 @@ from playwright.sync_api import expect
 
 from gdask.web.selection import link
 from tests.catalogue.web import Reply
+from tests.web.browsing import pose, press, tab_to, title_in
 from tests.web.conftest import TABLET
 from tests.web.library import (
     ARABIC,
@@ -20,35 +20,6 @@ from tests.web.library import (
     Site,
     serving,
 )
-
-
-def press(page, *keys):
-    """Each key when the comparison is ready for it."""
-    for key in keys:
-        expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-        page.keyboard.press(key)
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-
-
-def tab_to(page, target):
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if target.evaluate("target => target === document.activeElement"):
-            return
-    pytest.fail(f"The keyboard does not reach {target}.")
-
-
-def title_in(page, pane):
-    return page.locator(f"#pane-{pane} h2 bdi")
-
-
-def pose(page, pane):
-    """The angle, scale and shift with which the browser draws a pane's photograph."""
-    sheet = page.locator(f"#pane-{pane} .view:not([hidden]) .sheet")
-    a, b, _, _, x, y = sheet.evaluate(
-        "s => getComputedStyle(s).transform.slice(7, -1).split(',').map(Number)"
-    )
-    return math.degrees(math.atan2(b, a)), math.hypot(a, b), x, y
 
 
 def test_from_search_to_verdict_to_export_by_keyboard_alone(page):

@@ -1,10 +1,5 @@
-import importlib
 import io
 import json
-import os
-import sys
-from pathlib import Path
-from types import ModuleType
 
 import pandas as pd
 import pytest
@@ -14,19 +9,6 @@ from pydantic import ValidationError
 from gdask.catalogue.settings import CollectionSettings
 from gdask.catalogue.sources.reader import read_source
 from tests.web.library import CREDIT, FORMULA, HEBREW, HEBREW_NOTE, LETTERS, LICENCE, MARKUP, RESERVED_LINK
-
-MODELS = Path(__file__).parents[2] / ".venv" / "iiif" / "iiif_prezi3"
-
-
-@pytest.fixture(scope="module")
-def validate():
-    """By the models that IIIF generates from its schema, without the helpers that fill in what is missing."""
-    if not MODELS.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs iiif-prezi3 (`make browser`)")
-    sys.modules["iiif_models"] = package = ModuleType("iiif_models")
-    package.__path__ = [str(MODELS)]
-    manifest = importlib.import_module("iiif_models.skeleton").Manifest
-    return lambda document: json.loads(manifest(**document).json())
 
 
 def manifest_of(site, shelfmark):

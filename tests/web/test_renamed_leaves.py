@@ -32,6 +32,11 @@ RENAMINGS = {
         [("North MS 1", "canvas 1"), ("North MS 1", "canvas 2"), ("MS 2", "piece"), ("MS 2", "strip")],
     ),
 }
+ARRANGED = {
+    "shelfmark": ["MS 1", "MS 2"],
+    "leaf": ["canvas 1", "strip"],
+    "pose": ["0 1 5 -1 0 7", "2 0 900 0 2 0"],
+}
 
 
 class Collection:
@@ -74,6 +79,7 @@ def judged(demo_collection, client, tmp_path_factory):
     site = collection.site()
     for leaves in (("canvas 1", "piece"), ("canvas 2", "strip")):
         site.judge("MS 1", "MS 2", "same manuscript", leaves=leaves).raise_for_status()
+    site.post("/api/arrangements", json=ARRANGED | {"name": "A"}).raise_for_status()
     (collection.folder / "export.csv").write_bytes(site.get("/verdicts.csv").content)
     return collection
 
@@ -83,13 +89,23 @@ def collection(judged, tmp_path):
     return Collection(shutil.copytree(judged.folder, tmp_path / "copy"), judged.photographs, judged.client)
 
 
+def arranged(site):
+    """The saved arrangement's caption, and each piece's name and pose."""
+    table = site.data("table", arrangement=site.data("arrangements")[0]["id"])
+    poses = {
+        (each["shelfmark"], each["leaf"]): " ".join(map("{:g}".format, each["pose"]))
+        for each in table["pieces"]
+    }
+    return table["caption"], poses
+
+
 def pairs_listed(site, **asked):
     listed = reversed(site.data("verdicts", **asked)["verdicts"])
     return [{(each[f"shelfmark_{end}"], each[f"leaf_{end}"]) for end in "ab"} for each in listed]
 
 
 @pytest.mark.parametrize("renaming", RENAMINGS)
-def test_verdicts_and_remembered_joins_follow_their_leaves(collection, renaming):
+def test_verdicts_arrangements_and_remembered_joins_follow_their_leaves(collection, renaming):
     manifests, names = RENAMINGS[renaming]
     collection.run([A, B, C], joins=collection.folder / "export.csv")
     assert collection.known_pairs() == {(0, 2), (1, 3)}
@@ -101,6 +117,7 @@ def test_verdicts_and_remembered_joins_follow_their_leaves(collection, renaming)
     assert collection.known_pairs() == {(0, 2), (1, 3)}
     assert pairs_listed(site) == [{names[0], names[2]}, {names[1], names[3]}]
     assert site.data("verdicts")["unmatched"] == 0
+    assert arranged(site)[1] == dict(zip((names[0], names[3]), ARRANGED["pose"], strict=True))
     for other, expected in ((names[3], ["same manuscript"]), (names[2], [])):
         asked = dict(zip(("a", "a_leaf", "b", "b_leaf"), (*names[1], *other), strict=True))
         pair = site.data("comparison", shelfmark=names[1][0], **asked)["pair"]
@@ -137,6 +154,9 @@ def test_a_verdict_whose_leaf_is_gone_is_listed_and_binds_when_it_returns(collec
     site = collection.site()
     assert pairs_listed(site, unmatched=True) == [{("MS 1", "canvas 1"), ("MS 2", "piece")}]
     assert (site.data("verdicts")["unmatched"], site.data("overview")["judged_pairs"]) == (1, 1)
+    caption, poses = arranged(site)
+    assert list(poses) == [("MS 2", "strip")]
+    assert "No longer in the collection, and left out: MS 1, leaf canvas 1." in caption
     page = site.get("/verdicts").text
     assert "This run lacks a leaf of 1 verdict." in page and page.count("Leaf missing") == 1
     assert "MS 1,canvas 1,MS 2,piece,unmatched" in site.get("/verdicts.csv").text

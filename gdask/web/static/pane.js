@@ -43,7 +43,7 @@ export class Pane {
     clearTimeout(this.waiting);
     this.waiting = setTimeout(() => this.loadOriginal(), ORIGINAL_DELAY_MILLISECONDS);
     this.ruler.clear();
-    this.ruler.bar.hidden = !this.layout;
+    this.ruler.bar.hidden = this.root.querySelector("[data-set-scale]").disabled = !this.layout;
     this.fit();
   }
 
@@ -158,7 +158,7 @@ export class Pane {
       if (dataset.zoom) this.viewport.zoom(Number(dataset.zoom));
       if ("turn" in dataset) this.viewer.turn([this]);
       if ("fit" in dataset) this.viewer.fit([this]);
-      if ("setScale" in dataset && this.layout) {
+      if ("setScale" in dataset) {
         this.measure(true, true);
         this.stage.focus();
         say("Mark two points on the ruler in the photograph. Zoom out if it is not in view.");

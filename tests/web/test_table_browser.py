@@ -111,10 +111,12 @@ def test_turned_over_the_backs_lie_where_the_fronts_did(page, site):
 
 
 def test_a_scale_is_set_from_two_points_and_then_measures_on_the_table_and_in_the_comparison(page, site):
-    (piece,) = site.data("table", shelfmark="L 2")["pieces"]
+    scales = site.app.state.workbench.run_index.images.groupby("shelfmark")["pixels_per_mm"].max()
+    first, second, *_ = scales.index[scales.isna() & scales.index.str.match("L |T-S|ENA")]
+    (piece,) = site.data("table", shelfmark=first)["pieces"]
     image = piece["front"]["side"]["image"]
     site.put("/api/correction", json={"image": image, "name": "B", "angle": 12})
-    page.goto("/table?shelfmark=L 2")
+    page.goto(link("/table", shelfmark=first))
     press(page, "n")
     expect(page.locator("#table .scale-bar")).to_have_text("Scale unknown")
     page.get_by_role("button", name="Set its scale…").click()
@@ -132,7 +134,7 @@ def test_a_scale_is_set_from_two_points_and_then_measures_on_the_table_and_in_th
     corrected = site.data("correction", image=image)["correction"]["values"]
     assert corrected == {"angle": 12, "pixels_per_mm": pytest.approx(pixels / 40, rel=0.01)}
 
-    per_cm = 10 * corrected["pixels_per_mm"] * size_of(drawn(page, "L 2"))
+    per_cm = 10 * corrected["pixels_per_mm"] * size_of(drawn(page, first))
     centimetres = float(page.locator("#table .scale-bar").inner_text().removesuffix(" cm"))
     assert page.locator("#table .blocks").bounding_box()["width"] == pytest.approx(
         centimetres * per_cm, abs=1
@@ -140,7 +142,7 @@ def test_a_scale_is_set_from_two_points_and_then_measures_on_the_table_and_in_th
     press(page, "m", "Enter", "d", "d", "d", "Enter")
     expect(page.locator("#table .length")).to_have_text(f"{round(180 / per_cm, 1):g} cm")
 
-    page.goto("/compare?a=L 2&a_leaf=1&b=L 3&b_leaf=1")
+    page.goto(link("/compare", a=first, b=second))
     press(page, "m")
     drag(page, (300, 400), (300 + 300 * pose(page, "a")[1], 400))
     expect(page.locator("#pane-a .length")).to_have_text(f"{round(30 / corrected['pixels_per_mm'], 1):g} cm")
@@ -150,7 +152,7 @@ def test_a_scale_is_set_from_two_points_and_then_measures_on_the_table_and_in_th
     page.get_by_label("millimetres").fill("50")
     page.keyboard.press("Enter")
     expect(page.locator("#pane-b .scale-bar")).to_contain_text("cm")
-    assert site.data("table", shelfmark="L 3")["pieces"][0]["pixels_per_mm"] == pytest.approx(6, rel=0.01)
+    assert site.data("table", shelfmark=second)["pieces"][0]["pixels_per_mm"] == pytest.approx(6, rel=0.01)
 
 
 def test_on_a_tablet_a_piece_is_added_and_a_fit_is_recorded_reopened_and_exported(page, site):

@@ -19,8 +19,8 @@ TABLE = """arrangements (
 RETRACTED = f"""SELECT arrangement FROM physical_joins JOIN verdicts AS given USING (id)
     WHERE withdrawn IS NOT NULL OR 'same manuscript' != (
         SELECT verdict FROM verdicts
-        WHERE ({PAIR}, name) = (given.shelfmark_a, given.leaf_a, given.shelfmark_b, given.leaf_b, given.name)
-        AND withdrawn IS NULL ORDER BY id DESC LIMIT 1
+        WHERE ({PAIR}) = (given.shelfmark_a, given.leaf_a, given.shelfmark_b, given.leaf_b)
+        AND person(name) = person(given.name) AND withdrawn IS NULL ORDER BY id DESC LIMIT 1
     )"""
 
 
@@ -62,7 +62,7 @@ def save_arrangement(
     return key
 
 
-def withdraw_arrangement(file: VerdictFile, key: str) -> None:
+def withdraw_arrangement(file: VerdictFile, key: str, by: str = "") -> None:
     """Mark an arrangement as withdrawn, with the verdicts that it gave. Its address still opens."""
     with file.connected() as database:
         database.execute(
@@ -72,7 +72,7 @@ def withdraw_arrangement(file: VerdictFile, key: str) -> None:
             database, "physical_joins", "SELECT id FROM physical_joins WHERE arrangement = ?", key
         )
     for row in given:
-        file.withdraw(row["id"])
+        file.withdraw(row["id"], by)
 
 
 def arrangements(file: VerdictFile) -> list[Arrangement]:

@@ -7,7 +7,7 @@ from functools import cache
 from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.relations import Anchor, LeafName, PairName, leaf_title
 from gdask.annotations.verdict_file import StoredVerdict, VerdictFile
-from gdask.annotations.verdicts import Verdict
+from gdask.annotations.verdicts import Verdict, person
 from gdask.wording import counted, some
 
 
@@ -51,6 +51,11 @@ class CurrentVerdicts:
         """The verdicts on two leaves, in either order, oldest first."""
         return self._in_force((min(a, b), max(a, b)))
 
+    def replaced_by(self, verdict: Verdict) -> list[Verdict]:
+        """The same person's earlier verdicts on the pair, which would stand again without this one."""
+        others = self._by_pair.get(self._keys.get(verdict.id), {}).values()
+        return [each for each in others if each.id < verdict.id and person(each.name) == person(verdict.name)]
+
     def all(self) -> list[Verdict]:
         """All verdicts in force, the unmatched too, oldest first."""
         return sorted((each for key in self._by_pair for each in self._in_force(key)), key=lambda v: v.id)
@@ -60,7 +65,7 @@ class CurrentVerdicts:
         return self._renamed(stored.verdict, self._anchors(stored))
 
     def _in_force(self, key: Hashable) -> list[Verdict]:
-        last = {verdict.name: verdict for _, verdict in sorted(self._by_pair.get(key, {}).items())}
+        last = {person(verdict.name): verdict for _, verdict in sorted(self._by_pair.get(key, {}).items())}
         return sorted(last.values(), key=lambda verdict: verdict.id)
 
     def _anchors(self, stored: StoredVerdict) -> tuple[Anchor, Anchor] | None:

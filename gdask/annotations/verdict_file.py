@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gdask.annotations.leaf_identity import ANCHOR_JSON
 from gdask.annotations.relations import Anchor
-from gdask.annotations.verdicts import Judgement, Verdict
+from gdask.annotations.verdicts import Judgement, Verdict, person
 from gdask.errors import GdaskError, InputError
 
 FORMAT = 1
@@ -38,6 +38,8 @@ ANCHORS = """anchors (
 )"""
 # Likewise: the verdicts that "They fit" gave on the light table.
 PHYSICAL_JOINS = "physical_joins (id INTEGER PRIMARY KEY REFERENCES verdicts, arrangement TEXT NOT NULL)"
+# Likewise: who withdrew a verdict, where they said.
+WITHDRAWALS = "withdrawals (id INTEGER PRIMARY KEY REFERENCES verdicts, withdrawn_by TEXT NOT NULL)"
 
 
 def default_path(store: str) -> Path:
@@ -62,6 +64,7 @@ class VerdictFile:
 
     def __init__(self, path: Path, writable: bool) -> None:
         self.path, self._writable = path.expanduser().absolute(), writable
+        self._mode = "rwc" if writable else "ro"
         try:
             with self.connected() as database:
                 if writable:
@@ -73,6 +76,8 @@ class VerdictFile:
                     database.execute(f"CREATE TABLE IF NOT EXISTS {ANCHORS}")
         except GdaskError as error:
             raise InputError(f"{error} Name another file with --verdicts.") from error
+        # If the file is moved away from now on, no empty one takes its place.
+        self._mode = self._mode.removesuffix("c")
 
     def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor], arrangement: str = "") -> Verdict:
         """Record a verdict, with the anchors of its two leaves and any arrangement in which they fit."""
@@ -95,15 +100,36 @@ class VerdictFile:
             with self.connected() as database:
                 _insert_anchors(database, anchors)
 
-    def withdraw(self, number: int) -> StoredVerdict | None:
-        """Mark the verdict with this id as withdrawn, and return it if there is one."""
+    def withdraw(self, number: int, by: str = "") -> StoredVerdict | None:
+        """Mark the verdict with this id as withdrawn, perhaps `by` someone, and return it if there is one."""
         with self.connected() as database:
             database.execute(
                 f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
                 "WHERE id = ?",
                 (now(), number),
             )
+            if by:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {WITHDRAWALS}")
+                database.execute(
+                    "INSERT OR IGNORE INTO withdrawals SELECT id, ? FROM verdicts WHERE id = ?", (by, number)
+                )
         return next(map(_stored, self._select("id = ?", number)), None)
+
+    def withdrawn_by_others(self) -> list[tuple[Verdict, str, str]]:
+        """The verdicts that someone else than their maker withdrew, newest first, with who and when."""
+        query = """SELECT * FROM verdicts JOIN withdrawals USING (id)
+            WHERE person(name) != person(withdrawn_by) ORDER BY revision DESC"""
+        with self.connected() as database:
+            rows = database.execute(query).fetchall() if has_table(database, "withdrawals") else []
+        return [(Verdict(**row), row["withdrawn_by"], row["withdrawn"]) for row in rows]
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever recorded in it."""
+        with self.connected() as database:
+            tables = (
+                each for each in ("verdicts", "corrections", "arrangements") if has_table(database, each)
+            )
+            return not any(database.execute(f"SELECT 1 FROM {each} LIMIT 1").fetchall() for each in tables)
 
     def changes(self, since: int) -> tuple[int, list[StoredVerdict]]:
         """The last revision, and the verdicts that were given or withdrawn after revision `since`."""
@@ -135,12 +161,13 @@ class VerdictFile:
     @contextmanager
     def connected(self) -> Iterator[sqlite3.Connection]:
         """A connection for each use. With SQLite's own journal, what is committed is in the one file."""
-        address = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}"
+        address = f"{self.path.as_uri()}?mode={self._mode}"
         if not self._writable and not self.path.exists():
             address = ":memory:"
         try:
             with closing(sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True)) as database, database:
                 database.row_factory = sqlite3.Row
+                database.create_function("person", 1, person)
                 yield database
         except sqlite3.Error as error:
             raise GdaskError(f"{self.path}: cannot hold verdicts: {error}.") from error

@@ -1,6 +1,7 @@
 """The models of a verdict. Their names and fields are part of the workbench's JSON API."""
 
 import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -13,6 +14,11 @@ MAX_NAME, MAX_NOTE = 100, 2000
 def one_line(text: object) -> object:
     """Text without control characters, which would make an exported table unreadable."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text).strip() if isinstance(text, str) else text
+
+
+def person(name: str) -> str:
+    """What a name has in common with its spellings in other cases and spacings."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Judgement(BaseModel):
@@ -38,7 +44,7 @@ class Verdict(Judgement):
     id: int
     date: str
     disputed: bool = Field(
-        default=False, description="Set in the list of all verdicts, if others contradict it."
+        default=False, description="Set on a new verdict and in the list of all, if others contradict it."
     )
     unmatched: bool = Field(
         default=False, description="The run lacks one of its leaves, so it keeps the names that it was given."

@@ -16,7 +16,7 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     verdicts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default STORE.verdicts.sqlite.")
+        Path | None, typer.Option(metavar="FILE", help="By default the run's, or else STORE.verdicts.sqlite.")
     ] = None,
 ) -> None:
     """See, compare and judge the results in a browser."""

@@ -9,6 +9,8 @@ from gdask.annotations.verdicts import Verdict
 from gdask.store.manifest import Reliability
 
 Standing = Literal["known", "partly known", "proposed"]
+# What verdicts make of a join.
+Review = Literal["", "confirmed", "partly rejected", "rejected"]
 
 
 class RunName(BaseModel):
@@ -80,6 +82,7 @@ class Group(BaseModel):
     members: list[Pair]
     hidden: int = Field(description="Members that the filter leaves out.")
     standing: Standing
+    review: Review = ""
     join: str | None
 
 
@@ -113,6 +116,7 @@ class Join(BaseModel):
 
     id: str
     standing: Standing
+    review: Review = ""
     members: list[Leaf]
 
 
@@ -121,6 +125,7 @@ class JoinAnswer(Answer):
 
     id: str
     standing: Standing
+    review: Review = ""
     links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
     fits: list[Pair] = Field(default=[], description="The other pairs of members whose edges seem to fit.")
 

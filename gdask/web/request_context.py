@@ -75,6 +75,7 @@ class RequestContext:
         name = self.run_index.name
         verdicts = self.workbench.verdicts.on(zip(map(name, first), map(name, second), strict=True))
         flags = self.reader.constraints.of(pairs.first, pairs.second).tolist()
+        duplicates = self.are_duplicates(pairs).tolist()
         stated = np.isfinite(pairs.scored["score"]).tolist()
         numbers = {name: values.tolist() for name, values in scored_columns(pairs.scored).items()}
         fits = {
@@ -93,12 +94,18 @@ class RequestContext:
                 same_scribe=numbers["same_scribe"][n] if stated[n] else None,
                 confidence=confidence(probability),
                 known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
-                duplicate=b in self.upload.duplicates if self.upload else flags[n] & DUPLICATE > 0,
+                duplicate=duplicates[n],
                 fit=fits.get(frozenset((name(a), name(b)))),
                 verdicts=verdicts[n],
             )
             described.append(pair)
         return described
+
+    def are_duplicates(self, pairs: ScoredPairs) -> np.ndarray:
+        """Which pairs are one writing, photographed twice."""
+        if self.upload:
+            return np.isin(pairs.second, self.upload.duplicates)
+        return self.reader.constraints.of(pairs.first, pairs.second) & DUPLICATE > 0
 
     def stored_score(self, a: int, b: int) -> np.ndarray:
         """A pair's SCORED from either leaf's list, or UNSCORED if neither has it."""

@@ -53,9 +53,8 @@ class RunIndex:
         self._of_shelf = RowGroups(shelves, len(shelfmarks))
         self._of_leaf = RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
         self._leaf_counts = sides["leaf"].groupby(shelves).nunique().to_numpy()
-        shown = np.array([each.show_pictures for each in self.access])[images["access"]]
-        shown &= (images["digest"] != "").to_numpy()
-        rows = np.flatnonzero(shown)
+        self.is_shown = np.array([each.show_pictures for each in self.access])[images["access"]]
+        rows = np.flatnonzero(self.is_shown & (images["digest"] != "").to_numpy())
         self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)

@@ -1,6 +1,7 @@
 """Access control: who may read and who may judge, and the checks on every request."""
 
 import ipaddress
+import re
 import secrets
 import socket
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ HEADERS = {
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
+# What a published workbench lets IIIF viewers on other sites read.
+SHARED_PATHS = re.compile(r"/pictures/.+|/(joins/[^/]+|table)/manifest\.json")
+SHARED_HEADERS = {"access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin"}
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,8 @@ class SecurityMiddleware:
             if message["type"] == "http.response.start":
                 stated = {name.decode() for name, _ in message["headers"]}
                 ours = HEADERS | ({} if "cache-control" in stated else {"cache-control": "no-cache"})
+                if self._policy.published and SHARED_PATHS.fullmatch(scope["path"]):
+                    ours |= SHARED_HEADERS
                 message["headers"] = [*message["headers"], *Headers(ours).raw]
             await send(message)
 

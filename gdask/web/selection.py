@@ -50,6 +50,7 @@ class Selection(BaseModel):
         default="", description="By default only discoveries hide them."
     )
     across: Literal["", "volumes", "libraries"] = ""
+    standing: Literal["", "known", "proposed"] = Field(default="", description="Only these joins.")
 
     page: int = Field(default=1, ge=1)
     all_groups: bool = False
@@ -74,7 +75,7 @@ class Selection(BaseModel):
     @property
     def filters(self) -> bool:
         """Whether the user has set any filter."""
-        return bool(self.library or self.contains or self.across) or self.judged == "hide"
+        return bool(self.library or self.contains or self.across or self.standing) or self.judged == "hide"
 
     def url(self, path: str, **changes: Any) -> str:
         """The URL of this selection at `path`, with some changes and without its pair."""

@@ -12,6 +12,7 @@ from gdask.annotations.current_verdicts import unmatched_note
 from gdask.annotations.verdict_file import default_path
 from gdask.errors import InputError
 from gdask.store.location import Location
+from gdask.store.manifest import Manifest
 from gdask.web.app import create_app
 from gdask.web.security import Policy
 
@@ -21,7 +22,9 @@ STOP_SECONDS = 3
 def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Callable[[str], None]) -> None:
     """Serve a store until interrupted. `say` is given the messages for the user."""
     location = Location.of(store)
-    app = create_app(location, verdicts or default_path(location.url), policy)
+    given = Manifest.require(location).run.files.get("verdicts")
+    path = verdicts or (Path(given) if given and Path(given).is_file() else default_path(location.url))
+    app = create_app(location, path, policy)
     # Or each collection of garbage would walk through the whole catalogue, in the middle of a request.
     gc.freeze()
     with _listening(policy.host, port) as listener:
@@ -31,6 +34,11 @@ def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Cal
             say("Other machines can reach it, so it is read-only. Set GDASK_TOKEN to let people judge.")
         else:
             say(f"Verdicts are kept in {app.state.workbench.verdicts.file.path}")
+        if app.state.workbench.verdicts.file.is_empty():
+            lost = f"This run was given {given}, so its" if given else "If any were given before, the"
+            say(
+                f"There are no verdicts in {path}. {lost} verdicts are missing: name their file with --verdicts."
+            )
         if note := unmatched_note(app.state.workbench.verdicts.all()):
             say(note)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=STOP_SECONDS)

@@ -9,11 +9,12 @@ import numpy as np
 
 from gdask.annotations.current_verdicts import CurrentVerdicts
 from gdask.annotations.leaf_identity import LeafFinder
-from gdask.annotations.relations import Anchor, LeafName, PairName
+from gdask.annotations.relations import PARTING, Anchor, LeafName, PairName
 from gdask.annotations.verdict_file import VerdictFile
 from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
+from gdask.web.models import Review
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError
 
@@ -25,6 +26,7 @@ class JudgedPairs:
     run_index: RunIndex
     pairs: np.ndarray
     joined: np.ndarray  # whether all verdicts on the pair are "same manuscript"
+    parted: np.ndarray  # whether all say that they are two manuscripts
 
     @cached_property
     def components(self) -> np.ndarray:
@@ -32,6 +34,14 @@ class JudgedPairs:
         return self.run_index.components(
             np.concatenate([self.run_index.known_pairs, self.pairs[self.joined]])
         )
+
+    def review(self, leaves: np.ndarray) -> Review:
+        """What the verdicts among a join's leaves make of it."""
+        inside = np.isin(self.pairs, leaves).all(axis=1)
+        joined, parted = (self.pairs[inside & kind] for kind in (self.joined, self.parted))
+        if len(parted):
+            return "rejected" if not len(joined) and np.isin(leaves, parted).all() else "partly rejected"
+        return "confirmed" if len(joined) and np.ptp(self.components[leaves]) == 0 else ""
 
     def contains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Which of these pairs have a verdict."""
@@ -53,7 +63,7 @@ class VerdictIndex:
         self.file, self._run_index, self._lock = file, run_index, threading.Lock()
         self._finder = LeafFinder(run_index.sides, run_index.reader.manifest.former_names())
         self._current = CurrentVerdicts(file, self._finder)
-        self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), np.zeros(0, bool))
+        self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), *np.zeros((2, 0), bool))
         self._refresh()
 
     def add(self, judgement: Judgement, arrangement: str = "") -> Verdict:
@@ -64,11 +74,15 @@ class VerdictIndex:
             raise InputError("A verdict is on two different shelfmarks.")
         return self.file.add(judgement, (a, b), arrangement)
 
-    def withdraw(self, number: int) -> Verdict:
-        """Withdraw the verdict with this id, and return it."""
-        if not (stored := self.file.withdraw(number)):
+    def withdraw(self, number: int, by: str = "", earlier: bool = False) -> Verdict:
+        """Withdraw the verdict with this id and return it. With `earlier`, those that it replaced go too."""
+        with self._lock:
+            self._refresh()
+        if not (stored := self.file.withdraw(number, by)):
             raise NotFoundError(f"There is no verdict {number}.")
         with self._lock:
+            for each in self._current.replaced_by(stored.verdict) if earlier else ():
+                self.file.withdraw(each.id)
             return self._current.renamed(stored)
 
     def all(self) -> list[Verdict]:
@@ -103,10 +117,12 @@ class VerdictIndex:
         kept = ~np.isin(_codes(*old.pairs.T), _codes(*pairs.T))
         added = np.array([bool(each) for each in kinds]) & (pairs != NONE).all(axis=1)
         joined = np.array([each == {"same manuscript"} for each in kinds])
+        parted = np.array([each <= set(PARTING) for each in kinds])
         self._judged = JudgedPairs(
             self._run_index,
             np.concatenate([old.pairs[kept], pairs[added]]),
             np.concatenate([old.joined[kept], joined[added]]),
+            np.concatenate([old.parted[kept], parted[added]]),
         )
 
 

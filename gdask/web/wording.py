@@ -1,7 +1,7 @@
 """Puts probabilities, dates and citations into words for the pages."""
 
 from gdask.annotations.verdict_file import day
-from gdask.web.models import RunName, Standing
+from gdask.web.models import Review, RunName, Standing
 
 LIKELY = 0.75
 # Each holds from its probability upward.
@@ -27,9 +27,11 @@ def percentage(probability: float) -> str:
     )
 
 
-def citation(title: str, run: RunName, standing: Standing | None = None) -> str:
+def citation(title: str, run: RunName, standing: Standing | None = None, review: Review = "") -> str:
     """A sentence that cites a join, or without a `standing`, a query's candidates."""
     source = f"gdask {run.version}, run {run.id} of {day(run.date)}"
+    if review and standing != "known":
+        return f"{title}: a join proposed by {source}, and since {review} on review."
     if standing:
         return f"{title}: {STANDINGS[standing]} {source}."
     return f"Join candidates for {title}, ranked by {source}."

@@ -3,6 +3,7 @@
 from gdask.annotations.verdict_file import VerdictFile
 from gdask.light_table.pieces import Pieces
 from gdask.light_table.table import Tables
+from gdask.web.models import Explanation
 from gdask.web.run_index import RunIndex
 from gdask.web.uploads import Uploads
 from gdask.web.verdict_index import VerdictIndex
@@ -17,4 +18,5 @@ class Workbench:
     def __init__(self, run_index: RunIndex, verdict_file: VerdictFile) -> None:
         self.run_index = run_index
         self.uploads, self.verdicts = Uploads(run_index.reader), VerdictIndex(run_index, verdict_file)
+        self.explanations: dict[tuple[str, int, int], Explanation] = {}  # by upload and pair
         self.tables = Tables(Pieces(run_index.reader, run_index.sides), verdict_file)

@@ -8,14 +8,16 @@ import anyio
 import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, UploadFile
 from fastapi.security import HTTPBearer
+from pydantic import BeforeValidator
 
 from gdask.annotations.disputes import with_disputes
-from gdask.annotations.verdicts import Judgement, Verdict
+from gdask.annotations.verdicts import MAX_NAME, Judgement, Verdict, one_line
 from gdask.catalogue.names.shelfmarks import MAX_TYPED
 from gdask.errors import InputError
 from gdask.web import models
 from gdask.web.correction_models import ContactSheet, CorrectionForm, PreparedPhotograph
 from gdask.web.request_context import RequestContext
+from gdask.web.runs import workbench_for
 from gdask.web.selection import Selection, link, paged
 from gdask.web.views import comparison_view, fragment_view, review_queues
 from gdask.web.views import contact_sheet as sheet_view
@@ -31,10 +33,13 @@ router = APIRouter(prefix="/api")
 
 
 async def _workbench(request: Request) -> Workbench:
-    return request.app.state.workbench
+    return workbench_for(request)
 
 
 CurrentWorkbench = Annotated[Workbench, Depends(_workbench)]
+Withdrawer = Annotated[
+    str, Query(max_length=MAX_NAME, description="Who withdraws it."), BeforeValidator(one_line)
+]
 PageNumber = Annotated[int, Query(ge=1)]
 
 
@@ -64,6 +69,12 @@ async def run_queued(request: Request, queue: str, work: Callable[[], Result]) -
         if await request.is_disconnected():
             raise HTTPException(408, "The request was withdrawn.")
         return await anyio.to_thread.run_sync(work)
+
+
+@router.get("/run")
+def run(request: Request) -> models.RunName:
+    """The store's current run. Other routes stay on the one before it, if they are given its id as `run`."""
+    return request.app.state.workbench.run_index.run
 
 
 @router.get("/overview")
@@ -162,7 +173,8 @@ def comparison(context: Context) -> models.Comparison:
 @router.get("/explanation")
 async def explanation(request: Request, context: Context) -> models.Explanation:
     """The places on `a` and `b` that add most to their score."""
-    return await run_queued(request, "explanations", partial(comparison_view.explanation, context))
+    work = partial(comparison_view.explanation, context)
+    return comparison_view.kept_explanation(context) or await run_queued(request, "explanations", work)
 
 
 @router.post("/photographs", status_code=201)
@@ -195,10 +207,16 @@ def verdicts(
 @router.post("/verdicts", status_code=201, dependencies=[Depends(require_judge)])
 def judge(workbench: CurrentWorkbench, judgement: Judgement) -> Verdict:
     """Record a verdict on two leaves, named as catalogued. It replaces that person's last on the pair."""
-    return workbench.verdicts.add(judgement)
+    verdict = workbench.verdicts.add(judgement)
+    return next((each for each in with_disputes(workbench.verdicts.all()) if each.id == verdict.id), verdict)
 
 
 @router.delete("/verdicts/{id}", dependencies=[Depends(require_judge)])
-def withdraw(workbench: CurrentWorkbench, id: Annotated[int, Path(ge=1, lt=2**63)]) -> Verdict:
-    """Undo a verdict. The one that it replaced stands again."""
-    return workbench.verdicts.withdraw(id)
+def withdraw(
+    workbench: CurrentWorkbench,
+    id: Annotated[int, Path(ge=1, lt=2**63)],
+    earlier: bool = False,
+    by: Withdrawer = "",
+) -> Verdict:
+    """Undo a verdict. The one that it replaced stands again, unless the `earlier` ones are withdrawn too."""
+    return workbench.verdicts.withdraw(id, by, earlier)

@@ -16,7 +16,7 @@ from gdask.web.selection import NotFoundError, Selection
 from gdask.web.views import iiif_manifest, spreadsheets
 from gdask.web.views.contact_sheet import corrections_table, ink_sample
 from gdask.web.views.fragment_view import standing_of
-from gdask.web.views.photo_view import original_of, preview_of, singled_out
+from gdask.web.views.photo_view import enlarged_preview, original_of, preview_of, singled_out
 
 TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -39,9 +39,13 @@ def preview(workbench: api.CurrentWorkbench, digest: str, hand: Hand = None) -> 
 
 @router.get("/pictures/{digest}/original.jpg")
 async def original(
-    request: Request, workbench: api.CurrentWorkbench, digest: str, hand: Hand = None
+    request: Request,
+    workbench: api.CurrentWorkbench,
+    digest: str,
+    hand: Hand = None,
+    or_preview: bool = False,
 ) -> Response:
-    """The whole photograph, read from its source."""
+    """The whole photograph, read from its source. Failing that, `or_preview` gives its preview in its place."""
     run_index, record = workbench.run_index, workbench.run_index.picture(digest)
 
     def read() -> bytes:
@@ -51,6 +55,9 @@ async def original(
     try:
         return _jpeg(await api.run_queued(request, "originals", read))
     except UnreadableImageError as error:
+        if or_preview:
+            stand_in = await api.run_queued(request, "originals", lambda: enlarged_preview(run_index, record))
+            return Response(stand_in, media_type="image/jpeg")
         raise NotFoundError("The original photograph cannot be reached, or has changed.") from error
 
 

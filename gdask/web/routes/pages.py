@@ -14,6 +14,7 @@ from gdask.results.waterfall import bars, effect
 from gdask.web import models, wording
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
+from gdask.web.runs import workbench_for
 from gdask.web.security import MAX_UPLOAD_BYTES
 from gdask.web.selection import MAX_SHELFMARKS, Selection, link, table_url
 from gdask.web.views import light_table
@@ -47,8 +48,11 @@ templates.globals |= {
 def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:
     """Render the template `name`, with the values that every page needs."""
     state = request.app.state
-    common = {"request": request, "policy": state.policy, "run_index": state.workbench.run_index, "typed": ""}
-    return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status)
+    workbench = state.workbench if name == "error" else workbench_for(request)
+    common = {"request": request, "policy": state.policy, "run_index": workbench.run_index, "typed": ""}
+    # A stored copy would come back stale with the Back button.
+    headers = {"Cache-Control": "no-store"}
+    return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status, headers)
 
 
 @router.get("/")
@@ -128,7 +132,15 @@ def verdicts(
     workbench: api.CurrentWorkbench,
     listed: Annotated[models.VerdictList, Depends(api.verdicts)],
 ) -> Response:
-    return render(request, "verdicts", listed=listed, saved=light_table.standing(workbench))
+    saved, overruled = light_table.standing(workbench), workbench.verdicts.file.withdrawn_by_others()
+    return render(
+        request,
+        "verdicts",
+        listed=listed,
+        saved=saved,
+        overruled=overruled,
+        is_empty=workbench.verdicts.file.is_empty(),
+    )
 
 
 @router.get("/images")

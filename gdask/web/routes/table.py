@@ -158,6 +158,6 @@ async def save(
 
 
 @router.delete("/api/arrangements/{id}", dependencies=[Depends(api.require_judge)])
-def withdraw(workbench: api.CurrentWorkbench, id: str) -> models.SavedArrangement:
+def withdraw(workbench: api.CurrentWorkbench, id: str, by: api.Withdrawer = "") -> models.SavedArrangement:
     """Withdraw an arrangement, and the verdicts that it gave. Its address still opens, and says so."""
-    return light_table.withdraw(workbench, id)
+    return light_table.withdraw(workbench, id, by)

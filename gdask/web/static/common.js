@@ -22,6 +22,12 @@ export function shape(tag, attributes = {}, ...children) {
 /** Text that keeps its own direction within a sentence. */
 export const isolated = (text) => `\u2068${text}\u2069`;
 
+/** Whether two names are one person's, in whatever case and spacing. */
+export function isSamePerson(...names) {
+  const [first, second] = names.map((name) => (name ?? "").normalize("NFKC").toLowerCase().trim().replace(/\s+/g, " "));
+  return first === second;
+}
+
 /** A key by its place, so that a Hebrew or Arabic layout has the same keys. */
 export function keyName({ key, code }) {
   // These go by their labels, since German and French keyboards move some.
@@ -69,12 +75,14 @@ export const complain = (error) => say(error.message, { fault: true });
 
 /** Throws an error that can be shown as it is. */
 export async function request(address, options = {}) {
-  const response = await fetch(address, options).catch((error) => {
+  // Whatever a page asks is answered from the run that it shows.
+  const headers = { ...options.headers, "Gdask-Run": document.body.dataset.run };
+  const response = await fetch(address, { ...options, headers }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The workbench does not answer.");
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(body.detail ?? `The workbench failed (${response.status}).`), { status: response.status });
+  throw Object.assign(new Error(body.detail ?? "The workbench does not answer. Try again in a moment."), { status: response.status });
 }
 
 export const json = async (address, options) => (await request(address, options)).json();

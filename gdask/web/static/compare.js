@@ -1,5 +1,5 @@
 // Stepping through pairs, judging them, and the keys for both.
-import { byId, change, complain, element, isolated, keyName, request, say } from "./common.js";
+import { byId, change, complain, element, isolated, isSamePerson, json, keyName, request, say } from "./common.js";
 import { Viewer } from "./viewer.js";
 
 const SWITCHES = ["upright", "invert"];
@@ -9,8 +9,8 @@ const MOST_UNDOS = 200;
 const JUDGED = `judged in ${document.body.dataset.run}`;
 const viewer = new Viewer();
 const verdictButtons = [...document.querySelectorAll("[data-verdict]")];
-// A note waits with its pair, so that it cannot slip into a verdict on another.
-const drafts = new Map();
+// A second verdict so soon after a new pair appears is a slip of the finger.
+const GLANCE_MILLISECONDS = 400;
 
 // One thing at a time, in the order asked.
 let queue = Promise.resolve();
@@ -26,16 +26,23 @@ function inTurn(work) {
 
 const here = () => `/compare${byId("pair").dataset.address}`;
 
+// A note waits with its pair, so that it cannot slip into a verdict on another.
+const draft = () => `note on ${byId("pair").dataset.names}`;
+
+/** The note that was begun on this pair, or else that of one's own verdict on it. */
+function recallNote() {
+  const own = [...byId("said").children].find(({ dataset }) => isSamePerson(dataset.name, byId("name")?.value));
+  if (byId("note")) byId("note").value = localStorage.getItem(draft()) ?? own?.dataset.note ?? "";
+}
+
 async function show(address) {
   const page = new DOMParser().parseFromString(await (await request(address)).text(), "text/html");
   const focused = document.activeElement.id;
-  const note = byId("note");
-  if (note) drafts.set(here(), note.value);
   for (const part of document.querySelectorAll("[data-part], .pane")) {
     const fresh = page.getElementById(part.id);
     if (!part.dataset.leaf || part.dataset.leaf !== fresh.dataset.leaf) part.replaceWith(fresh);
   }
-  if (note) note.value = drafts.get(here()) ?? "";
+  recallNote();
   document.title = page.title;
   if (focused) byId(focused)?.focus();
   viewer.adopt();
@@ -63,7 +70,7 @@ function undoable(edit = (judged) => judged) {
 
 function judge(verdict) {
   // Queued behind a step, it would fall on a pair that nobody has seen.
-  if (waiting) return say("Not recorded: the pair was still changing.", { fault: true });
+  if (waiting) return say("Not recorded for this pair: it had only just appeared.", { fault: true });
   const name = byId("name").value.trim();
   if (!name) {
     byId("name").focus();
@@ -71,12 +78,18 @@ function judge(verdict) {
   }
   inTurn(async () => {
     const names = JSON.parse(byId("pair").dataset.names);
-    const { id } = await change("POST", "/api/verdicts", { ...names, verdict, name, note: byId("note").value });
+    const { id, disputed } = await change("POST", "/api/verdicts", { ...names, verdict, name, note: byId("note").value });
     undoable((judged) => [...judged, { id, address: here() }]);
-    byId("note").value = "";
-    const next = byId("next")?.href;
+    localStorage.removeItem(draft());
+    if (disputed) {
+      await show(here());
+      return say(`Recorded “${verdict}”, but it contradicts other verdicts, so none of them binds. They are listed under Verdicts.`, { fault: true });
+    }
+    // Asked afresh, since this verdict may have settled the pair that was next.
+    const { next } = await json(`/api/comparison${byId("pair").dataset.address}`);
     say(`Recorded “${verdict}” for ${isolated(names.shelfmark_a)} + ${isolated(names.shelfmark_b)}.${next ? "" : " That was the last."}`);
     await show(next ?? here());
+    await new Promise((glanced) => setTimeout(glanced, GLANCE_MILLISECONDS));
   });
 }
 
@@ -87,7 +100,8 @@ async function undo() {
   undoable((judged) => judged.slice(0, -1));
   say(`Withdrew “${verdict}”.`);
   await show(last.address);
-  byId("note").value = note;
+  if (note) localStorage.setItem(draft(), note);
+  recallNote();
 }
 
 function adjustContrast(steps) {
@@ -153,7 +167,14 @@ document.addEventListener("click", (event) => {
 // A slider that kept the focus after a drag would take the arrow keys.
 document.addEventListener("pointerup", ({ target }) => target.type === "range" && target.blur());
 
-for (const button of verdictButtons) button.addEventListener("click", ({ detail }) => detail < 2 && judge(button.dataset.verdict));
+for (const button of verdictButtons) {
+  button.addEventListener("click", ({ detail }) => {
+    // A button that kept the focus after a click would judge the next pair on Space.
+    if (detail) button.blur();
+    if (detail < 2) judge(button.dataset.verdict);
+  });
+}
+byId("note")?.addEventListener("input", ({ target }) => localStorage.setItem(draft(), target.value));
 byId("undo")?.addEventListener("click", () => inTurn(undo));
 byId("name")?.addEventListener("input", ({ target }) => localStorage.setItem("name", target.value));
 byId("upright").addEventListener("change", () => viewer.fit());
@@ -170,6 +191,7 @@ for (const id of SWITCHES) byId(id).checked = on.includes(id);
 byId("why").hidden = !on.includes("why");
 if (byId("name")) byId("name").value ||= localStorage.getItem("name") ?? "";
 byId("main").append(element("p", { id: "announcement", className: "unseen", role: "status" }));
+recallNote();
 viewer.filter();
 viewer.adopt();
 undoable();

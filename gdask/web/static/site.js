@@ -1,7 +1,8 @@
 // Searching by shelfmark or photograph, copying, dialogs, and withdrawing a verdict.
-import { byId, change, complain, element, json, say } from "./common.js";
+import { byId, change, complain, element, isolated, isSamePerson, json, say } from "./common.js";
 
 const MAX_TYPED = 300;
+const LOOK_MILLISECONDS = 30_000;
 const field = byId("q");
 const list = byId("suggestions");
 let asking;
@@ -66,6 +67,9 @@ async function searchWith(files) {
   if (files.reduce((sum, file) => sum + file.size, 0) > limit) {
     throw new Error(`That is larger than the limit of ${limit / 1e6} MB.`);
   }
+  if (files.length === 2 && !confirm(`Are ${files.map(({ name }) => isolated(name)).join(" and ")} the two sides of one fragment?`)) {
+    return say("Then search with one photograph at a time.");
+  }
   say("Reading the handwriting…", { lasting: true });
   const { url } = await json("/api/photographs", { method: "POST", body });
   say("");
@@ -100,16 +104,18 @@ async function copy(button) {
   say("Copied.");
 }
 
-async function withdraw(button) {
-  if (!confirm("Withdraw this verdict?")) return;
-  await change("DELETE", `/api/verdicts/${button.dataset.withdraw}`);
+async function withdraw({ dataset: { withdraw: address, maker, what } }) {
+  const own = localStorage.getItem("name") ?? "";
+  const by = isSamePerson(own, maker)
+    ? confirm(`Withdraw your ${what}?`) && own
+    : prompt(`This is ${isolated(maker)}’s ${what}. To withdraw it, give your own name, which will be recorded.`, own)?.trim();
+  if (!by) return;
+  await change("DELETE", address + new URLSearchParams({ by }));
   location.reload();
 }
 
-async function withdrawArrangement(button) {
-  if (!confirm("Withdraw this arrangement, and any verdicts that it gave?")) return;
-  await change("DELETE", `/api/arrangements/${button.dataset.withdrawArrangement}`);
-  location.reload();
+async function lookForNewerRun() {
+  if (!document.hidden) byId("newer").hidden = (await json("/api/run")).id === document.body.dataset.run;
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -117,7 +123,7 @@ document.addEventListener("click", ({ target }) => {
   if (button?.dataset.copy) copy(button).catch(complain);
   if (button?.dataset.opens) byId(button.dataset.opens).showModal();
   if (button?.dataset.withdraw) withdraw(button).catch(complain);
-  if (button?.dataset.withdrawArrangement) withdrawArrangement(button).catch(complain);
+  if (button && "reload" in button.dataset) location.reload();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -126,6 +132,13 @@ document.addEventListener("keydown", (event) => {
     field.select();
   }
 });
+
+// A failure here only means that the offer comes later.
+const look = () => lookForNewerRun().catch(() => {});
+setInterval(look, LOOK_MILLISECONDS);
+document.addEventListener("visibilitychange", look);
+// A page that the Back button revives would show the verdicts and the filter as they were.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // A filter's address holds only what was chosen.
 document.querySelector(".filter")?.addEventListener("formdata", ({ formData }) => {

@@ -48,7 +48,7 @@ export function offerExport({ query, said }) {
       });
   }
   byId("export-caption").textContent = said.caption.join(" ");
-  byId("manifest").href = `/table/manifest.json?${query}`;
+  byId("manifest").href = `/table/manifest.json?${query}&run=${document.body.dataset.run}`;
   percent.value = 100;
   dialog.showModal();
   percent.onchange();

@@ -14,6 +14,7 @@ from gdask.web.views.photo_view import PhotoView, stored_photo_view
 from gdask.web.views.review_queues import discovered, spanning_links
 
 ROUNDING = 0.01
+KEPT_EXPLANATIONS = 256
 
 
 def comparison(context: RequestContext) -> Comparison:
@@ -86,19 +87,32 @@ def _observations(context: RequestContext, a: int, b: int, score: float) -> list
     )
 
 
+def kept_explanation(context: RequestContext) -> Explanation | None:
+    """The selected pair's explanation, if it is among the last that were made."""
+    return context.workbench.explanations.get((context.selection.photograph, *_named_pair(context)))
+
+
 def explanation(context: RequestContext) -> Explanation:
-    """The places on the selected pair that add most to its score, with crops of them."""
+    """The places on the selected pair that add most to its score, with crops of them.
+
+    Only one thread at a time may call it.
+    """
+    if kept := kept_explanation(context):  # Another reader asked for it while this one waited.
+        return kept
     ours, theirs = (_photo_views(context, leaf) for leaf in _named_pair(context))
     first, second = ([view.writings if view else [] for view in views] for views in (ours, theirs))
     marks = explain(context.reader, first, second)
     places = zip(_spots(ours, [a for a, _ in marks]), _spots(theirs, [b for _, b in marks]), strict=True)
-    return Explanation(by_score=can_attribute_score(context.reader), places=list(places))
+    made = Explanation(by_score=can_attribute_score(context.reader), places=list(places))
+    workbench, key = context.workbench, (context.selection.photograph, *_named_pair(context))
+    workbench.explanations = dict([*workbench.explanations.items(), (key, made)][-KEPT_EXPLANATIONS:])
+    return made
 
 
 def _named_pair(context: RequestContext) -> tuple[int, int]:
     selection = context.selection
     if not selection.b or not (selection.a or context.upload):
-        raise InputError("Name the pair with a, a_leaf, b and b_leaf.")
+        raise InputError("This address does not say which two leaves to compare.")
     return context.number(selection.a, selection.a_leaf), context.number(selection.b, selection.b_leaf)
 
 

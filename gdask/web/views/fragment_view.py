@@ -44,15 +44,16 @@ def answer(context: RequestContext) -> Answer:
     cliques = _cliques(context)
     # A join's own group is the join itself.
     own = [each for each in cliques if each.has_query and not selection.join]
-    likely = own or (expit(matches.scored["log_odds"]) >= LIKELY).any()
     own = [each for each in own if each.candidates]
+    shown_rows = np.flatnonzero(context.filter_mask(matches))
+    shown = matches[shown_rows]
+    likely = own or ((expit(shown.scored["log_odds"]) >= LIKELY) & ~context.are_duplicates(shown)).any()
     others = [each for each in cliques if not each.has_query and each.candidates]
     others.sort(key=lambda each: each.best_rank)
     count = len(own) + len(others)
     if not selection.all_groups:
         own, others = own[:OWN_GROUPS], others[:OTHER_GROUPS]
     groups = _groups(context, own + others)
-    shown_rows = np.flatnonzero(context.filter_mask(matches))
     span, page = paged(len(shown_rows), selection.page, MATCHES_A_PAGE)
     return Answer(
         run=run_index.run,
@@ -115,7 +116,12 @@ def _cliques(context: RequestContext) -> list[_Clique]:
     theirs = np.append(matches.first, NONE)[places] == queries
     scored = np.where(theirs, np.append(matches.scored, UNSCORED)[places], UNSCORED)
     pairs = ScoredPairs(queries, leaves, scored, places + 1)
-    passes = context.filter_mask(pairs) & (leaves != queries)
+    passes = (
+        context.filter_mask(pairs)
+        & (leaves != queries)
+        & ~np.isin(leaves, context.query_leaves)
+        & ~context.are_duplicates(pairs)
+    )
     cliques = []
     for rows in np.split(np.arange(len(leaves)), np.flatnonzero(np.diff(numbers)) + 1):
         has_query = leaves[rows[0]] == queries[rows[0]]
@@ -132,6 +138,7 @@ def _groups(context: RequestContext, cliques: list[_Clique]) -> list[Group]:
     for row in np.flatnonzero(np.isnan(pairs.scored["score"]))[:MOST_LEAVES]:
         pairs.scored[row] = context.stored_score(pairs.first[row], pairs.second[row])
     described, groups = iter(context.pair_models(pairs)), []
+    judged = context.workbench.verdicts.judged_pairs()
     for clique in cliques:
         members = list(islice(described, len(clique.candidates)))
         joins = {member.b.join for member in members}
@@ -141,6 +148,7 @@ def _groups(context: RequestContext, cliques: list[_Clique]) -> list[Group]:
             query=members[0].a if clique.has_query else None,
             members=members,
             hidden=len(clique.leaves) - len(members) - clique.has_query,
+            review=judged.review(clique.leaves[clique.leaves != NONE]),
             standing=standing_of(context.reader, clique.leaves),
             join=joins.pop() if len(joins) == 1 else None,
         )

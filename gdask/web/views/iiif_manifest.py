@@ -50,6 +50,7 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
         ],
         "homepage": [page_link(site + link("/join", join=join.id), "This join in the workbench")],
         **credits_of(sides),
+        **_thumbnail(sides, site),
         "items": canvases,
     }
 
@@ -57,7 +58,12 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
 def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, name: str, site: str) -> Node:
     picture = preview_of(run_index, record)
     size = dict(zip(("width", "height"), picture.size, strict=True))
-    body: Node = {"id": f"{site}{side.original}", "type": "Image", "format": "image/jpeg", **size}
+    body: Node = {
+        "id": f"{site}{side.original}&or_preview=true",
+        "type": "Image",
+        "format": "image/jpeg",
+        **size,
+    }
     if is_service(record.url):
         # Viewers can then zoom at the library's own server, wherever the manifest is taken.
         service = described(record.url, None)
@@ -80,8 +86,18 @@ def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, na
         "metadata": [entry(column, value) for column, value in catalogue.items() if value],
         **({"homepage": [page_link(side.link, "At the library")]} if side.link else {}),
         **credits_of([side]),
+        **_thumbnail([side], site),
         "items": [{"id": f"{name}/page", "type": "AnnotationPage", "items": paintings}],
     }
+
+
+def _thumbnail(sides: list[Side], site: str) -> Node:
+    pictures = [
+        {"id": f"{site}{side.preview}", "type": "Image", "format": "image/jpeg"}
+        for side in sides
+        if side.preview
+    ]
+    return {"thumbnail": pictures[:1]} if pictures else {}
 
 
 def credits_of(sides: Sequence[Side | Face]) -> Node:

@@ -113,9 +113,9 @@ def save(workbench: Workbench, form: models.ArrangementForm) -> models.SavedArra
     return listed(workbench, _arrangement(workbench, key))
 
 
-def withdraw(workbench: Workbench, key: str) -> models.SavedArrangement:
+def withdraw(workbench: Workbench, key: str, by: str) -> models.SavedArrangement:
     """Withdraw an arrangement and its verdicts."""
-    withdraw_arrangement(workbench.verdicts.file, _arrangement(workbench, key).id)
+    withdraw_arrangement(workbench.verdicts.file, _arrangement(workbench, key).id, by)
     return listed(workbench, _arrangement(workbench, key))
 
 

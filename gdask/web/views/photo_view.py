@@ -85,6 +85,17 @@ def original_of(run_index: RunIndex, record: ImageRecord) -> bytes:
     return _original(record.url, run_index.access[record.access], preview_of(run_index, record))
 
 
+def enlarged_preview(run_index: RunIndex, record: ImageRecord) -> bytes:
+    """A JPEG of the original's size, grey but for the preview in its place."""
+    picture = preview_of(run_index, record)
+    whole, (left, top, right, bottom) = (
+        Image.new("RGB", (picture.size[0], picture.size[1]), "grey"),
+        picture.box,
+    )
+    whole.paste(Image.open(io.BytesIO(picture.preview)).resize((right - left, bottom - top)), (left, top))
+    return as_jpeg(np.asarray(whole))
+
+
 def stored_photo_view(run_index: RunIndex, record: ImageRecord, leaf: int = NONE) -> PhotoView | None:
     """The view of one of the run's images, or of one leaf's pieces on it. None if it was not read."""
     if not record.digest:

@@ -24,10 +24,13 @@ PAIRS_A_PAGE, JOINS_A_PAGE = 24, 12
 def join_answer(context: RequestContext) -> JoinAnswer:
     """The selected join's members, links and further candidates."""
     fields, standing = vars(answer(context)), standing_of(context.reader, np.array(context.query_leaves))
-    fields["citation"] = citation(fields["title"], context.run_index.run, standing)
+    review = context.workbench.verdicts.judged_pairs().review(np.array(context.query_leaves))
+    fields["citation"] = citation(fields["title"], context.run_index.run, standing, review)
     links = context.pair_models(spanning_links(context))
     fits = _further_fits(context, links)
-    return JoinAnswer(**fields, id=context.selection.join, standing=standing, links=links, fits=fits)
+    return JoinAnswer(
+        **fields, id=context.selection.join, standing=standing, review=review, links=links, fits=fits
+    )
 
 
 def _further_fits(context: RequestContext, links: list[Pair]) -> list[Pair]:
@@ -86,15 +89,23 @@ def joins(context: RequestContext) -> Joins:
     """One page of the joins that pass the filter."""
     run_index, selection = context.run_index, context.selection
     passes = _joins_with(run_index, selection.filter_mask(run_index.details))
+    judged = context.workbench.verdicts.judged_pairs()
+    if selection.standing:
+        passes &= _is_connected(run_index, run_index.known_pairs[:0]) == (selection.standing == "known")
     if selection.hides_judged:
-        passes &= ~_is_connected(run_index, context.workbench.verdicts.judged_pairs().pairs)
+        passes &= ~_is_connected(run_index, judged.pairs)
     order = _best_first(run_index)
     order = order[passes[order]]
     span, page = paged(len(order), selection.page, JOINS_A_PAGE)
     shown = {run_index.join_ids[number]: run_index.join_leaves[number] for number in order[span]}
     leaves = run_index.leaves(leaf for members in shown.values() for leaf in members.tolist())
     listed = [
-        Join(id=name, standing=standing_of(run_index.reader, members), members=[leaves[n] for n in members])
+        Join(
+            id=name,
+            standing=standing_of(run_index.reader, members),
+            review=judged.review(members),
+            members=[leaves[n] for n in members],
+        )
         for name, members in shown.items()
     ]
     return Joins(joins=listed, page=page)

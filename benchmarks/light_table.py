@@ -3,8 +3,8 @@
     python benchmarks/light_table.py STORE [--pieces 12] [--frames 120]
 
 The pieces are the store's largest photographs of different shelfmarks. Each gesture sends one pointer event
-a frame. A frame's work is the CPU time of the page's own thread, which other load does not change; the
-interval between frames includes drawing in software.
+a frame. CPU time is given for the page's own thread, and for all of Chromium, which here also draws. Unlike
+the interval between frames, neither changes much with other load.
 """
 
 import argparse
@@ -47,11 +47,15 @@ def largest(store, count):
 
 def report(page, address, frames):
     session = page.context.new_cdp_session(page)
+    whole = page.context.browser.new_browser_cdp_session()
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
     def work():
         metrics = session.send("Performance.getMetrics")["metrics"]
-        return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+        own = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+        return np.array(
+            [own, sum(each["cpuTime"] for each in whole.send("SystemInfo.getProcessInfo")["processInfo"])]
+        )
 
     def middle(selector):
         box = page.locator(selector).first.bounding_box()
@@ -61,7 +65,7 @@ def report(page, address, frames):
     page.goto(address)
     page.wait_for_selector("main[aria-busy=false]")
     print(f"Laid out after {time.perf_counter() - started:.1f} s")
-    print(f"{'milliseconds a frame':22}{'work':>6}{'median':>8}{'95%':>8}")
+    print(f"{'milliseconds a frame':22}{'own CPU':>8}{'all CPU':>8}{'median':>8}{'95%':>8}")
     for name, selector, kind in (
         ("dragging a piece", ".piece img", "pointermove"),
         ("turning it", ".handle", "pointermove"),
@@ -77,10 +81,13 @@ def report(page, address, frames):
         pose = page.locator(".piece img").first.get_attribute
         before, still = work(), pose("style")
         intervals = np.diff(page.evaluate(GESTURE, [kind, path[: -frames // 8]]))
-        spent = 1000 * (work() - before) / len(intervals)
+        own, everything = 1000 * (work() - before) / len(intervals)
         assert pose("style") != still, f"{name} moved nothing"
         page.mouse.up()
-        print(f"{name:22}{spent:6.1f}{np.median(intervals):8.1f}{np.percentile(intervals, 95):8.1f}")
+        print(
+            f"{name:22}"
+            + "".join(f"{each:8.1f}" for each in (own, everything, *np.percentile(intervals, [50, 95])))
+        )
 
 
 def main():

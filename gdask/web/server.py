@@ -36,9 +36,7 @@ def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Cal
             say(f"Verdicts are kept in {app.state.workbench.verdicts.file.path}")
         if app.state.workbench.verdicts.file.is_empty():
             lost = f"This run was given {given}, so its" if given else "If any were given before, the"
-            say(
-                f"There are no verdicts in {path}. {lost} verdicts are missing: name their file with --verdicts."
-            )
+            say(f"{path} is empty. {lost} verdicts are missing: name their file with --verdicts.")
         if note := unmatched_note(app.state.workbench.verdicts.all()):
             say(note)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=STOP_SECONDS)

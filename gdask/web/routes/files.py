@@ -45,7 +45,7 @@ async def original(
     hand: Hand = None,
     or_preview: bool = False,
 ) -> Response:
-    """The whole photograph, read from its source. Failing that, `or_preview` gives its preview in its place."""
+    """The whole photograph, read from its source. If that fails, `or_preview` stands in for it."""
     run_index, record = workbench.run_index, workbench.run_index.picture(digest)
 
     def read() -> bytes:

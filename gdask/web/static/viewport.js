@@ -35,6 +35,10 @@ export class Viewport {
     // A drag is drawn in the frame of its event, not the one after.
     this.on("canvas-drag", () => queueMicrotask(() => this.notify(true)));
     this.on("canvas-press", () => stage.focus({ preventScroll: true }));
+    // Each finger's move is an event of its own. OpenSeadragon would count the other's last turn again.
+    this.on("canvas-pinch", ({ gesturePoints, originalEvent }) => {
+      for (const point of gesturePoints) if (point.id !== originalEvent.pointerId) point.lastPos = point.currentPos;
+    });
     this.measure();
   }
 

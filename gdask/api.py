@@ -46,9 +46,9 @@ class Results:
         return self._photo_query.answer([(Path(name).name, read_named(name)) for name in names], top)
 
     def table(self, name: str, top: int | None = None, across: str | None = None) -> pd.DataFrame:
-        """The whole of images, pieces, matches, evidence, groups, joins, scribes or discoveries.
+        """The whole of images, pieces, matches, evidence, groups, fits, joins, scribes or discoveries.
 
-        `top` keeps each query's first matches or groups, or the first discoveries. `across` keeps the
+        `top` keeps each query's first matches or groups, or the first fits or discoveries. `across` keeps the
         discoveries that cross "volumes" or "libraries".
         """
         return pd.concat(table_of(self._reader, name, top, across).batches(), ignore_index=True)

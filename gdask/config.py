@@ -34,6 +34,15 @@ class CompareSettings(Section):
     keep_matrix: bool = False
 
 
+class EdgesSettings(Section):
+    """The `edges` settings."""
+
+    # Try whether torn edges fit.
+    fit: bool = True
+    # How many of each leaf's best matches are tried, beside the members of its join.
+    matches: int = Field(default=8, ge=0, le=100)
+
+
 class GroupSettings(Section):
     """The `group` settings."""
 
@@ -48,6 +57,7 @@ class Config(Section):
     prepare: PrepareSettings = PrepareSettings()
     method: MethodSettings = MethodSettings()
     compare: CompareSettings = CompareSettings()
+    edges: EdgesSettings = EdgesSettings()
     group: GroupSettings = GroupSettings()
 
     @classmethod

@@ -1,21 +1,29 @@
 """Fits any leaves of a finished run on request, and assembles sheets. The store is only read."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from gdask.errors import InputError
-from gdask.evidence.edges.assembly import Link, Shape, assemble
-from gdask.evidence.edges.contour import moved
-from gdask.evidence.edges.judge import place, probabilities
+from gdask.evidence.edges.assembly import Link, assemble
+from gdask.evidence.edges.judge import TAUGHT_SHARE, Judged, place
+from gdask.evidence.edges.odds import probabilities
+from gdask.evidence.edges.packing import unpack_edges
 from gdask.evidence.edges.tables import Tabled
-from gdask.matching.leaf_edges import COLUMNS, leaf_edges, leaf_photographs
-from gdask.results.fits import LIKELY, Fit, LeafName, Placement
+from gdask.evidence.fit import LIKELY
+from gdask.matching.calibration import Calibration
+from gdask.matching.fits import listed_odds, with_known
+from gdask.matching.leaf_edges import COLUMNS, leaf_photographs, packed_edges
+from gdask.results.fits import Fit, LeafName, Placement, fits_among
 from gdask.results.reader import RunReader
+from gdask.results.rows import FEW_LETTERS
 
 __all__ = ["Fit", "LeafName", "Placement", "Sheet", "placements", "sheets"]
+
+# Among more leaves than this, those with writing have only the fits that the run stored.
+MOST_TRIED = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,56 +35,112 @@ class Sheet:
     fits: list[Fit]  # those that hold it together, best first
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """A leaf's edge, and its number if it has writing."""
+
+    tabled: Tabled
+    number: int | None
+    is_scant: bool  # it is blank, or has too little writing for its lines or its hand to be trusted
+
+
 def placements(reader: RunReader, a: LeafName, b: LeafName) -> list[Placement]:
     """The ways in which `b` may lie against `a`, best first. There may be none."""
-    edges = _edges(reader, [a, b])
-    return _placements(edges[a], edges[b]) if len(edges) == 2 else []
+    pieces = _pieces(reader, [a, b])
+    return _placements(reader, pieces[a], pieces[b]) if len(pieces) == 2 else []
 
 
 def sheets(reader: RunReader, leaves: Iterable[LeafName]) -> list[Sheet]:
     """Partition leaves into sheets by their likely fits. Sheets and members keep the order given."""
     names = list(dict.fromkeys(leaves))
-    edges = _edges(reader, names)
-    fits = [
-        Fit(a, b, each) for a, b in combinations(edges, 2) for each in _placements(edges[a], edges[b])[:1]
-    ]
-    fits = sorted(
-        (fit for fit in fits if fit.placement.probability >= LIKELY),
-        key=lambda fit: -fit.placement.probability,
-    )
-    shapes = {name: Shape(np.zeros(0), 1) for name in names}
-    for name, each in edges.items():
-        frame = each.edges.to_photograph
-        shapes[name] = Shape(moved(each.edges.outline, frame), float(np.hypot(*frame[:2, 0])))
-    laid, held = assemble(
-        shapes, [Link(fit.a, fit.b, np.vstack([fit.placement.transform, (0, 0, 1)])) for fit in fits]
-    )
-    return [
-        Sheet(
-            {name: matrix[:2] for name, matrix in sheet.items()},
-            [fit for fit, holds in zip(fits, held, strict=True) if holds and fit.a in sheet],
+    pieces = _pieces(reader, names)
+    stored = {frozenset((fit.a, fit.b)): fit for fit in fits_among(reader, pieces, least=0)}
+    fits = list(stored.values())
+    for a, b in combinations(pieces, 2):
+        known, is_scant = stored.get(frozenset((a, b))), pieces[a].is_scant or pieces[b].is_scant
+        if (
+            (known.placement.probability < LIKELY and is_scant)
+            if known
+            else (is_scant or len(names) <= MOST_TRIED)
+        ):
+            fits += [Fit(a, b, best) for best in _placements(reader, pieces[a], pieces[b])[:1]]
+    links = [
+        Link(
+            fit.a,
+            fit.b,
+            fit.placement.probability,
+            fit.placement.seam,
+            np.vstack([fit.placement.transform, (0, 0, 1)]),
         )
-        for sheet in laid
+        for fit in fits
+        if fit.placement.probability >= LIKELY
     ]
-
-
-def _placements(a: Tabled, b: Tabled) -> list[Placement]:
-    found = place(a, b)
-    return [
-        Placement(float(probability), each.seam, each.transform[:2])
-        for each, probability in zip(found, probabilities(found, 0), strict=True)
+    found = [
+        Sheet(
+            {name: matrix[:2] for name, matrix in sheet.transforms.items()},
+            [
+                Fit(a, b, Placement(probability, seam, matrix[:2]))
+                for a, b, probability, seam, matrix in sheet.links
+            ],
+        )
+        for sheet in assemble({name: piece.tabled.edges for name, piece in pieces.items()}, links)[0]
     ]
+    found += [Sheet({name: np.eye(3)[:2]}, []) for name in names if name not in pieces]
+    return sorted(found, key=lambda sheet: names.index(next(iter(sheet.transforms))))
 
 
-def _edges(reader: RunReader, names: list[LeafName]) -> dict[LeafName, Tabled]:
-    """The edges of those leaves that have any."""
+def _placements(reader: RunReader, a: _Piece, b: _Piece) -> list[Placement]:
+    # A run tries each pair in one order, and the answer must not depend on who asks.
+    if (a.is_scant, a.number or 0) > (b.is_scant, b.number or 0):
+        return [each.reversed() for each in _placements(reader, b, a)]
+    odds = _join_odds(reader, a, b)
+    share = reader.segment(reader.run.paths.fits).about["share"] if reader.run.paths.fits else TAUGHT_SHARE
+
+    def likely(found: list[Judged]) -> list[Placement]:
+        weights = np.array([each.weight for each in found])
+        chances = probabilities(weights, np.logaddexp.reduce([-np.inf, *weights]), odds, share).tolist()
+        return [
+            Placement(chance, each.seam, each.transform[:2])
+            for each, chance in zip(found, chances, strict=True)
+        ]
+
+    ways = [likely(place(a.tabled, b.tabled))]
+    if b.is_scant and b.tabled.edges.is_written:
+        ways.append(likely(place(a.tabled, Tabled(b.tabled.edges.as_blank()))))
+    return max(ways, key=lambda found: found[0].probability if found else 0)
+
+
+def _join_odds(reader: RunReader, a: _Piece, b: _Piece) -> float:
+    """The log-odds of one manuscript by all but the edges; even, where the hand has nothing to say."""
+    if a.number is None or b.number is None or not reader.leaves:
+        return 0
+    paths, best = reader.run.paths, -np.inf
+    for query, other in ((a.number, b.number), (b.number, a.number)):
+        block, row = divmod(query, paths.block)
+        segment = reader.segment((paths.before_fits or paths.compare)[block])
+        leaves, scores = (segment.read(name, row, row + 1)[0] for name in ("leaves", "scores"))
+        best = max(best, listed_odds(leaves, Calibration(*reader.run.calibration).log_odds(scores), other))
+    # No list names a leaf of its own shelfmark.
+    if a.is_scant or b.is_scant or reader.leaves.shelf[a.number] == reader.leaves.shelf[b.number]:
+        best = max(best, 0)
+    odds = with_known(np.array([[a.number, b.number]]), np.array([best]), reader.constraints)[0]
+    return -np.inf if np.isnan(odds) else float(odds)
+
+
+def _pieces(reader: RunReader, names: list[LeafName]) -> dict[LeafName, _Piece]:
+    """Those of these leaves that have an edge."""
     images = reader.manifest.columns(*COLUMNS)
     images = reader.manifest.by_leaf(images[images["shelfmark"].isin([shelfmark for shelfmark, _ in names])])
     known = set(zip(images["shelfmark"], images["leaf"], strict=True))
-    photographs, edges = leaf_photographs(images, reader.run.paths.prepare), {}
+    shown, pieces, leaves = leaf_photographs(images, reader.run.paths.prepare), {}, reader.leaves
     for name in names:
         if name not in known:
             raise InputError(f'The collection has no leaf "{name[1]}" of {name[0]}.')
-        if name in photographs and (found := leaf_edges(reader.location, photographs[name][0])):
-            edges[name] = Tabled(replace(found, pixels_per_mm=photographs[name][1]))
-    return edges
+        if name not in shown:
+            continue
+        packed = packed_edges(reader.location, [shown[name]])
+        if edges := unpack_edges(packed["points"], packed["frames"][0], shown[name].pixels_per_mm):
+            number = next(iter(leaves.of(*name)), None) if leaves else None
+            is_scant = not leaves or number is None or bool(leaves.letters[number] < FEW_LETTERS)
+            pieces[name] = _Piece(Tabled(edges), number, is_scant)
+    return pieces

@@ -32,15 +32,21 @@ def usable(data: Path) -> pd.DataFrame:
     for name, column in COLLECTIONS.items():
         table = pd.read_csv(data / name / "truth.csv").merge(pd.read_csv(data / name / "credits.csv"))
         if name == "real":
-            table = table[table["image"].isin(_baselines(data)) & table["line_pitch"].notna()]
+            table = table[table["image"].isin(read_baselines(data)) & table["line_pitch"].notna()]
         tables.append(table.assign(collection=name, source=table[column]))
     table = pd.concat(tables)
     return table[table["licence"].isin(LICENCES) & ~table["source"].isin(held_out)]
 
 
+def write_credits(used: pd.DataFrame, folder: Path) -> None:
+    """Credit the manuscripts of these rows of `usable`, beside the weights that saw them."""
+    credits = used[["source", "repo", "licence", "credit"]].drop_duplicates("source").sort_values("source")
+    credits.rename(columns={"source": "manuscript"}).to_csv(folder / "credits.csv", index=False)
+
+
 def pages(data: Path) -> Iterator[Sheet]:
     """Whole pages, labelled from the baselines that their sources drew."""
-    baselines = _baselines(data)
+    baselines = read_baselines(data)
     for row in usable(data).query("collection == 'real'").itertuples():
         grey = cv2.imread(str(data / "real" / row.image), cv2.IMREAD_GRAYSCALE)
         yield _page(grey, [np.array(line) for line in baselines[row.image]], row.line_pitch)
@@ -64,7 +70,8 @@ def fragments(data: Path) -> Iterator[Sheet]:
             yield sheet
 
 
-def _baselines(data: Path) -> dict[str, list]:
+def read_baselines(data: Path) -> dict[str, list]:
+    """By image of `real`, the lines that its source drew."""
     return json.loads((data / "real" / "baselines.json").read_text())
 
 

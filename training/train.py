@@ -106,10 +106,7 @@ def export(network: Detector, data: Path, folder: Path) -> None:
         opset_version=13,
         dynamo=False,
     )
-    credits = photographs.usable(data)[["source", "repo", "licence", "credit"]].drop_duplicates("source")
-    credits.sort_values("source").rename(columns={"source": "manuscript"}).to_csv(
-        folder / "credits.csv", index=False
-    )
+    photographs.write_credits(photographs.usable(data), folder)
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from gdask.errors import InputError
 
 # The number of leaves of each invented manuscript.
 MANUSCRIPTS = (6, 5, 4, 4, 3, 3, 3, 2, 2, 2, 2, *[1] * 12)
+# The first manuscripts also have a sheet each, torn into so many pieces.
+SHEETS = (3, 2, 2)
 MARKER = "SYNTHETIC.txt"
 SYNTHETIC = (
     "This collection is synthetic: its scribes, leaves and libraries are invented, and easier than real ones."
@@ -26,21 +28,25 @@ def demo(
     from gdask.cli.printing import say, show
     from gdask.cli.progress import ProgressDisplay
     from gdask.demo.collection import draw_collection
+    from gdask.evidence.fit import LIKELY
     from gdask.pipeline.run import execute
     from gdask.pipeline.stages.catalogue import Request
 
     _make_demo_folder(folder)
     show(SYNTHETIC)
-    say(f"Drawing {sum(MANUSCRIPTS)} leaves of {len(MANUSCRIPTS)} manuscripts in {folder}.")
+    say(f"Drawing {sum(MANUSCRIPTS) + sum(SHEETS)} leaves of {len(MANUSCRIPTS)} manuscripts in {folder}.")
     catalogue, store = folder / "catalogue.csv", folder / "store"
     if not catalogue.exists():
-        draw_collection(folder, MANUSCRIPTS)
+        draw_collection(folder, MANUSCRIPTS, sheets=SHEETS)
     with ProgressDisplay() as display:
         results = execute(Request(str(catalogue)), store, None, workers, display)
 
     found = [set(join) for join in results.table("joins").groupby("join", sort=False)["shelfmark"].unique()]
     true = [set(line.split(" + ")) for line in (folder / "joins.csv").read_text().splitlines()[1:]]
     _print_against_truth(found, true)
+    fits = results.table("fits")
+    for fit in fits[fits["probability"] >= LIKELY].itertuples():
+        show(f"The edges of {fit.shelfmark_a} and {fit.shelfmark_b} fit.")
     quoted = shlex.quote(str(store))
     show(f"\nAsk about one leaf:\n  gdask query {quoted} {shlex.quote(min(true[0]))}")
     show(f"See, compare and judge them in a browser:\n  gdask serve {quoted}")

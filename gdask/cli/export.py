@@ -13,14 +13,17 @@ def export(
     table: Annotated[
         str,
         typer.Argument(
-            metavar="TABLE", help="images, pieces, matches, evidence, groups, joins, scribes or discoveries."
+            metavar="TABLE",
+            help="images, pieces, matches, evidence, groups, fits, joins, scribes or discoveries.",
         ),
     ],
     out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .xlsx or .parquet file; - prints CSV.")],
     top: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="N", help="Keep each query's first matches or groups, or the first discoveries."
+            min=1,
+            metavar="N",
+            help="Keep each query's first matches or groups, or the first fits or discoveries.",
         ),
     ] = None,
     across: Annotated[

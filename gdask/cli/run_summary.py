@@ -34,6 +34,8 @@ def summarise(store: str) -> None:
     found = reader.segment(reader.run.paths.joins).about
     joins = counted(found["joins"], "proposed join")
     say(f"Leaves: {len(reader.leaves):,}, of which {found['leaves']:,} are in {joins}.")
+    if reader.run.paths.fits and (fitted := reader.segment(reader.run.paths.fits).about)["likely"]:
+        say(f"Edges: {counted(fitted['likely'], 'likely fit')}, in {counted(fitted['sheets'], 'sheet')}.")
     if len(reader.leaves) < FEW_LEAVES:
         say(TOO_FEW)
     else:

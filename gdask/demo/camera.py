@@ -7,6 +7,7 @@ import numpy as np
 
 from gdask.demo.leaf import DrawnSide
 from gdask.demo.studio import draw_backdrop, draw_chart, draw_label, draw_ruler
+from gdask.imaging.rasters import shift
 
 # Lengths in line pitches.
 MARGIN = 0.7
@@ -26,6 +27,7 @@ class DrawnPhotograph:
     ink: np.ndarray  # float32, 1 where the pen went
     angle: float  # degrees counter-clockwise by which the writing is turned
     line_pitch: float  # pixels
+    from_side: np.ndarray  # 3 × 3, from the pixels of the side that was drawn
 
 
 def photograph(
@@ -46,7 +48,7 @@ def photograph(
     rng = np.random.default_rng([seed, 4])
     pitch = side.pitch * scale
     margin, card = max(2, round(MARGIN * pitch)), max(4, round(CARD_HEIGHT * pitch))
-    picture, cover, ink = _warp(side, angle, scale)
+    transform, (picture, cover, ink) = _warp(side, angle, scale)
     height, width = cover.shape
     top = margin + (card + margin // 2 if label else 0)
 
@@ -74,11 +76,13 @@ def photograph(
     image = cv2.blendLinear(np.pad(picture, (*border, (0, 0))), image, cover, 1 - cover)
     noise = rng.integers(-SENSOR_NOISE, SENSOR_NOISE + 1, shape, np.int8)
     image = cv2.add(image, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
-    return DrawnPhotograph(image, cover > 0.5, ink, angle, pitch)
+    return DrawnPhotograph(
+        image, cover > 0.5, ink, angle, pitch, shift(margin, top) @ np.vstack([transform, (0, 0, 1)])
+    )
 
 
-def _warp(side: DrawnSide, angle: float, scale: float) -> list[np.ndarray]:
-    """The side's picture, mask (soft) and ink, turned, scaled and cropped to the leaf."""
+def _warp(side: DrawnSide, angle: float, scale: float) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The map that turns, scales and crops a side, and its picture, mask (soft) and ink under that map."""
     layers = [side.picture, side.mask.astype(np.float32), side.ink]
     if scale < 1:  # a warp alone would alias
         layers = [cv2.GaussianBlur(layer, (0, 0), 0.45 * np.sqrt(scale**-2 - 1)) for layer in layers]
@@ -88,4 +92,4 @@ def _warp(side: DrawnSide, angle: float, scale: float) -> list[np.ndarray]:
     slack = np.ceil(scale) + 1
     transform[:, 2] = slack - outline.min(axis=0)
     width, height = np.ceil(np.ptp(outline, axis=0) + 2 * slack + 1).astype(int)
-    return [cv2.warpAffine(layer, transform, (int(width), int(height))) for layer in layers]
+    return transform, [cv2.warpAffine(layer, transform, (int(width), int(height))) for layer in layers]

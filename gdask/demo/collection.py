@@ -1,7 +1,8 @@
 """Writes a synthetic collection to a folder: photographs, their catalogue, and the ground truth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 from PIL import Image
 
 from gdask.demo.camera import DrawnPhotograph, photograph
-from gdask.demo.leaf import draw_side
+from gdask.demo.leaf import DrawnSide, draw_side
 from gdask.demo.scribe import Scribe, invent_scribe
+from gdask.demo.tearing import break_up, worn
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,36 @@ ASPECTS = (0.9, 1.45)
 SCALES = (0.75, 1.1)
 TILT = 6  # standard deviation of the angle at which a leaf is laid down, in degrees
 JPEG_QUALITY = 88
+# In line pitches: about how high a piece of a torn sheet is, and what its edge has lost.
+PIECE_LINES, WEAR = 8.5, 0.04
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    """A leaf that is drawn, and not yet photographed."""
+
+    manuscript: int
+    sides: list[DrawnSide]
+    lines: float
+    scale: float
+    seed: int
+    to_sheet: np.ndarray | None = None  # 3 × 3, from its recto, if it is a piece of a torn sheet
 
 
 def draw_collection(
-    folder: Path, joins: Sequence[int], seed: int = 0, upside_down: float = 0.1, blank_versos: float = 0.2
+    folder: Path,
+    joins: Sequence[int],
+    seed: int = 0,
+    upside_down: float = 0.1,
+    blank_versos: float = 0.2,
+    sheets: Sequence[int] = (),
 ) -> Path:
     """Draw both sides of every leaf into `folder`, and return the catalogue's path.
 
     `joins` gives each manuscript's number of leaves; 1 is a loner. `upside_down` is the chance
     that a side is photographed inverted, and `blank_versos` that a verso has no writing.
-    Writes images/, masks/, catalogue.csv, joins.csv and truth.csv.
+    The first manuscripts each gain a sheet that is torn into as many pieces as `sheets` says.
+    Writes images/, masks/, catalogue.csv, joins.csv and truth.csv; with sheets, also sheets.csv.
     """
     if len(joins) == 0 or min(joins) < 1:
         raise ValueError("A collection needs a manuscript, and each manuscript a leaf.")
@@ -57,15 +79,18 @@ def draw_collection(
     scribes = [invent_scribe(int(number)) for number in rng.integers(2**62, size=len(joins))]
     # Shuffled, so that neither shelfmark nor library gives a join away.
     manuscripts = rng.permutation(np.repeat(np.arange(len(joins)), joins))
+    leaves = chain(
+        (_whole_leaf(manuscript, scribes[manuscript], blank_versos, rng) for manuscript in manuscripts),
+        *(_pieces(manuscript, scribes[manuscript], count, rng) for manuscript, count in enumerate(sheets)),
+    )
 
-    rows = []
-    for leaf, manuscript in enumerate(manuscripts):
-        position, shelf = divmod(leaf, len(LIBRARIES))
+    rows, torn = [], []
+    for place, leaf in enumerate(leaves):
+        position, shelf = divmod(place, len(LIBRARIES))
         library = LIBRARIES[shelf]
         volume, number = divmod(position, LEAVES_PER_VOLUME)
         shelfmark = f"{library.prefix} {volume + 1}.{number + 1}"
-        sides = _photograph_leaf(scribes[manuscript], library, shelfmark, upside_down, blank_versos, rng)
-        for side, shot, lines in sides:
+        for side, shot in _photographs(leaf, library, shelfmark, upside_down, rng):
             stem = f"{shelfmark.replace(' ', '_')}_{side[0]}"
             Image.fromarray(shot.image).save(folder / "images" / f"{stem}.jpg", quality=JPEG_QUALITY)
             Image.fromarray(shot.mask).save(folder / "masks" / f"{stem}.png")
@@ -74,43 +99,68 @@ def draw_collection(
                     "image": f"images/{stem}.jpg",
                     "shelfmark": shelfmark,
                     "side": side,
-                    "manuscript": f"manuscript-{manuscript + 1}",
+                    "manuscript": f"manuscript-{leaf.manuscript + 1}",
                     "written": int(shot.ink.any()),
                     "angle": round(shot.angle, 1),
                     "line_pitch": round(shot.line_pitch, 1),
-                    "lines": round(lines, 1),
+                    "lines": round(leaf.lines, 1),
                     "backdrop": library.backdrop,
                     "library": library.name,
                 }
             )
+            if leaf.to_sheet is not None and side == "recto":
+                to_sheet = (leaf.to_sheet @ np.linalg.inv(shot.from_side))[:2].ravel().round(6)
+                torn.append((shelfmark, leaf.manuscript + 1, " ".join(map(str, to_sheet))))
+    if torn:
+        pd.DataFrame(torn, columns=["shelfmark", "sheet", "transform"]).to_csv(
+            folder / "sheets.csv", index=False
+        )
     return _write_tables(folder, pd.DataFrame(rows).sort_values("library", kind="stable"))
 
 
-def _photograph_leaf(
-    scribe: Scribe,
-    library: Library,
-    shelfmark: str,
-    upside_down: float,
-    blank_versos: float,
-    rng: np.random.Generator,
-) -> Iterator[tuple[str, DrawnPhotograph, float]]:
-    """Draw a new leaf, and yield each side's name, photograph and height in lines."""
+def _whole_leaf(manuscript: int, scribe: Scribe, blank_versos: float, rng: np.random.Generator) -> _Leaf:
     seed = int(rng.integers(2**62))
     lines, aspect, scale = rng.uniform(*LINES), rng.uniform(*ASPECTS), rng.uniform(*SCALES)
     blank = rng.random() < blank_versos
-    for name, verso in (("recto", False), ("verso", True)):
-        side = draw_side(None if verso and blank else scribe, seed, lines, aspect=aspect, verso=verso)
+    sides = [
+        draw_side(None if verso and blank else scribe, seed, lines, aspect=aspect, verso=verso)
+        for verso in (False, True)
+    ]
+    return _Leaf(manuscript, sides, lines, scale, seed)
+
+
+def _pieces(manuscript: int, scribe: Scribe, count: int, rng: np.random.Generator) -> Iterator[_Leaf]:
+    """The pieces of a new sheet. The last has the sheet's verso for its recto."""
+    seed, lines = int(rng.integers(2**62)), PIECE_LINES * count**0.5
+    recto, verso = (draw_side(scribe, seed, lines, aspect=0.9, verso=each) for each in (False, True))
+    for number, whole in enumerate(break_up(recto.mask, ["tear"] * (count - 1), recto.pitch, rng), 1):
+        mask = worn(whole, WEAR, recto.pitch, rng)
+        sides = [
+            replace(side, mask=own, ink=side.ink * own)
+            for side, own in ((recto, mask), (verso, mask[:, ::-1]))
+        ]
+        to_sheet = np.eye(3)
+        if number == count:
+            sides, to_sheet = sides[::-1], np.array([[-1, 0, mask.shape[1] - 1], [0, 1, 0], [0, 0, 1]])
+        high = np.count_nonzero(mask.any(axis=1)) / recto.pitch
+        yield _Leaf(manuscript, sides, high, rng.uniform(*SCALES), seed + 2 * number, to_sheet)
+
+
+def _photographs(
+    leaf: _Leaf, library: Library, shelfmark: str, upside_down: float, rng: np.random.Generator
+) -> Iterator[tuple[str, DrawnPhotograph]]:
+    for verso, (name, side) in enumerate(zip(("recto", "verso"), leaf.sides, strict=True)):
         shot = photograph(
             side,
             rng.normal(0, TILT) + 180 * (rng.random() < upside_down),
-            scale,
+            leaf.scale,
             library.backdrop,
             ruler=library.ruler,
             label=f"{shelfmark} {name}" if library.label else "",
             chart=library.chart,
-            seed=seed + verso,
+            seed=leaf.seed + verso,
         )
-        yield name, shot, lines
+        yield name, shot
 
 
 def _write_tables(folder: Path, images: pd.DataFrame) -> Path:

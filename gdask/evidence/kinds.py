@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gdask.evidence.catalogued import PREFIX, Catalogued
 from gdask.evidence.colour import Surface
+from gdask.evidence.fit import EdgeFit
 from gdask.evidence.hand import Crowd, Group, Hand, OtherBook
 from gdask.evidence.kind import Graded, Kind
 from gdask.evidence.layout import Layout
@@ -11,7 +12,7 @@ from gdask.evidence.size import Dimensions, LinePitch
 
 OF_THE_HAND: tuple[Kind, ...] = (Hand(), Crowd(), OtherBook())
 MEASURED: list[Graded] = [LinePitch(), Layout(), Dimensions(), Surface()]
-OF_THE_GROUP = Group()
+OF_THE_RANKING: tuple[Kind, ...] = (Group(), EdgeFit())
 
 
 def graded_kinds(fields: Iterable[str]) -> dict[str, Graded]:
@@ -22,4 +23,4 @@ def graded_kinds(fields: Iterable[str]) -> dict[str, Graded]:
 
 def all_kinds(fields: Iterable[str]) -> dict[str, Kind]:
     """By name, every kind that records with these fields allow."""
-    return {kind.name: kind for kind in (*OF_THE_HAND, *graded_kinds(fields).values(), OF_THE_GROUP)}
+    return {kind.name: kind for kind in (*OF_THE_HAND, *graded_kinds(fields).values(), *OF_THE_RANKING)}

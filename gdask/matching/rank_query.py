@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gdask.arrays import Arrays
+from gdask.evidence.fit import EdgeFit
 from gdask.evidence.hand import Group
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates
+from gdask.matching.fits import fit_evidence
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
 from gdask.matching.ranking import Ranking
@@ -33,9 +36,17 @@ class Ranked:
 
 
 def rank_query(
-    gallery: Gallery, weigher: Weigher, queries: Queries, by_hand: Ranking, pair_lists: PairLists | None
+    gallery: Gallery,
+    weigher: Weigher,
+    queries: Queries,
+    by_hand: Ranking,
+    pair_lists: PairLists | None,
+    fits: Arrays | None = None,
 ) -> Ranked:
-    """Add the other evidence to the lists that the search gave; with `pair_lists`, that of the groups too."""
+    """Add the other evidence to the lists that the search gave; with `pair_lists`, that of the groups too.
+
+    `fits` has the arrays of that step, once edges have been tried.
+    """
     thumbnails, leaves = gallery.thumbnails(), by_hand.leaves
     duplicates = [find_duplicates(*each, thumbnails) for each in zip(queries.thumbnails, leaves, strict=True)]
     weighed = weigher.weigh(queries.leaves[:, None], leaves, by_hand.scores)
@@ -45,6 +56,12 @@ def rank_query(
             if same:  # They would sink among the query's true partners.
                 of_group[row, np.isin(leaves[row], same)] = 0
         weighed.weights[Group.name] = of_group
+    if fits:
+        calibration = weigher.learned.calibration
+        gains, weighed.levels[EdgeFit.name] = fit_evidence(
+            fits, queries.leaves, leaves, calibration.log_odds(weighed.scores)
+        )
+        weighed.weights[EdgeFit.name] = gains / np.float32(calibration.slope)
     final = Ranking(leaves, weighed.scores)
     order = final.order()
     of_scribe = scribe_odds(weigher.learned.calibration.log_odds(final.scores), weighed.other_book)

@@ -8,7 +8,7 @@ from gdask.store.location import Location
 from gdask.store.manifest import StageProgress
 from gdask.store.root import PROGRESS, JsonFile
 
-STAGES = ("catalogue", "prepare", "fit", "describe", "compare", "group")
+STAGES = ("catalogue", "prepare", "fit", "describe", "compare", "edges", "group")
 SAVE_SECONDS = 1
 
 logger = logging.getLogger("gdask")

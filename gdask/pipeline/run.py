@@ -1,4 +1,4 @@
-"""A whole run: the six stages in order, then publishing its manifest."""
+"""A whole run: the seven stages in order, then publishing its manifest."""
 
 import secrets
 import time
@@ -30,6 +30,7 @@ from gdask.pipeline.publish import publish, run_id
 from gdask.pipeline.stages.catalogue import Plan, Request, plan_run, with_present_names
 from gdask.pipeline.stages.compare import compare_leaves
 from gdask.pipeline.stages.describe import describe_leaves, with_descriptions
+from gdask.pipeline.stages.edges import fit_edges
 from gdask.pipeline.stages.fit import fit_models
 from gdask.pipeline.stages.group import group_leaves
 from gdask.pipeline.stages.prepare import prepare_images
@@ -154,6 +155,7 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         for note in records.notes:
             job.note(note)
         compared = compare_leaves(job, described, records.fields, plan.known, cache)
+        compared, of_edges = fit_edges(job, prepared, images, compared)
         grouped = group_leaves(job, compared)
         way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
         checked = check_itself(job, leaves, described, compared, grouped.joins, (way_up, model))
@@ -167,6 +169,7 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
             joins=grouped.joins.path,
             self_check=checked.path,
             **compared.paths,
+            **of_edges,
         )
     else:
         plan = _following_names(job, plan, images)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gdask.evidence.fit import LIKELY
 from gdask.results.reader import RunReader
 from gdask.results.rows import names
 from gdask.results.scored import PROBABILITY_DIGITS
 
 LeafName = tuple[str, str]  # a shelfmark, and the name of one of its leaves
-# A fit is proposed from this probability.
-LIKELY = 0.5
 
 
 @dataclass(frozen=True, eq=False)

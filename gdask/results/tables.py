@@ -42,7 +42,7 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
         raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
     if top is not None and (top < 1 or name in ("images", "pieces", "joins", "scribes")):
         raise InputError(
-            "--top takes a number from 1, and applies to matches, evidence, groups and discoveries."
+            "--top takes a number from 1, and applies to matches, evidence, groups, fits and discoveries."
         )
     if across is not None and (across not in ACROSS or name != "discoveries"):
         raise InputError(f"--across takes {' or '.join(ACROSS)}, and applies to discoveries.")

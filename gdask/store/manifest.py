@@ -69,6 +69,8 @@ class Paths(BaseModel):
     learn: str = ""
     weigh: list[str] = []
     compare: list[str] = []
+    # These five are empty if no edges were fitted. `before_fits` is `compare` without their evidence.
+    before_fits: list[str] = []
     edges: list[str] = []
     trials: str = ""
     seams: list[str] = []

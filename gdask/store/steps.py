@@ -47,6 +47,7 @@ def _learned(*names: str) -> dict[str, Array]:
 _PAIRS = Array(np.int32, ("pair", "end"))
 _BY_RANK = Array(np.float32, ("query", "rank"), SMALL)
 _LISTS = {"leaves": Array(np.int32, ("query", "rank"), SMALL), "scores": _BY_RANK}
+_PLACED = {"seams": Array(np.float32, ("pair",)), "transforms": Array(np.float64, ("pair", "row", "column"))}
 _DICTIONARY = _learned("whitening", "centre", "words", "axes")
 _WOLF_DICTIONARY = (
     "keypoints",
@@ -143,6 +144,37 @@ STEPS = {
             "levels": Array(np.int8, ("query", "explained_rank", "kind"), SMALL),
             "duplicates": _PAIRS,
         },
+    ),
+    # The edges stage. If it finds fits, `compare` runs again with their key among its inputs.
+    "edges": Step(
+        version=1,
+        after=("prepare",),
+        arrays={
+            "points": Array(np.int16, ("point", "point_field"), SMALL // 4),
+            "frames": Array(np.float64, ("leaf", "frame_field")),
+        },
+    ),
+    "trials": Step(
+        version=1,
+        settings=("edges",),
+        after=("compare", "edges"),
+        arrays={
+            "pairs": Array(np.int32, ("pair", "end"), SMALL),
+            "join_odds": Array(np.float32, ("pair",)),
+            "starts": Array(np.int64, ("query_boundary",), SMALL),
+            "place": Array(np.int32, ("leaf", "place_field")),
+            "pixels_per_mm": Array(np.float64, ("leaf",)),
+        },
+    ),
+    "seams": Step(
+        version=1,
+        after=("trials",),
+        arrays=_PLACED | {"weights": Array(np.float32, ("pair", "best_and_all"))},
+    ),
+    "fits": Step(
+        version=1,
+        after=("seams",),
+        arrays=_PLACED | {"pairs": _PAIRS, "probabilities": Array(np.float32, ("pair",))},
     ),
     "group": Step(
         version=1,

@@ -61,9 +61,14 @@ class Edges:
         return bool(self.waves.any())
 
     @property
+    def unit(self) -> float:
+        """Its unit of length, in the first photograph's pixels."""
+        return float(np.hypot(*self.to_photograph[:2, 0]))
+
+    @property
     def unit_mm(self) -> float:
-        """The length of one of its units; NaN if unknown."""
-        return float(np.hypot(*self.to_photograph[:2, 0])) / self.pixels_per_mm
+        """The same in millimetres; NaN if unknown."""
+        return self.unit / self.pixels_per_mm
 
     def reframed(self, matrix: np.ndarray) -> "Edges":
         """The same edge after a similarity about the origin. One that mirrors turns the piece over."""
@@ -73,6 +78,11 @@ class Edges:
         waves = moved(self.waves, matrix)[sides] / abs(scale)
         profiles, to_photograph = self.profiles[nearest, sides], self.to_photograph @ np.linalg.inv(matrix)
         return Edges(outline, self.is_edge[nearest], profiles, waves, to_photograph, self.pixels_per_mm)
+
+    def as_blank(self) -> "Edges":
+        """The same without what its lines say of its size and angle, for a piece with too little writing."""
+        profiles = self.profiles * ~np.isin(PROFILE, ("written", "clarity"))
+        return replace(self, profiles=profiles, waves=np.zeros(2, complex))
 
     def turned_over(self) -> "Edges":
         """Seen from the back: with its writing upright, or else turned as a book's leaf is."""

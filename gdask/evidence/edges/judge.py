@@ -1,21 +1,28 @@
-"""Judges the placements of a pair of pieces."""
+"""Judges the placements of a pair of pieces, by small networks that `training/seam_judge.py` trains."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
 
 import numpy as np
-from scipy.special import logsumexp
 
-from gdask.evidence.edges.placing import SAME_POSE, Seams, candidate_seams
+from gdask.arrays import Arrays
+from gdask.evidence.edges.placing import candidate_seams
 from gdask.evidence.edges.tables import Tabled
 
 MOST_PLACEMENTS = 8
+# In line pitches: placements that lay a seam's ends nearer than this to each other are one.
+SAME_POSE = 0.5
+# The networks' odds hold where this share of a manuscript's pairs touch.
+TAUGHT_SHARE = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Judged:
     """One placement of a piece b against a piece a."""
 
-    log_odds: float  # against the two not touching at all, if they are of one manuscript
+    weight: float  # the log of how much likelier the two edges are if they meet so than if they do not touch
     seam: float  # in line pitches
     transform: np.ndarray  # 3 × 3, from b's first photograph to a's
 
@@ -26,36 +33,30 @@ def place(a: Tabled, b: Tabled, most: int = MOST_PLACEMENTS) -> list[Judged]:
         return [replace(each, transform=np.linalg.inv(each.transform)) for each in place(b, a, most)]
     if not (seams := candidate_seams(a, b)):
         return []
-    odds = seam_odds(seams.measures) + seams.chances
-    pitch = np.hypot(*a.edges.to_photograph[:2, 0])
-    return [
-        Judged(float(odds[each]), float(seams.lengths[each]), seams.transforms[each])
-        for each in distinct(seams, np.argsort(-odds, kind="stable"), SAME_POSE * pitch, most)
-    ]
-
-
-def seam_odds(measures: np.ndarray) -> np.ndarray:
-    """The log-odds of each seam."""
-    return 3 * (measures[:, 0] + measures[:, 3]) - measures[:, 6] - 9.5 + 2 * measures[:, 14] / 3
-
-
-def distinct(seams: Seams, order: np.ndarray, tolerance: float, most: int) -> list[int]:
-    """The first placements in this order, without those that lay an earlier one's seam in the same place."""
+    weights = (
+        seam_odds(seams.measures, _networks()) + seams.chances - np.log(TAUGHT_SHARE / (1 - TAUGHT_SHARE))
+    )
     along_x, along_y, shift = (seams.transforms[:, 0] + 1j * seams.transforms[:, 1]).T[..., None]
-    kept: list[int] = []
-    while len(order) and len(kept) < most:
-        kept.append(best := int(order[0]))
-        places = seams.ends[best].real * along_x + seams.ends[best].imag * along_y + shift
-        order = order[np.abs(places[order] - places[best]).sum(axis=1) > 2 * tolerance]
-    return kept
+    left, found = np.argsort(-weights, kind="stable"), list[Judged]()
+    while len(left) and len(found) < most:
+        best = left[0]
+        ends = seams.ends[best].real * along_x + seams.ends[best].imag * along_y + shift
+        is_same = np.abs(ends[left] - ends[best]).mean(axis=1) < SAME_POSE * a.edges.unit
+        weight = float(np.logaddexp.reduce(weights[left[is_same]]))
+        found.append(Judged(weight, float(seams.lengths[best]), seams.transforms[best]))
+        left = left[~is_same]
+    return sorted(found, key=lambda each: -each.weight)
 
 
-def fit_odds(placements: list[Judged]) -> float:
-    """The log-odds that two pieces of one manuscript touch in any of these ways."""
-    return float(logsumexp([-np.inf, *(each.log_odds for each in placements)]))
+def seam_odds(measures: np.ndarray, networks: Arrays) -> np.ndarray:
+    """The mean of the networks' log-odds that each seam is a true one."""
+    values = (measures - networks["mean"]) / networks["spread"]
+    for depth in range(layers := len(networks) // 2 - 1):
+        values = values @ networks[f"weights_{depth}"] + networks[f"biases_{depth}"]
+        values = np.maximum(values, 0) if depth < layers - 1 else values
+    return values.mean(axis=0)[:, 0]
 
 
-def probabilities(placements: list[Judged], join_odds: float) -> np.ndarray:
-    """Each placement's probability, given the log-odds of one manuscript by all other evidence."""
-    odds = np.array([each.log_odds for each in placements])
-    return np.exp(odds - logsumexp([fit_odds(placements), 0, -join_odds]))
+@cache
+def _networks() -> Arrays:
+    return dict(np.load(BytesIO((files(__package__) / "judge.npz").read_bytes())))

@@ -1,75 +1,79 @@
-"""Turns the sums along a seam into the measures by which it is judged."""
+"""Turns the sums along a seam into the measures by which it is judged. Importing this loads numba."""
 
 import numpy as np
 
-from gdask.evidence.edges.description import Edges
-from gdask.evidence.edges.tables import FRONT, RELIEF, SEEN, SIDE_COLUMNS, STROKE, WRITTEN
+from gdask.evidence.edges import seam_sums as of
+from gdask.evidence.edges.refinement import GAP
+from gdask.evidence.edges.tables import FRONT, RELIEF, SEEN, SIDE_COLUMNS, STROKE, WEAR, WRITTEN
+
+# The columns of what is known of a placement's pieces: the spreads of its log scale and angle, the log of
+# b's line pitch or NaN, and the numbers of points of the shorter and the longer outline.
+SPREADS, PITCH, POINTS = slice(0, 2), 2, slice(3, 5)
 
 
 def seam_measures(
-    a: Edges,
-    b: Edges,
-    poses: np.ndarray,
-    spreads: tuple[float, float],
-    shapes: np.ndarray,
-    moments: np.ndarray,
-    lines: np.ndarray,
+    poses: np.ndarray, pieces: np.ndarray, shapes: np.ndarray, moments: np.ndarray, inks: np.ndarray
 ) -> np.ndarray:
-    """A row of measures for each pose of `b`, from what `seam_sums` gives."""
-    from gdask.evidence.edges import seam_sums as of
-
-    length = shapes[:, of.LENGTH] + 0.1
-    facing = np.hypot(shapes[:, of.ACROSS], shapes[:, of.DOWN]) + 1e-6
-    ends = shapes[:, of.ENDS :].reshape(len(poses), 2, -1, 3)
-    ends = np.stack([ends[..., :2].min(axis=-1), ends[..., :2].max(axis=-1), ends[..., 2]], axis=-1)
+    """A row of measures for each pose, from what is known of its pieces and what `seam_sums` gives."""
+    length = shapes[:, of.LENGTH, None] + 0.1
+    facing = np.hypot(shapes[:, of.ACROSS, None], shapes[:, of.DOWN, None]) + 1e-6
+    ends = shapes[:, of.ENDS :].reshape(len(poses), 2, -1, 3).copy()
+    ends[..., :2].sort()
     ends = ends.reshape(len(poses), 2, -1)
-    pitches = poses[:, 0] - np.log(abs(b.waves[0]) or abs(b.waves[1]) or 1)
-    columns = [
-        np.log(length),
-        np.log(shapes[:, of.SPAN] + 0.1),
-        np.log(shapes[:, of.TIGHT : of.ENDS] / length[:, None] + 0.02),
+    of_shape = [
+        np.log(shapes[:, [of.LENGTH, of.SPAN]] + 0.1),
+        np.log(shapes[:, of.TIGHT : of.ENDS] / length + 0.02),
         np.log(shapes[:, [of.OVERLAP, of.DEEPEST]] + 0.02),
-        np.log(shapes[:, [of.WIDE, of.OPEN, of.NORMAL, of.FINE_NORMAL]] / length[:, None] + 0.002),
+        np.log(shapes[:, [of.WIDE, of.OPEN, of.NORMAL, of.FINE_NORMAL]] / length + 0.002),
         np.log(np.maximum(1 - facing / length, 0) + 0.002),
-        np.abs(shapes[:, of.DOWN]) / facing,
-        np.sqrt(poses[:, 4]),
-        np.minimum(np.abs(poses[:, :2]) / spreads, 6),
-        np.minimum(np.abs(pitches), 0.3) * b.is_written,
-        np.full(len(poses), np.log(spreads[0])),
-        length[:, None] / np.sort([len(a.outline), len(b.outline)]),
-        ends.min(axis=1),
-        ends.max(axis=1),
+        np.abs(shapes[:, of.DOWN, None]) / facing,
+        np.sqrt(poses[:, GAP, None]),
+        np.minimum(np.abs(poses[:, :2]) / pieces[:, SPREADS], 6),
+        np.fmin(np.abs(poses[:, 0] + pieces[:, PITCH]), np.isfinite(pieces[:, PITCH]) * 0.3)[:, None],
+        np.log(pieces[:, SPREADS]),
+        np.log(length / pieces[:, POINTS]),
+        np.minimum(ends[:, 0], ends[:, 1]),
+        np.maximum(ends[:, 0], ends[:, 1]),
     ]
-    weight = moments[..., :1]
-    first, second, first_squared, second_squared, product = (moments[..., 1:] / (weight + 1e-3)).transpose(
-        2, 0, 1
-    )
-    variances = np.maximum(first_squared - first**2, 0), np.maximum(second_squared - second**2, 0)
-    covariance = product - first * second
-    correlation = covariance / np.sqrt((variances[0] + 1e-4) * (variances[1] + 1e-4))
-    least, most = np.minimum(*variances) ** 0.25, np.maximum(*variances) ** 0.25
-    reliefs = slice(RELIEF, FRONT)
-    columns += [each[:, reliefs] for each in (correlation, least, most, first + second)]
 
+    weight = moments[:, 0] + 1e-3
+    first, second, first_squared, second_squared, product = moments[:, 1:].swapaxes(0, 1) / weight
+    variances = np.maximum(first_squared - first**2, 0), np.maximum(second_squared - second**2, 0)
+    spread = np.sqrt((variances[0] + 1e-4) * (variances[1] + 1e-4))
+    # By column: how the two edges vary together, how much each varies, and how their means differ.
+    compared = np.stack(
+        [
+            (product - first * second) / spread,
+            np.sqrt(np.sqrt(np.minimum(*variances))),
+            np.sqrt(np.sqrt(np.maximum(*variances))),
+            np.minimum(first, second),
+            np.sqrt(np.abs(first - second)),
+        ],
+        axis=-1,
+    )
+    of_shape += [compared[:, WEAR:FRONT].reshape(len(poses), -1), (first + second)[:, RELIEF:FRONT]]
+
+    def by_side(values: np.ndarray, column: int) -> np.ndarray:
+        return values[:, FRONT + column :: SIDE_COLUMNS, None]
+
+    seen, clarity = by_side(weight, SEEN), inks[..., 2:3]
+    lagged = (inks[..., 3:] / seen - by_side(first * second, STROKE)) / by_side(spread, STROKE)
+    sides = np.concatenate(
+        [
+            seen / length[..., None],
+            by_side(product, WRITTEN),
+            np.sqrt(clarity / length[..., None]),
+            inks[..., :1] / (clarity + 0.02),
+            np.hypot(inks[..., :1], inks[..., 1:2]) / (clarity + 0.02),
+            np.clip(lagged.max(axis=-1, keepdims=True), -1, 1),
+            np.clip(lagged[..., of.LAG - 1 : of.LAG + 2].max(axis=-1, keepdims=True), -1, 1),
+            compared[:, FRONT:]
+            .reshape(len(poses), 2, SIDE_COLUMNS, -1)[:, :, STROKE:]
+            .reshape(len(poses), 2, -1),
+        ],
+        axis=-1,
+    )
     # The side on which more meets comes first, so that it matters little which is called the front.
-    sides = np.arange(FRONT, FRONT + 2 * SIDE_COLUMNS).reshape(2, -1)
-    of_sides = []
-    for side, (real, imaginary, clear) in zip(sides, lines.transpose(1, 2, 0), strict=True):
-        read = side[STROKE:]
-        of_sides.append(
-            np.column_stack(
-                [
-                    weight[:, side[SEEN], 0] / length,
-                    product[:, side[WRITTEN]],
-                    np.sqrt(clear / length),
-                    real / (clear + 0.02),
-                    np.hypot(real, imaginary) / (clear + 0.02),
-                    *(each[:, read] for each in (correlation, least, most)),
-                    np.sqrt(np.abs(first - second)[:, read]),
-                    np.minimum(first, second)[:, read],
-                ]
-            )
-        )
-    swapped = (of_sides[1][:, 0] + of_sides[1][:, 1] > of_sides[0][:, 0] + of_sides[0][:, 1] + 0.5)[:, None]
-    columns += [np.where(swapped, *of_sides[::-1]), np.where(swapped, *of_sides)]
-    return np.column_stack(columns).astype(np.float32)
+    swapped = sides[:, 1, :2].sum(axis=1) > sides[:, 0, :2].sum(axis=1) + 0.5
+    sides[swapped] = sides[swapped, ::-1]
+    return np.concatenate([*of_shape, sides.reshape(len(poses), -1)], axis=1, dtype=np.float32)

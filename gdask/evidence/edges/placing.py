@@ -1,26 +1,28 @@
-"""Places one piece against another: proposes poses, refines them, and has their seams judged."""
+"""Places one piece against another: proposes poses, refines them, and measures their seams."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isnan, log
+from math import isnan, log, nan
 
 import numpy as np
 
 from gdask.evidence.edges.contour import as_points, moved, similarity
-from gdask.evidence.edges.measures import seam_measures
-from gdask.evidence.edges.tables import Tabled
+from gdask.evidence.edges.description import Edges
+from gdask.evidence.edges.tables import FINE_NY, Tabled, X, Y
 
-# The spreads of the log scale where it comes from rulers, from the lines, or from nothing; and of the angle
-# in radians, where it comes from the lines.
-BY_RULER, BY_LINES, BY_NOTHING, LEVEL = 0.012, 0.04, 0.1, 0.025
-# The scales that vote, as multiples of the spread.
-SCALES = np.array([-2.6, -1.3, 0, 1.3, 2.6])
-# A blank piece is tried at so many angles, and at these sizes if it has no scale.
-TURNS, SIZES = 60, np.exp(np.linspace(-1.2, 1.2, 9))
-# So many poses are refined for each way of laying the piece, from those with this share of the best's votes.
-REFINED, LEAST_SHARE = 20, 0.3
-# In line pitches: poses that put a piece's points nearer than this to each other's are one.
-SAME_POSE = 0.5
+P = lambda n, d: float(os.environ.get(n, d))
+
+# The spreads of the log scale where it comes from rulers, and from the lines; and of the angle, in radians.
+BY_RULER, BY_LINES, LEVEL = 0.012, P("BL", 0.045), 0.02
+# Without rulers, these scales vote.
+SCALES = np.exp(P("SS", 0.06) * np.arange(-P("NS", 2), P("NS", 2) + 1))
+# A blank piece is tried at so many angles, and about these sizes if it has no scale.
+TURNS, SIZES = 60, np.exp(0.3 * np.arange(-4, 5))
+# So many poses are refined, of a written piece and of a blank one, if they have this share of the most votes.
+REFINED, REFINED_BLANK, LEAST_SHARE = int(P("K", 32)), 160, P("LSH", 0.25)
+# Where only the outlines can meet, as no side of both was photographed, votes count for this share.
+UNSEEN = P("UNSEEN", 0.7)
 
 
 @dataclass(frozen=True)
@@ -41,58 +43,93 @@ class _Laying:
     piece: Tabled
     spreads: tuple[float, float]
     chance: float = 0
+    turn: complex = 1
+
+    @property
+    def table(self) -> np.ndarray:
+        table = self.piece.table
+        if self.turn != 1:
+            table = table.copy()
+            table[:, : FINE_NY + 1].view(np.complex64)[:] *= self.turn
+        return table
 
 
 def candidate_seams(a: Tabled, b: Tabled) -> Seams | None:
     """The placements of `b` that deserve judging, if any. If only one piece has writing, it must be `a`."""
+    from gdask.evidence.edges.measures import seam_measures
     from gdask.evidence.edges.refinement import refine
     from gdask.evidence.edges.seam_sums import FIRST, LAST, LENGTH, seam_sums
-    from gdask.evidence.edges.voting import GAP, vote
 
-    voted = []
-    for laying in _layings(a, b):
-        scales = np.exp(laying.spreads[0] * SCALES) if laying.spreads[0] > BY_RULER else np.ones(1)
-        voted.append((laying, vote(a.table, *a.nearest, laying.piece.table, scales)))
-    least, found = LEAST_SHARE * max(peaks[:, 0].max() for _, peaks in voted), []
-    for laying, peaks in voted:
-        peaks = peaks[np.argsort(-peaks[:, 0], kind="stable")[: REFINED * (1 + (len(peaks) > 48))]]
-        if not len(peaks := peaks[peaks[:, 0] > least]):
-            continue
-        poses = np.column_stack(
-            [np.log(peaks[:, 1]), np.zeros(len(peaks)), peaks[:, 2:], np.full(len(peaks), GAP)]
-        )
-        edges, table = laying.piece.edges, laying.piece.table
+    found, waves = [], as_points(a.edges.waves)
+    for laying, poses in _best_voted(
+        a, list(_layings(a, b)), REFINED if b.edges.is_written else REFINED_BLANK
+    ):
+        table, edges = laying.table, laying.piece.edges
+        frame = edges.to_photograph @ similarity(1 / laying.turn)
         refine(a.table, *a.nearest, table, poses, np.array(laying.spreads))
-        shapes, *sums = seam_sums(a.table, *a.nearest, table, poses, as_points(a.edges.waves))
-        matrices = np.zeros((len(poses), 3, 3))
-        factors = np.exp(poses[:, 0] + 1j * poses[:, 1])
-        matrices[:, 0, 0] = matrices[:, 1, 1] = factors.real
-        matrices[:, 1, 0], matrices[:, 0, 1] = factors.imag, -factors.imag
-        matrices[:, :2, 2], matrices[:, 2, 2] = poses[:, 2:4], 1
-        found.append(
-            (
-                a.edges.to_photograph @ matrices @ np.linalg.inv(edges.to_photograph),
-                moved(edges.outline[shapes[:, [FIRST, LAST]].astype(int)], edges.to_photograph),
-                shapes[:, LENGTH],
-                seam_measures(a.edges, edges, poses, laying.spreads, shapes, *sums),
-                np.full(len(poses), laying.chance),
-            )
-        )
-    return Seams(*map(np.concatenate, zip(*found, strict=True))) if found else None
+        poses = _without_repeats(poses)
+        shapes, moments, inks = seam_sums(a.table, *a.nearest, table, poses, waves)
+        ends = table[shapes[:, [FIRST, LAST]].astype(int)]
+        pitch = -log(abs(edges.waves[0]) or abs(edges.waves[1]) or nan)
+        known = laying.chance, *laying.spreads, pitch, *sorted((len(a.table), len(table)))
+        transforms = a.edges.to_photograph @ _matrices(poses) @ np.linalg.inv(frame)
+        ends = moved(ends[..., X] + 1j * ends[..., Y], frame)
+        found.append((transforms, ends, poses, np.tile(known, (len(poses), 1)), shapes, moments, inks))
+    if not found:
+        return None
+    transforms, ends, poses, pieces, shapes, moments, inks = map(np.concatenate, zip(*found, strict=True))
+    measures = seam_measures(poses, pieces[:, 1:], shapes, moments, inks)
+    return Seams(transforms, ends, shapes[:, LENGTH], measures, pieces[:, 0])
 
 
 def _layings(a: Tabled, b: Tabled) -> Iterator[_Laying]:
     for piece in (b, b.turned_over):
         size = piece.edges.unit_mm / a.edges.unit_mm
         if b.edges.is_written:
-            if isnan(size):
-                yield _Laying(piece, (BY_LINES, LEVEL))
-            elif 0.4 < size < 2.5:
-                yield _Laying(Tabled(piece.edges.reframed(similarity(size))), (BY_RULER, LEVEL))
-            else:  # One of the scales may be wrong.
-                yield _Laying(piece, (BY_LINES, LEVEL), -3)
+            if 0.4 < size < 2.5:
+                yield _Laying(piece.resized(size), (BY_RULER, LEVEL))
+            else:  # If both scales are known, one must be wrong for the pieces to fit.
+                yield _Laying(piece, (BY_LINES, LEVEL), 0 if isnan(size) else -3)
             continue
-        sizes, spread = (SIZES, BY_NOTHING) if isnan(size) else ([size], BY_RULER)
-        for factor in np.outer(sizes, np.exp(2j * np.pi * np.arange(TURNS) / TURNS)).ravel():
-            turned = Tabled(piece.edges.reframed(similarity(factor)))
-            yield _Laying(turned, (spread, 2 * np.pi / TURNS), -log(TURNS * len(sizes)))
+        sizes, spread = ([size], BY_RULER) if 0.05 < size < 8 else (SIZES, 2 * BY_LINES)
+        for resized in map(piece.resized, sizes):
+            for turn in np.exp(2j * np.pi * np.arange(TURNS) / TURNS):
+                yield _Laying(resized, (spread, 2 * np.pi / TURNS), -log(TURNS * len(sizes)), turn)
+
+
+def _best_voted(a: Tabled, layings: list[_Laying], most: int) -> Iterator[tuple[_Laying, np.ndarray]]:
+    """The poses with the most votes, by the way of laying that they belong to."""
+    from gdask.evidence.edges.voting import vote
+
+    peaks = [
+        vote(a.table, *a.nearest, each.table, SCALES if each.spreads[0] > BY_RULER else np.ones(1))
+        for each in layings
+    ]
+    owners = np.repeat(np.arange(len(layings)), [len(each) for each in peaks])
+    shares = np.array([1 if _share_a_side(a.edges, each.piece.edges) else UNSEEN for each in layings])
+    votes, scales, x, y = np.concatenate(peaks).T[:4]
+    votes = votes * shares[owners]
+    best = np.argsort(-votes, kind="stable")[:most]
+    best = best[votes[best] > LEAST_SHARE * votes[best[0]]]
+    poses = np.column_stack(
+        [np.log(scales[best]), np.zeros(len(best)), x[best], y[best], np.full(len(best), 0.2)]
+    )
+    for owner in dict.fromkeys(owners[best].tolist()):
+        yield layings[owner], poses[owners[best] == owner]
+
+
+def _share_a_side(a: Edges, b: Edges) -> bool:
+    return bool((a.waves * b.waves).any())
+
+
+def _without_repeats(poses: np.ndarray) -> np.ndarray:
+    apart = np.abs(poses[:, None] - poses) @ (5, 5, 1, 1, 0)
+    return poses[(apart < 0.2).argmax(axis=1) == np.arange(len(poses))]
+
+
+def _matrices(poses: np.ndarray) -> np.ndarray:
+    matrices, factors = np.zeros((len(poses), 3, 3)), np.exp(poses[:, 0] + 1j * poses[:, 1])
+    matrices[:, 0, 0] = matrices[:, 1, 1] = factors.real
+    matrices[:, 1, 0], matrices[:, 0, 1] = factors.imag, -factors.imag
+    matrices[:, :2, 2], matrices[:, 2, 2] = poses[:, 2:4], 1
+    return matrices

@@ -7,12 +7,12 @@ from gdask.evidence.edges.contour import as_points, moved, normals, similarity, 
 from gdask.imaging.rasters import sample, scaling, square
 
 # The columns of a profile. `seen` is 1 where the side was photographed, and `written` 1 if it has lines.
-# `phase` is that of the lines at the point, as a complex number whose length says how clear they are.
+# `phase` is that of the lines at the point, in turns, and `clarity` says how plain they are there.
 PROFILE = (
     "seen",
     "written",
-    "phase_re",
-    "phase_im",
+    "phase",
+    "clarity",
     "stroke",
     "row",
     "column",
@@ -20,11 +20,13 @@ PROFILE = (
     "block",
     "tone",
     "hue",
+    "shade",
 )
 # Pixels to a line pitch, and how many of them make a cell for the measures that are smooth.
 FINE, CELL = 24, 4
-# In line pitches: how far inside the edge strokes and stains are read. The very rim is often soiled.
-STROKE_DEPTH, STAIN_DEPTH = 0.08, 0.3
+# In line pitches: how far inside the edge strokes are read; and how far inside, and how widely, stains are.
+# They are read twice, since the very rim is often soiled.
+STROKE_DEPTH, STAIN_DEPTHS = 0.08, ((0.25, 0.2), (0.8, 0.4))
 # Ink darkens its ground by at least this share, and what is fainter than this share of the ink is grain.
 LEAST_CONTRAST, GRAIN = 0.2, 0.2
 
@@ -45,7 +47,7 @@ def edge_profile(
     mask = cv2.erode(mask, square(3))
     ink, inside = _ink(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), mask), mask.astype(np.float32)
     inward = -normals(smoothed(points, 1)) * FINE
-    rim, within = points + STROKE_DEPTH * inward, points + STAIN_DEPTH * inward
+    rim = points + STROKE_DEPTH * inward
 
     def cells(values: np.ndarray, height: int = CELL) -> np.ndarray:
         return cv2.resize(values, (columns, rows * CELL // height), interpolation=cv2.INTER_AREA)
@@ -73,15 +75,16 @@ def edge_profile(
     bare = cv2.erode(mask & (ink < 0.1), square(3))
     ground, bare_cells = cells(cv2.copyTo(colour, bare).astype(np.float32)), cells(bare.astype(np.float32))
     usual = ground.sum(axis=(0, 1)) / (bare_cells.sum() + 1e-3)
-    stain = np.log(
-        (near(ground - usual * bare_cells[..., None], bare_cells, within, 0.25, 0.25) + usual + 8)
-        / (usual + 8)
+    unusual = ground - usual * bare_cells[..., None]
+    stain, shade = (
+        np.log1p(near(unusual, bare_cells, points + depth * inward, reach, reach) / (usual + 8))
+        for depth, reach in STAIN_DEPTHS
     )
     measures = (
         np.ones(len(points)),
         np.full(len(points), written),
-        phase.real,
-        phase.imag,
+        np.angle(phase) / (2 * np.pi),
+        np.abs(phase),
         near(ink, inside, rim, 0.04, 0.04),
         near(ink_rows, inside_rows, points, 0.8, 0.04),
         near(ink_cells, inside_cells, rim, 0.15, 0.9),
@@ -89,6 +92,7 @@ def edge_profile(
         amount,
         stain.mean(axis=1),
         stain[:, 0] - stain[:, 2],
+        shade.mean(axis=1),
     )
     return np.column_stack(measures).astype(np.float32)
 

@@ -1,24 +1,27 @@
 """Lays an edge out as the kernels read it: a row for each point, and a map of the nearest point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from gdask.evidence.edges.contour import as_points, normals, smoothed
+from gdask.evidence.edges.contour import as_points, normals, similarity, smoothed
 from gdask.evidence.edges.description import STEP, Edges
 from gdask.evidence.edges.profiles import PROFILE
 
 # In line pitches: the outline is blurred by each of these, and its relief is what each blur takes away.
 BLURS = (0.07, 0.2, 0.5, 1.2)
 # The columns: the place, the normal (blurred, and fine), the reliefs, and the front's and back's profiles.
-X, Y, NX, NY, FINE_NX, FINE_NY, IS_EDGE, RELIEF = range(8)
+X, Y, NX, NY, FINE_NX, FINE_NY, IS_EDGE, WEAR, RELIEF = range(9)
 FRONT = RELIEF + len(BLURS) - 1
 SIDE_COLUMNS = len(PROFILE)
-SEEN, WRITTEN, PHASE, STROKE, TEXT, TONE = map(
-    PROFILE.index, ("seen", "written", "phase_re", "stroke", "text", "tone")
+SEEN, WRITTEN, PHASE, CLARITY, STROKE, TEXT = map(
+    PROFILE.index, ("seen", "written", "phase", "clarity", "stroke", "text")
 )
+import os
+
+P = lambda n, d: float(os.environ.get(n, d))
 # In line pitches: the map reaches this far beyond the piece.
 MARGIN = 2.0
 
@@ -42,9 +45,11 @@ class Tabled:
                 blurred, blurred[1:], outward[1:], BLURS[1:], strict=False
             )
         ]
+        raggedness = smoothed(np.minimum(np.abs(blurred[0] - blurred[1]), 0.08), 2 / STEP)
+        wear = np.minimum(P("W0", 0.05) + P("W1", 4) * raggedness, 0.5)
         places = map(as_points, (edges.outline, outward[2], outward[0]))
         profiles = edges.profiles.reshape(len(edges.outline), -1)
-        return np.column_stack([*places, edges.is_edge, *reliefs, profiles]).astype(np.float32)
+        return np.column_stack([*places, edges.is_edge, wear, *reliefs, profiles]).astype(np.float32)
 
     @cached_property
     def nearest(self) -> tuple[np.ndarray, float, float]:
@@ -60,6 +65,20 @@ class Tabled:
         indices[labels[rows, columns]] = np.arange(len(points))
         inside = cv2.fillPoly(np.zeros_like(far), [cells.astype(np.int32)], (1,))
         return indices[labels] ^ -inside.astype(np.int16), float(corner[0]), float(corner[1])
+
+    def resized(self, factor: float) -> "Tabled":
+        """The same edge, enlarged."""
+        if abs(factor - 1) > 0.15:
+            return Tabled(self.edges.reframed(similarity(factor)))
+        # So slight a change leaves the points about STEP apart, and the table need not be made anew.
+        edges = self.edges
+        frame = edges.to_photograph @ similarity(1 / factor)
+        resized = Tabled(
+            replace(edges, outline=edges.outline * factor, waves=edges.waves / factor, to_photograph=frame)
+        )
+        table = resized.__dict__["table"] = self.table.copy()
+        table[:, :NX] *= factor
+        return resized
 
     @cached_property
     def turned_over(self) -> "Tabled":

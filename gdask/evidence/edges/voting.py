@@ -4,11 +4,14 @@ With both pieces level and at one size only a shift is left, and each two points
 vote for the one that brings them together.
 """
 
+import os
+
 import numpy as np
 from numba import njit
 
 from gdask.evidence.edges.description import STEP
 from gdask.evidence.edges.tables import (
+    CLARITY,
     FINE_NX,
     FINE_NY,
     FRONT,
@@ -19,35 +22,46 @@ from gdask.evidence.edges.tables import (
     SEEN,
     SIDE_COLUMNS,
     TEXT,
+    WEAR,
     X,
     Y,
 )
 
-# Every so many points vote, in bins of this many line pitches, for a gap of this width.
-STRIDE, BIN, GAP = 2, 0.25, 0.15
+P = lambda n, d: float(os.environ.get(n, d))
+
+# Every so many points vote, in bins of this many line pitches.
+STRIDE, BIN = int(P("STRIDE", 2)), P("BIN", 0.24)
 # The cosine of the widest angle at which two normals still count as opposed.
-OPPOSED = 0.88
+OPPOSED = P("OPPOSED", 0.85)
 # So many peaks of a vote are checked for overlap, which is forgiven to this depth.
-PEAKS, SLACK = 48, 0.45
+PEAKS, SLACK = 32, P("SLACK", 0.4)
 FAR = 9.0
+OVL, REPEAT, FLOOR = P("OVL", 0.3), P("REPEAT", 0.45), P("FLOOR", 0.15)
+LINES, MARGINS, BASE = P("LINES", 1.2), P("MARGINS", 1), P("BASE", 0.8)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
 def gap_at(a: np.ndarray, grid: np.ndarray, left: float, top: float, x: float, y: float) -> tuple[int, float]:
     """The point of `a` that is nearest (x, y), and the distance, which is negative inside the piece."""
-    column, row = (x - left) / STEP, (y - top) / STEP
-    if not (0 <= column < grid.shape[1] and 0 <= row < grid.shape[0]):
-        return 0, FAR
-    cell = np.int64(grid[int(row), int(column)])
-    i = cell if cell >= 0 else ~cell
-    dx, dy = x - a[i, X], y - a[i, Y]
-    distance = np.sqrt(dx * dx + dy * dy)
-    if distance < 2 * STEP:
-        return i, dx * a[i, FINE_NX] + dy * a[i, FINE_NY]
-    return i, distance if cell >= 0 else -distance
+    column, row = (x - left) * (1 / STEP), (y - top) * (1 / STEP)
+    i, gap = 0, FAR
+    if 0 <= column < grid.shape[1] and 0 <= row < grid.shape[0]:
+        cell = np.int64(grid[int(row), int(column)])
+        i = cell if cell >= 0 else ~cell
+        dx, dy = x - a[i, X], y - a[i, Y]
+        gap = np.sqrt(dx * dx + dy * dy)
+        gap = dx * a[i, FINE_NX] + dy * a[i, FINE_NY] if gap < 2 * STEP else gap if cell >= 0 else -gap
+    return i, gap
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def line_offset(a: np.ndarray, i: int, b: np.ndarray, j: int, side: int, ahead: float) -> tuple[float, float]:
+    """How far `b`'s lines lie below `a`'s, if its point lies `ahead` pitches lower; and how plain both are."""
+    offset = b[j, side + PHASE] - a[i, side + PHASE] + ahead
+    return offset - np.rint(offset), a[i, side + CLARITY] * b[j, side + CLARITY]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def vote(
     a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, scales: np.ndarray
 ) -> np.ndarray:
@@ -65,58 +79,85 @@ def vote(
             facing = -a[i, NX] * b[j, NX] - a[i, NY] * b[j, NY]
             if facing < OPPOSED or not a[i, IS_EDGE]:
                 continue
-            weight = 1.0
+            gap, weight = a[i, WEAR] + b[j, WEAR], 1.0
             for side in range(FRONT, FRONT + 2 * SIDE_COLUMNS, SIDE_COLUMNS):
                 if a[i, side + SEEN] and b[j, side + SEEN]:
-                    phase, ours, theirs = side + PHASE, a[i, side + TEXT], b[j, side + TEXT]
-                    lines = a[i, phase] * b[j, phase] + a[i, phase + 1] * b[j, phase + 1]
-                    weight += (
-                        0.3 + 0.7 * lines / (abs(lines) + 0.08) - abs(ours - theirs) / (ours + theirs + 0.1)
-                    )
+                    offset, clarity = line_offset(a, i, b, j, side, gap * a[i, NY])
+                    ours, theirs = a[i, side + TEXT], b[j, side + TEXT]
+                    weight += LINES * (1 - 4 * abs(offset)) * clarity / (clarity + 0.05)
+                    weight += BASE - MARGINS * abs(ours - theirs) / (ours + theirs + 0.1)
             weight *= (facing - OPPOSED) / (1 - OPPOSED)
-            x, y = a[i, X] + GAP * a[i, NX] - left + reach_x, a[i, Y] + GAP * a[i, NY] - top + reach_y
+            x, y = a[i, X] + gap * a[i, NX] - left + reach_x, a[i, Y] + gap * a[i, NY] - top + reach_y
             for s in range(len(scales)):
                 votes[s, int((y - scales[s] * b[j, Y]) / BIN), int((x - scales[s] * b[j, X]) / BIN)] += weight
 
-    found = np.zeros((len(scales) * PEAKS, 4))
+    found = np.zeros((len(scales) * PEAKS, 6))
     for s in range(len(scales)):
         peaks = found[s * PEAKS : (s + 1) * PEAKS]
         _find_peaks(votes[s], peaks)
         for k in range(PEAKS):
             x, y = (peaks[k, 2] + 0.5) * BIN + left - reach_x, (peaks[k, 3] + 0.5) * BIN + top - reach_y
-            overlap = 0.0
-            for j in range(0, len(b), 2 * STRIDE):
+            overlap, touching = 0.0, 1e-6
+            for j in range(0, len(b), 4):
                 gap = gap_at(a, grid, left, top, scales[s] * b[j, X] + x, scales[s] * b[j, Y] + y)[1]
                 overlap += max(-gap - SLACK, 0)
-            peaks[k, 0], peaks[k, 1], peaks[k, 2], peaks[k, 3] = peaks[k, 0] / (1 + overlap), scales[s], x, y
+                if gap < 0.6:
+                    touching, peaks[k, 4], peaks[k, 5] = (
+                        touching + 1,
+                        peaks[k, 4] + b[j, X],
+                        peaks[k, 5] + b[j, Y],
+                    )
+            peaks[k, 0], peaks[k, 1], peaks[k, 2], peaks[k, 3] = (
+                peaks[k, 0] / (1 + OVL * overlap),
+                scales[s],
+                x,
+                y,
+            )
+            peaks[k, 4], peaks[k, 5] = peaks[k, 4] / touching, peaks[k, 5] / touching
+    _drop_repeats(found)
     return found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _drop_repeats(peaks: np.ndarray) -> None:
+    """Take away the votes of each peak whose seam lies where a higher one's does, at another scale."""
+    repeats = np.zeros(len(peaks), np.bool_)
+    for k in range(len(peaks)):
+        for other in range(len(peaks)):
+            if peaks[other, 0] > peaks[k, 0]:
+                larger = peaks[other, 1] - peaks[k, 1]
+                x = larger * peaks[other, 4] + peaks[other, 2] - peaks[k, 2]
+                y = larger * peaks[other, 5] + peaks[other, 3] - peaks[k, 3]
+                repeats[k] |= x * x + y * y < REPEAT**2
+    for k in range(len(peaks)):
+        peaks[k, 0] *= not repeats[k]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _find_peaks(votes: np.ndarray, peaks: np.ndarray) -> None:
     """Blur the votes, and put the highest local maxima's heights, columns and rows into `peaks`."""
-    rows, columns = votes.shape
-    across = np.zeros((rows, columns), np.float32)
-    for r in range(rows):
-        for c in range(1, columns - 1):
-            across[r, c] = votes[r, c] + np.float32(0.7) * (votes[r, c - 1] + votes[r, c + 1])
-    for r in range(1, rows - 1):
-        for c in range(columns):
-            votes[r, c] = across[r, c] + np.float32(0.7) * (across[r - 1, c] + across[r + 1, c])
-    lowest, floor = 0, 4.0
-    for r in range(1, rows - 1):
-        for c in range(1, columns - 1):
-            height = votes[r, c]
-            if height <= floor or height < max(
-                votes[r, c - 1], votes[r, c + 1], votes[r - 1, c], votes[r + 1, c]
-            ):
-                continue
-            if height < max(
-                votes[r - 1, c - 1], votes[r - 1, c + 1], votes[r + 1, c - 1], votes[r + 1, c + 1]
-            ):
-                continue
-            peaks[lowest, 0], peaks[lowest, 2], peaks[lowest, 3] = height, c, r
-            for k in range(len(peaks)):
-                if peaks[k, 0] < peaks[lowest, 0]:
-                    lowest = k
-            floor = max(peaks[lowest, 0], floor)
+    columns, flat = votes.shape[1], votes.reshape(-1)
+    _blur(_blur(flat, np.zeros_like(flat), 1), flat, columns)
+    lowest, floor = 0, max(FLOOR * flat.max(), 1.0)
+    for cell in range(columns + 1, len(flat) - columns - 1):
+        height = flat[cell]
+        if height <= floor or height < max(flat[cell - 1], flat[cell + 1]):
+            continue
+        above, below = cell - columns, cell + columns
+        if height < max(
+            flat[above - 1], flat[above], flat[above + 1], flat[below - 1], flat[below], flat[below + 1]
+        ):
+            continue
+        peaks[lowest, 0], peaks[lowest, 2], peaks[lowest, 3] = height, cell % columns, cell // columns
+        for k in range(len(peaks)):
+            if peaks[k, 0] < peaks[lowest, 0]:
+                lowest = k
+        floor = max(peaks[lowest, 0], floor)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _blur(values: np.ndarray, out: np.ndarray, step: int) -> np.ndarray:
+    before, at, after, into = values, values[step:], values[2 * step :], out[step:]
+    for k in range(len(after)):
+        into[k] = at[k] + np.float32(0.7) * (before[k] + after[k])
+    return out

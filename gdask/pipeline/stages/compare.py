@@ -23,7 +23,7 @@ from gdask.pipeline.stages.describe import Described
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
 from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
-from gdask.store.segments import Segment
+from gdask.store.segments import Segment, arrays_of
 
 # A block's size depends on the number of leaves alone, since scores may differ in their last bits with it.
 LEAST_BLOCK, MOST_BLOCK, LEAST_BLOCKS = 64, 1024, 16
@@ -90,12 +90,25 @@ def compare_leaves(
         pair_lists = PairLists(_paths(weighed), calibration)
     key = job.key("compare", key)
     ranked = for_each_block(
-        job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists)
+        job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists, "")
     )
     job.progress.finish(
         "compare", sum(each.cpu_seconds for each in (measure, *searched, learned, *weighed, *ranked))
     )
     return Compared(key, gallery, blocks, _paths(searched), _paths(weighed), _paths(ranked), calibration)
+
+
+def rank_with_fits(job: Job, stage: str, compared: Compared, fits: Segment) -> Compared:
+    """The same lists, ranked again with the evidence of these fits."""
+    key, by_hand = (
+        job.key("compare", compared.key, fits.keys),
+        dict(zip(compared.blocks, compared.search, strict=True)),
+    )
+    pair_lists = PairLists(compared.weigh, compared.calibration) if compared.weigh else None
+    work = partial(_rank, compared.gallery, by_hand, pair_lists, fits.path)
+    return replace(
+        compared, key=key, compare=_paths(for_each_block(job, stage, "compare", key, compared.blocks, work))
+    )
 
 
 def _query_blocks(count: int, keep_matrix: bool) -> list[range]:
@@ -125,10 +138,15 @@ def _weigh(gallery: Gallery, by_hand: dict[range, str], key: str, block: range) 
 
 
 def _rank(
-    gallery: Gallery, by_hand: dict[range, str], pair_lists: PairLists | None, key: str, block: range
+    gallery: Gallery,
+    by_hand: dict[range, str],
+    pair_lists: PairLists | None,
+    fits: str,
+    key: str,
+    block: range,
 ) -> Output:
-    lists = _searched(gallery, by_hand[block])
-    ranked = rank_query(gallery, gallery.weigher, Queries.of(gallery, block), lists, pair_lists)
+    lists, found = _searched(gallery, by_hand[block]), arrays_of(gallery.location, fits) if fits else None
+    ranked = rank_query(gallery, gallery.weigher, Queries.of(gallery, block), lists, pair_lists, found)
     pairs = [(query, leaf) for query, leaves in zip(block, ranked.duplicates, strict=True) for leaf in leaves]
     arrays = vars(ranked.ranking) | {
         "scribe_odds": ranked.scribe_odds,

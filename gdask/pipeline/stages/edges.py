@@ -1,0 +1,193 @@
+"""The edges stage: tries each leaf's best matches and its join's members for a fit, and adds that evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gdask.arrays import concatenate, offsets, take
+from gdask.catalogue.images_table import by_leaf
+from gdask.evidence.edges.assembly import Link, assemble
+from gdask.evidence.edges.description import Edges
+from gdask.evidence.edges.judge import place
+from gdask.evidence.edges.odds import probabilities, touching_share
+from gdask.evidence.edges.packing import pack_edges, unpack_edges
+from gdask.evidence.edges.tables import Tabled
+from gdask.evidence.fit import LIKELY, SUGGESTIVE
+from gdask.fingerprints import fingerprint
+from gdask.grouping.graphs import MatchGraph
+from gdask.matching.fits import listed_odds, pairs_to_try, with_known
+from gdask.matching.leaf_edges import LeafPhotographs, leaf_photographs, packed_edges
+from gdask.pipeline.execution.blocks import for_each_block
+from gdask.pipeline.execution.job import Job
+from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.stages.compare import Compared, rank_with_fits
+from gdask.pipeline.stages.prepare import PreparedCollection
+from gdask.store.location import Location
+from gdask.store.segments import Segment
+
+# A leaf is tried against at most so many members of its join.
+MEMBERS = 24
+# A pair's best placement is kept from this probability, as a suggestion for the light table.
+LEAST_KEPT = 1e-4
+PASSES = 3  # Each leaf is described, tried, and ranked again.
+# So many leaves' edges stay in a task's memory.
+OPEN_EDGES = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class _Item:
+    key: str
+    leaf: LeafPhotographs
+
+
+def fit_edges(
+    job: Job, prepared: PreparedCollection, images: pd.DataFrame, compared: Compared
+) -> tuple[Compared, dict[str, Any]]:
+    """The lists with the fits' evidence, and the stage's fields of the run's Paths."""
+    leaves, settings = compared.gallery.leaves, job.config.edges
+    if not settings.fit:
+        return compared, {}
+    job.progress.begin("edges", PASSES * len(leaves))
+    photographs, step = (
+        leaf_photographs(by_leaf(images, leaves.leaf), prepared.segments),
+        job.key("edges", prepared.fingerprint),
+    )
+    shown = [photographs[name] for name in zip(leaves.shelfmark, leaves.leaf, strict=True)]
+    items = [_Item(fingerprint(step, leaf.content), leaf) for leaf in shown]
+    for item in job.ensure_items("edges", "edges", items, partial(_describe, job.location)):
+        job.keep("edges", Output([item.key], pack_edges([None])))  # It crashes its worker, and fits nothing.
+    paths, segments = np.unique([job.inventory[item.key].segment for item in items], return_inverse=True)
+    places = np.stack([segments, [job.inventory[item.key].row for item in items]], axis=1)
+    scales = np.array([leaf.pixels_per_mm for leaf in shown])
+
+    key = job.key("seams", compared.key, [item.key for item in items], str(scales.tolist()))
+    listing = job.key("trials", key, paths.tolist(), places.tolist())
+    work = partial(_list_trials, listing, compared, settings.matches, paths.tolist(), places, scales)
+    trials = job.ensure("edges", "trials", listing, work)
+    seams = for_each_block(
+        job, "edges", "seams", key, compared.blocks, partial(_try, job.location, trials.path)
+    )
+    key, tried = job.key("fits", key), [each.path for each in seams]
+    fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, trials.path, tried))
+
+    ranked = rank_with_fits(job, "edges", compared, fits) if fits.about["evidence"] else compared
+    again = [job.inventory.segments[path] for path in ranked.compare if path not in compared.compare]
+    spent = sum(each.cpu_seconds for each in (trials, *seams, fits, *again))
+    job.progress.finish("edges", spent + job.inventory.cpu_seconds(item.key for item in items))
+    return ranked, {
+        "edges": paths.tolist(),
+        "trials": trials.path,
+        "seams": tried,
+        "fits": fits.path,
+        "before_fits": compared.compare,
+    }
+
+
+def _describe(location: Location, items: list[_Item]) -> Output:
+    return Output([item.key for item in items], packed_edges(location, [item.leaf for item in items]))
+
+
+def _list_trials(
+    key: str, compared: Compared, matches: int, paths: list[str], places: np.ndarray, scales: np.ndarray
+) -> Output:
+    graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
+    lists, log_odds = graph.ranking, compared.calibration.log_odds
+    pairs = pairs_to_try(lists.leaves, graph.joins(), matches, MEMBERS)
+    pairs = pairs[graph.shelf[pairs[:, 0]] != graph.shelf[pairs[:, 1]]]
+    scores = [
+        max(
+            listed_odds(lists.leaves[a], lists.scores[a], b), listed_odds(lists.leaves[b], lists.scores[b], a)
+        )
+        for a, b in pairs.tolist()
+    ]
+    odds = with_known(pairs, log_odds(np.array(scores)), graph.constraints)
+    pairs, odds = pairs[~np.isnan(odds)], odds[~np.isnan(odds)]
+    # Pairs name their lower leaf first, so early blocks would get most of the work.
+    is_odd = pairs.sum(axis=1) % 2 == 1
+    owners = np.where(is_odd, pairs[:, 0], pairs[:, 1])
+    order, starts = np.argsort(owners, kind="stable"), offsets(np.bincount(owners, minlength=len(places)))
+    arrays = {
+        "pairs": pairs[order],
+        "join_odds": odds[order],
+        "starts": starts,
+        "place": places,
+        "pixels_per_mm": scales,
+    }
+    return Output([key], arrays, {"edges": paths})
+
+
+def _edges_reader(trials: Segment) -> Callable[[int], Edges | None]:
+    """Reads a leaf's stored edge, by its number."""
+    places, scales = trials.read("place"), trials.read("pixels_per_mm")
+
+    @lru_cache(OPEN_EDGES)
+    def opened(index: int) -> tuple[Segment, np.ndarray, np.ndarray]:
+        segment = Segment.open(trials.location, trials.about["edges"][index])
+        frames = segment.read("frames")
+        return segment, frames, offsets(frames[:, 0].astype(int))
+
+    def read(leaf: int) -> Edges | None:
+        index, row = places[leaf].tolist()
+        segment, frames, starts = opened(index)
+        return unpack_edges(
+            segment.read("points", starts[row], starts[row + 1]), frames[row], float(scales[leaf])
+        )
+
+    return read
+
+
+def _try(location: Location, path: str, key: str, block: range) -> Output:
+    """The best placement of each of a block's pairs. One that has none weighs −∞."""
+    trials = Segment.open(location, path)
+    start, stop = trials.read("starts", block.start, block.stop + 1)[[0, -1]]
+    pairs, read = trials.read("pairs", start, stop), _edges_reader(trials)
+    tabled = lru_cache(OPEN_EDGES)(lambda leaf: (edges := read(leaf)) and Tabled(edges))
+    weights, seams, transforms = (
+        np.full((len(pairs), 2), -np.inf),
+        np.zeros(len(pairs)),
+        np.zeros((len(pairs), 2, 3)),
+    )
+    for row, (a, b) in enumerate(pairs.tolist()):
+        if tabled(a) and tabled(b) and (found := place(tabled(a), tabled(b))):
+            weights[row] = found[0].weight, np.logaddexp.reduce([each.weight for each in found])
+            seams[row], transforms[row] = found[0].seam, found[0].transform[:2]
+    return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})
+
+
+def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Output:
+    """Give the placements their probabilities, and let them bear on each other in sheets."""
+    trials = Segment.open(location, path)
+    found = concatenate([Segment.open(location, each).read_all() for each in tried])
+    found |= {name: trials.read(name) for name in ("pairs", "join_odds")}
+    share = touching_share(found["weights"][:, 1], found["join_odds"])
+    found["probabilities"] = probabilities(*found["weights"].T, found["join_odds"], share)
+    found = take(found, found["probabilities"] >= LEAST_KEPT)
+    columns = (found[name].tolist() for name in ("pairs", "probabilities", "seams", "transforms"))
+    links = [
+        Link(*pair, p, seam, np.array([*rows, (0, 0, 1)]))
+        for pair, p, seam, rows in zip(*columns, strict=True)
+    ]
+    read, likely = _edges_reader(trials), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
+    sheets, others = assemble({leaf: edges for leaf in likely.tolist() if (edges := read(leaf))}, links)
+    links = sorted(
+        [*(link for sheet in sheets for link in sheet.links), *others],
+        key=lambda link: (-link.probability, link[:2]),
+    )
+    arrays = {
+        "pairs": np.reshape([link[:2] for link in links], (-1, 2)),
+        "probabilities": np.array([link.probability for link in links]),
+        "seams": np.array([link.seam for link in links]),
+        "transforms": np.reshape([link.transform[:2] for link in links], (-1, 2, 3)),
+    }
+    about = {
+        "tried": int(trials.read("starts")[-1]),
+        "share": share,
+        "likely": int(np.sum(arrays["probabilities"] >= LIKELY)),
+        "sheets": sum(len(sheet.transforms) > 1 for sheet in sheets),
+        "evidence": int(np.sum(arrays["probabilities"] >= SUGGESTIVE)),
+    }
+    return Output([key], arrays, about)

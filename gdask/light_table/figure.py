@@ -91,7 +91,8 @@ class _Drawing:
         if page.table.units_per_mm:
             self._scale_bar(left, top - 1.5 * MARGIN * page.em, page.table.units_per_mm * page.pixels_a_unit)
         for number, line in enumerate(page.lines):
-            self._text(left, top + number * LEADING * page.em, line)
+            for ems, run in page.lettering.runs(line):
+                self._text(left + ems * page.em, top + number * LEADING * page.em, run)
 
     def _scale_bar(self, x: float, y: float, pixels_per_mm: float) -> None:
         """Five blocks of a round length, which are centimetres where those suit the page."""

@@ -1,18 +1,21 @@
 """Finds fonts for a figure's text, whatever its scripts. Matplotlib then shapes it, right to left too."""
 
+import re
 import textwrap
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
+from matplotlib.textpath import text_to_path
 from rich.cells import cell_len
 
 # It comes with Matplotlib, and has Latin, Greek, Cyrillic, Hebrew, Arabic, Armenian and Georgian.
 FAMILY = "DejaVu Sans"
 # In ems, with room for capitals and digits.
-LETTER_WIDTH = 0.6
+LETTER_WIDTH, SPACE_WIDTH, SIDE_BEARINGS = 0.6, 0.32, 0.1
 
 
 class Lettering:
@@ -33,9 +36,20 @@ class Lettering:
         """The text in lines of at most this width. A character without a font is given by its number."""
         spelled = "".join(f"[U+{ord(each):04X}]" if each in self.lacking else each for each in text)
         widening = max(cell_len(spelled) / max(len(spelled), 1), 1)
-        # The mark keeps a line that begins in Hebrew from running leftward as a whole.
-        lines = textwrap.wrap(spelled, int(ems / LETTER_WIDTH / widening), break_on_hyphens=False)
-        return [line if line.isascii() else f"\u200e{line}" for line in lines]
+        return textwrap.wrap(spelled, int(ems / LETTER_WIDTH / widening), break_on_hyphens=False)
+
+    def runs(self, line: str) -> Iterator[tuple[float, str]]:
+        """A line's isolated parts, each with its place in ems.
+
+        Set apart, each keeps its own direction. The marks that isolate them would take up room in a PDF.
+        """
+        x, font = 0.0, font_manager.FontProperties(family=self.families, size=1)
+        for run in re.split("[\u2068\u2069]", line):
+            x += SPACE_WIDTH * (len(run) - len(run.lstrip()))
+            if text := run.strip():
+                yield x, text
+                width, *_ = text_to_path.get_text_width_height_descent(text, font, False)
+                x += width + SIDE_BEARINGS + SPACE_WIDTH * (len(run) - len(run.rstrip()))
 
 
 @lru_cache(4096)

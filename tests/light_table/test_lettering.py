@@ -10,7 +10,8 @@ from gdask.light_table.lettering import Lettering
 def ink(text):
     """The columns of a line of text as a figure draws it."""
     lettering, figure = Lettering(text), Figure(figsize=(4, 0.5))
-    figure.text(0.02, 0.3, lettering.lines(text, 99)[0], size=20, family=lettering.families)
+    for ems, run in lettering.runs(text):
+        figure.text(0.02 + ems * 20 / 72 / 4, 0.3, run, size=20, family=lettering.families)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return (np.asarray(canvas.buffer_rgba())[..., 0] < 200).sum(axis=0)

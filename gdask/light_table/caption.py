@@ -48,7 +48,8 @@ def caption(table: Table) -> list[str]:
         titles = "; ".join(isolated(leaf_title(name)) for name in table.missing)
         sentences.append(f"No longer in the collection, and left out: {titles}.")
     if not table.units_per_mm:
-        sentences.append("The scale is unknown.")
+        is_one_whole = len(table.laid) < 2 or table.sheets == [list(everything)]
+        sentences.append(f"The scale is unknown{', and so are their relative sizes' * (not is_one_whole)}.")
     elif untrue := [n for n in everything if not table.to_scale[n]]:
         sentences.append(f"Not known to be at this scale: {listed(untrue)}.")
     if unregistered := [n for n in everything if not table.pieces[n].in_register]:

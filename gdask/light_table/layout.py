@@ -19,7 +19,8 @@ Laid = tuple[Piece, np.ndarray]
 FIRST_BREADTH = 100
 # Between pieces that do not fit, in breadths of the largest: too far to pass for a seam.
 GAP = 0.14
-ROW_ASPECT = 2.2
+# Rows are broken so that the pieces show largest on a screen of this shape.
+SCREEN_ASPECT = 1.8
 
 
 def units_per_mm(laid: Iterable[Laid]) -> float | None:
@@ -45,15 +46,27 @@ def set_out(sheets: Sequence[Sequence[Laid]], beside: Sequence[Laid] = ()) -> li
         return []
     gap = GAP * max(breadth(piece.outlines(pose)) for sheet in (beside, *ordered) for piece, pose in sheet)
     boxes = [extent(sheet) for sheet in ordered]
-    width = np.sqrt(ROW_ASPECT * sum(np.prod(high - low + gap) for low, high in boxes))
-    left, top = (extent(beside)[1][0] + gap, extent(beside)[0][1]) if beside else (0, 0)
-    laid, x, bottom = [], 0.0, top
-    for sheet, (low, high) in zip(ordered, boxes, strict=True):
-        if x and x + (high - low)[0] / 2 > width:
-            x, top = 0, bottom + gap
-        laid += [(piece, shift(left + x - low[0], top - low[1]) @ pose) for piece, pose in sheet]
-        x, bottom = x + (high - low)[0] + gap, max(bottom, top + (high - low)[1])
-    return laid
+    sizes = np.array([high - low + gap for low, high in boxes])
+    ways = (_in_rows(sizes, width) for width in np.cumsum(sizes[:, 0]))
+    corners = min(ways, key=lambda way: ((way + sizes).max(axis=0) / (SCREEN_ASPECT, 1)).max())
+    if beside:
+        corners += extent(beside)[1][0] + gap, extent(beside)[0][1]
+    return [
+        (piece, shift(*(corner - low)) @ pose)
+        for sheet, corner, (low, _) in zip(ordered, corners, boxes, strict=True)
+        for piece, pose in sheet
+    ]
+
+
+def _in_rows(sizes: np.ndarray, width: float) -> np.ndarray:
+    """The upper left corners of boxes of these sizes, in rows of this width."""
+    corners, x, top, bottom = [], 0.0, 0.0, 0.0
+    for across, down in sizes:
+        if x and x + across > width:
+            x, top = 0, bottom
+        corners.append((x, top))
+        x, bottom = x + across, max(bottom, top + down)
+    return np.array(corners)
 
 
 def extent(laid: Iterable[Laid]) -> tuple[np.ndarray, np.ndarray]:

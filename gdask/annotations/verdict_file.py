@@ -193,9 +193,3 @@ def _stored(row: sqlite3.Row) -> StoredVerdict:
 def now() -> str:
     """The time as the file records it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def day(date: str) -> str:
-    """An ISO date as "5 January 2026"."""
-    moment = datetime.fromisoformat(date)
-    return f"{moment.day} {moment:%B %Y}"

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from gdask.annotations.relations import leaf_title
-from gdask.annotations.verdict_file import day
 from gdask.light_table.pieces import Face
+from gdask.light_table.proposals import weakest_seam
 from gdask.light_table.table import Table
+from gdask.light_table.wording import day, percentage
 
 WITHHELD = "The library does not allow this picture to be shown."
 
@@ -28,7 +29,9 @@ def caption(table: Table) -> list[str]:
         if saved and saved.they_fit:
             standing = f"a physical join, confirmed by {maker}"
         elif sheet in table.proposed:
-            standing = "a fit proposed by gdask, unconfirmed"
+            chance = weakest_seam(table.reader, table.pieces, [table.pieces[n] for n in sheet])
+            which = "weakest seam " * (len(sheet) > 2)
+            standing = f"a fit proposed by gdask ({which}{percentage(chance)}), unconfirmed"
         else:
             standing = "laid together by hand, unconfirmed"
         sentences.append(f"{listed(sheet, ' + ')}: {standing}.")

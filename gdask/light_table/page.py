@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gdask.annotations.verdict_file import day
 from gdask.errors import InputError
 from gdask.light_table.caption import WITHHELD, caption, credit, isolated
 from gdask.light_table.layout import Laid
 from gdask.light_table.lettering import Lettering
 from gdask.light_table.panels import in_pixels, resolution
 from gdask.light_table.table import Table
+from gdask.light_table.wording import day
 
 # Common programs refuse a picture that is much larger.
 MAX_MEGAPIXELS, MAX_SIDE = 170, 60_000

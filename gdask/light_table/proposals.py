@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.annotations.relations import LeafName
-from gdask.fitting import placements, sheets
+from gdask.fitting import Sheet, placements, sheets
 from gdask.light_table.contacts import contact
 from gdask.light_table.geometry import along, as_map, breadth, moved
 from gdask.light_table.layout import Laid
@@ -33,9 +34,21 @@ def proposed_sheets(reader: RunReader, pieces: Sequence[Piece]) -> list[list[Lai
     order = list(by_name)
     found = []
     for sheet in _sheets(reader, tuple(sorted(by_name))):
-        names = sorted(sheet, key=order.index)
-        found.append([(by_name[name], np.linalg.inv(sheet[names[0]]) @ sheet[name]) for name in names])
+        names = sorted(sheet.transforms, key=order.index)
+        to_first = np.linalg.inv(as_map(sheet.transforms[names[0]]))
+        found.append([(by_name[name], to_first @ as_map(sheet.transforms[name])) for name in names])
     return sorted(found, key=lambda sheet: order.index(sheet[0][0].name))
+
+
+def weakest_seam(reader: RunReader, pieces: Sequence[Piece], group: Sequence[Piece]) -> float:
+    """The probability of the least likely fit on which a proposed group of these pieces depends."""
+    names = tuple(sorted(piece.name for piece in pieces))
+    fits, parts = [fit for sheet in _sheets(reader, names) for fit in sheet.fits], DisjointSet(names)
+    for fit in sorted(fits, key=lambda fit: -fit.placement.probability):
+        parts.merge(fit.a, fit.b)
+        if all(parts.connected(group[0].name, piece.name) for piece in group):
+            break
+    return fit.placement.probability
 
 
 def places(reader: RunReader, piece: Piece, others: Sequence[Laid]) -> list[Place]:
@@ -61,10 +74,8 @@ def distance(piece: Piece, pose: np.ndarray, other_pose: np.ndarray) -> float:
 
 
 @lru_cache(KEPT_TABLES)
-def _sheets(reader: RunReader, names: tuple[LeafName, ...]) -> list[dict[LeafName, np.ndarray]]:
-    return [
-        {name: as_map(each) for name, each in sheet.transforms.items()} for sheet in sheets(reader, names)
-    ]
+def _sheets(reader: RunReader, names: tuple[LeafName, ...]) -> list[Sheet]:
+    return sheets(reader, names)
 
 
 @lru_cache(KEPT_PAIRS)

@@ -1,6 +1,6 @@
-"""Puts probabilities, dates and citations into words for the pages."""
+"""Puts confidence and citations into words for the pages."""
 
-from gdask.annotations.verdict_file import day
+from gdask.light_table.wording import day
 from gdask.web.models import Review, RunName, Standing
 
 LIKELY = 0.75
@@ -18,13 +18,6 @@ def confidence(probability: float | None) -> str:
     if probability is None:
         return "not ranked"
     return next((words for least, words in CONFIDENCE if probability >= least), "very unlikely")
-
-
-def percentage(probability: float) -> str:
-    """A probability as a percentage: never 0% or 100%, and rounded down to agree with `confidence`."""
-    return (
-        ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{int(probability * 100 + 1e-6)}%"
-    )
 
 
 def citation(title: str, run: RunName, standing: Standing | None = None, review: Review = "") -> str:

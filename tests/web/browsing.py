@@ -2,8 +2,12 @@
 
 import math
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
+
+from gdask.imaging.rasters import shift
+from gdask.light_table.geometry import as_map
 
 
 def press(page, *keys):
@@ -68,3 +72,20 @@ def twist(page, centre, degrees, spread=1):
             for way in (-1, 1)
         ),
     )
+
+
+def picture(page, title):
+    return page.locator(f'.piece img[alt^="{title},"]:not([hidden])')
+
+
+def drawn(page, title):
+    """The map with which the browser draws a piece's upper side, from its cut-out's box to the window."""
+    press(page)
+    stage = page.locator("#table").bounding_box()
+    style = "image => getComputedStyle(image).transform.slice(7, -1).split(',').map(Number)"
+    return shift(stage["x"], stage["y"]) @ as_map(np.reshape(picture(page, title).evaluate(style), (3, 2)).T)
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])

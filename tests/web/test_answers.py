@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gdask
+from gdask.light_table.wording import percentage
 from gdask.web import wording
 from gdask.web.views import fragment_view
 from tests.web.library import ARABIC, FORMULA, HEBREW, LETTERS, MARKUP, PARTLY_KNOWN, PSALTER
@@ -89,7 +90,7 @@ def test_when_nothing_is_likely_or_there_is_no_writing_the_page_says_so(site):
      (0.05, "unlikely 5%"), (0, "very unlikely <1%")],
 )  # fmt: skip
 def test_the_words_agree_with_the_number(probability, shown):
-    assert f"{wording.confidence(probability)} {wording.percentage(probability)}" == shown
+    assert f"{wording.confidence(probability)} {percentage(probability)}" == shown
 
 
 def test_filters_keep_the_ranks_and_reach_into_the_groups(site, library):

@@ -9,29 +9,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from gdask.imaging.rasters import shift, turn
-from gdask.light_table.geometry import MIRROR, as_map, moved, size_of
+from gdask.light_table.geometry import MIRROR, moved, size_of
 from gdask.web.selection import link
-from tests.web.browsing import drag, pose, press, touch, twist
+from tests.web.browsing import drag, drawn, middle, picture, pose, press, touch, twist
 from tests.web.conftest import TABLET
 from tests.web.library import HEBREW, MARKUP
 from tests.web.tables import pushed_together
-
-
-def picture(page, title):
-    return page.locator(f'.piece img[alt^="{title},"]:not([hidden])')
-
-
-def drawn(page, title):
-    """The map with which the browser draws a piece's upper side, from its cut-out's box to the window."""
-    press(page)
-    stage = page.locator("#table").bounding_box()
-    style = "image => getComputedStyle(image).transform.slice(7, -1).split(',').map(Number)"
-    return shift(stage["x"], stage["y"]) @ as_map(np.reshape(picture(page, title).evaluate(style), (3, 2)).T)
-
-
-def middle(locator):
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
 def turned(before, after):

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gdask.annotations.verdict_file import day
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
+from gdask.light_table.wording import day, percentage
 from gdask.results.reliability import reliability_notes
 from gdask.results.waterfall import bars, effect
-from gdask.web import models, wording
+from gdask.web import models
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
 from gdask.web.runs import workbench_for
@@ -32,7 +32,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters |= {"percentage": wording.percentage, "day": day, "counted": counted}
+templates.filters |= {"percentage": percentage, "day": day, "counted": counted}
 templates.filters |= {"grouped": "{:,}".format, "effect": effect, "bars": bars, "notes": reliability_notes}
 templates.filters["table_url"] = table_url
 templates.tests["web_address"] = is_http

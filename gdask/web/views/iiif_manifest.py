@@ -7,10 +7,10 @@ from string import punctuation
 from typing import Any
 from urllib.parse import quote
 
-from gdask.annotations.verdict_file import day
 from gdask.catalogue.iiif.image_service import described, is_service
 from gdask.catalogue.images_table import ImageRecord
 from gdask.light_table.pieces import Face
+from gdask.light_table.wording import day
 from gdask.web.models import JoinAnswer, Leaf, Side
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import link

@@ -16,12 +16,13 @@ from gdask.light_table.geometry import as_map, bounds, size_of
 from gdask.light_table.pieces import Face, Piece
 from gdask.light_table.proposals import distance, places
 from gdask.light_table.table import Table
+from gdask.light_table.wording import percentage
 from gdask.matching.ranking import NONE
 from gdask.results.fits import LIKELY
 from gdask.web import table_models as models
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError, link
-from gdask.web.wording import confidence, percentage
+from gdask.web.wording import confidence
 from gdask.web.workbench import Workbench
 
 # An outline is sent to within this share of its photograph's longer side.

@@ -50,7 +50,7 @@ def caption(table: Table) -> list[str]:
     if table.missing:
         titles = "; ".join(isolated(leaf_title(name)) for name in table.missing)
         sentences.append(f"No longer in the collection, and left out: {titles}.")
-    if not table.units_per_mm:
+    if table.laid and not table.units_per_mm:
         is_one_whole = len(table.laid) < 2 or table.sheets == [list(everything)]
         sentences.append(f"The scale is unknown{', and so are their relative sizes' * (not is_one_whole)}.")
     elif untrue := [n for n in everything if not table.to_scale[n]]:

@@ -78,7 +78,7 @@ class _Drawing:
         """A panel's title, and its pieces' numbers."""
         page, (x, y) = self._page, self._page.corner(side)
         title = side_name(page.table, bool(side)) + " (in part from previews)" * has_previews
-        self._text(x + page.panel[0] / 2, y - 1.4 * MARGIN * page.em, title, 1.25, ha="center")
+        self._text(x + page.panel[0] / 2, y - 1.2 * MARGIN * page.em, title, 1.25, ha="center")
         for number, place in enumerate(label_places(page.sides[side], 0.8 * page.em), 1):
             centre = x + place[0], y + place[1]
             self.axes.add_patch(Circle(centre, 0.8 * page.em, fc="white", ec="black", lw=self._points / 16))
@@ -89,7 +89,7 @@ class _Drawing:
         page, left = self._page, MARGIN * self._page.em
         top = page.corner(len(page.sides))[1]
         if page.table.units_per_mm:
-            self._scale_bar(left, top - 1.5 * MARGIN * page.em, page.table.units_per_mm * page.pixels_a_unit)
+            self._scale_bar(left, top - 1.2 * MARGIN * page.em, page.table.units_per_mm * page.pixels_a_unit)
         for number, line in enumerate(page.lines):
             for ems, run in page.lettering.runs(line):
                 self._text(left + ems * page.em, top + number * LEADING * page.em, run)

@@ -15,7 +15,7 @@ from gdask.light_table.wording import day
 MAX_MEGAPIXELS, MAX_SIDE = 170, 60_000
 # The width of the page, in ems of its text, and the fewest pixels to an em.
 PAGE_EMS, LEAST_EM = 72, 16
-MARGIN, LEADING = 2.5, 1.5  # in ems
+MARGIN, PANEL_GAP, LEADING = 2.5, 6, 1.5  # in ems
 
 
 class TooLargeError(InputError):
@@ -52,7 +52,7 @@ class Page:
     @cached_property
     def columns(self) -> int:
         """Wide panels stand one above the other."""
-        return 1 if self.panel[0] > 1.3 * self.panel[1] else len(self.sides)
+        return 1 if self.panel[0] > 1.1 * self.panel[1] else len(self.sides)
 
     @cached_property
     def em(self) -> float:
@@ -64,7 +64,7 @@ class Page:
         """A panel's upper left corner. Past the last panel, its y is where the text begins."""
         row, column = divmod(side, self.columns)
         x = (column + 0.5) * PAGE_EMS * self.em / self.columns - self.panel[0] / 2
-        return round(x), round(row * (self.panel[1] + 3 * MARGIN * self.em) + 2.5 * MARGIN * self.em)
+        return round(x), round(row * (self.panel[1] + PANEL_GAP * self.em) + 2 * MARGIN * self.em)
 
     @cached_property
     def paragraphs(self) -> list[str]:

@@ -28,7 +28,7 @@ from gdask.web.workbench import Workbench
 
 POLL_SECONDS = 10
 # How many of each kind of slow work go on at once. A library's server is asked for two pictures at most.
-QUEUES = {"originals": 2, "explanations": 1, "uploads": 1, "tables": 2, "cutouts": 2, "figures": 1}
+QUEUES = {"originals": 2, "explanations": 1, "uploads": 1, "tables": 2, "figures": 1}
 DAMAGED_ADDRESS = "This address is incomplete or damaged. Check that all of it was copied."
 UNFIT_FORM = "That was not recorded: something in it is missing or too long."
 UNREACHABLE = "The workbench cannot reach its results or its verdicts. Tell whoever runs this site."

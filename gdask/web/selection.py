@@ -26,7 +26,8 @@ def link(path: str, **values: Any) -> str:
 
 
 def table_url(leaves: Sequence[Leaf]) -> str:
-    """The URL that lays these leaves on the light table."""
+    """The URL that lays these leaves on the light table, but for any whose photographs were not read."""
+    leaves = [leaf for leaf in leaves if any(side.status in ("ok", "blank") for side in leaf.sides)]
     return link("/table", shelfmark=[each.shelfmark for each in leaves], leaf=[each.leaf for each in leaves])
 
 

@@ -123,6 +123,11 @@ def test_a_faulty_address_is_explained(site, parameters, status, words):
     assert response.status_code == status and words in response.json()["detail"]
 
 
+def test_a_table_may_be_empty_but_then_has_no_figure(site):
+    assert site.data("table")["pieces"] == site.data("table/places") == []
+    assert site.get("/table/figure.pdf").json()["detail"] == "The table is empty."
+
+
 def test_a_read_only_site_shows_and_exports_tables_but_saves_none(library, tmp_path):
     site = Site(library.store, tmp_path / "none.sqlite", host="0.0.0.0")
     table = site.data("table", shelfmark=ARABIC, pose="1 0 0 0 1 0", scale=8)

@@ -2,10 +2,10 @@
 
 import io
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from PIL import Image
 
@@ -127,20 +127,21 @@ async def cutout(
 ) -> Response:
     """A side of a leaf without its backdrop. Where the original cannot be reached, its preview is used."""
 
-    def cut() -> bytes:
+    def cut() -> Response:
         pieces = workbench.tables.pieces
         piece = pieces.get(pieces.names(workbench.run_index.find_shelfmark(shelfmark), leaf)[0])
         faces = (each for each in (piece.front, piece.back) if each and each.record.digest == digest)
         if not (face := next(faces, None)) or not face.is_shown:
             raise NotFoundError("The collection shows no such picture.")
-        source, file = source_of(face, original=False), io.BytesIO()
-        with suppress(UnreadableImageError):
-            source = source_of(face, original=True) if original else source
+        file, headers = io.BytesIO(), files.CACHED
+        try:
+            source = source_of(face, original)
+        except UnreadableImageError:
+            source, headers = source_of(face, original=False), {}
         Image.fromarray(framed(face, source, angle, CUTOUT_SIDE)).save(file, suffix, **ENCODINGS[suffix])
-        return file.getvalue()
+        return Response(file.getvalue(), media_type=f"image/{suffix}", headers=headers)
 
-    content = await api.run_queued(request, "originals" if original else "cutouts", cut)
-    return Response(content, media_type=f"image/{suffix}", headers=files.CACHED)
+    return await (api.run_queued(request, "originals", cut) if original else run_in_threadpool(cut))
 
 
 @router.get("/api/arrangements")

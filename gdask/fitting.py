@@ -14,8 +14,9 @@ from gdask.evidence.edges.packing import unpack_edges
 from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY
 from gdask.matching.calibration import Calibration
-from gdask.matching.fits import listed_odds, with_known
+from gdask.matching.fits import listed_score, with_known
 from gdask.matching.leaf_edges import COLUMNS, leaf_photographs, packed_edges
+from gdask.matching.ranking import Ranking
 from gdask.results.fits import Fit, LeafName, Placement, fits_among
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
@@ -97,8 +98,8 @@ def _placements(reader: RunReader, a: _Piece, b: _Piece) -> list[Placement]:
     share = reader.segment(reader.run.paths.fits).about["share"] if reader.run.paths.fits else TAUGHT_SHARE
 
     def likely(found: list[Judged]) -> list[Placement]:
-        weights = np.array([each.weight for each in found])
-        chances = probabilities(weights, np.logaddexp.reduce([-np.inf, *weights]), odds, share).tolist()
+        weights, of_all = np.reshape([(each.weight, each.of_all) for each in found], (-1, 2)).T
+        chances = probabilities(weights, of_all, odds, share).tolist()
         return [
             Placement(chance, each.seam, each.transform[:2])
             for each, chance in zip(found, chances, strict=True)
@@ -118,8 +119,9 @@ def _join_odds(reader: RunReader, a: _Piece, b: _Piece) -> float:
     for query, other in ((a.number, b.number), (b.number, a.number)):
         block, row = divmod(query, paths.block)
         segment = reader.segment((paths.before_fits or paths.compare)[block])
-        leaves, scores = (segment.read(name, row, row + 1)[0] for name in ("leaves", "scores"))
-        best = max(best, listed_odds(leaves, Calibration(*reader.run.calibration).log_odds(scores), other))
+        own = Ranking(*(segment.read(name, row, row + 1) for name in ("leaves", "scores")))
+        best = max(best, listed_score(own, other))
+    best = Calibration(*reader.run.calibration).log_odds(np.array([best]))[0]
     # No list names a leaf of its own shelfmark.
     if a.is_scant or b.is_scant or reader.leaves.shelf[a.number] == reader.leaves.shelf[b.number]:
         best = max(best, 0)

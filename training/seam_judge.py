@@ -24,7 +24,7 @@ from training.torn_sheets import PITCH, TornSheet, pages, tear_sheet
 SHIPPED = Path(judge.__file__).parent
 # A book is so many sheets, torn from one page. Of the pairs from two of its sheets, this share is tried.
 SHEETS_A_BOOK, STRANGERS = 5, 0.35
-# In line pitches: a placement is right if it misses the seam's ends by less than this, and wrong from twice it.
+# In line pitches: a placement is right if it misses the seam's ends by less, and wrong from twice this.
 RIGHT = 0.45
 # Pieces that touch for less than this teach nothing either way.
 LEAST_SEAM = 2.5
@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--books", type=int, default=600)
+    parser.add_argument("--books", type=int, default=900)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gdask.demo.leaf import draw_side
+from gdask.demo.leaf import draw_side, torn_mask
 from gdask.demo.scribe import invent_scribe
 from gdask.demo.tearing import break_up, one_side_of, worn
 from gdask.demo.texture import fractal_noise
@@ -70,9 +70,9 @@ def tear_sheet(page: Page, pitch_mm: float, rng: np.random.Generator) -> TornShe
     if rng.random() < 0.35:
         back = _window(page, shape, rng)[:, ::-1]
         sides.append((back if rng.random() < 0.8 else _blank(back)) * stains)
-    count = rng.choice([0, 1, 2, 3, 4], p=[0.12, 0.3, 0.28, 0.2, 0.1])
+    count = rng.choice([0, 1, 2, 3, 4], p=[0.15, 0.3, 0.28, 0.19, 0.08])
     masks = break_up(_outline(shape, rng), rng.choice(list(KINDS), count, p=list(KINDS.values())), PITCH, rng)
-    wear, is_swapped = log_uniform(rng, 0.012, 0.45), rng.random() < 0.3
+    wear, is_swapped = log_uniform(rng, 0.015, 0.5), rng.random() < 0.3
     kept, pieces = [], []
     for mask in masks:
         shown = sides[::-1] if is_swapped and rng.random() < 0.5 else sides
@@ -106,6 +106,8 @@ def _stains(shape: tuple[int, ...], rng: np.random.Generator, most: float = 0.45
 
 def _outline(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """A sheet that is whole, or has lost some of its edges and corners."""
+    if rng.random() < 0.15:
+        return torn_mask((shape[0], shape[1]), PITCH, rng)
     mask, middle = np.ones(shape, bool), complex(shape[1], shape[0]) / 2
     lost = rng.choice([0, 0.4, 1])
     for quarter in range(4):

@@ -43,7 +43,7 @@ def draw_side(
     """
     leaf_rng, side_rng = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3, verso])
     shape = (round(lines * pitch), round(lines * aspect * pitch))
-    mask = _torn_mask(shape, pitch, leaf_rng)
+    mask = torn_mask(shape, pitch, leaf_rng)
     dirt = _dirt(mask, pitch, leaf_rng)
     if verso:
         mask, dirt = mask[:, ::-1].copy(), dirt[:, ::-1].copy()
@@ -63,7 +63,7 @@ def draw_side(
     return DrawnSide(cv2.convertScaleAbs(cv2.merge(channels)), mask, ink, pitch)
 
 
-def _torn_mask(shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:
+def torn_mask(shape: tuple[int, int], pitch: float, rng: np.random.Generator) -> np.ndarray:
     """The mask of a leaf: a ragged outline with a corner or two torn off and a few holes."""
     turn = np.linspace(0, 2 * np.pi, OUTLINE_POINTS, endpoint=False)
     squareness = rng.uniform(3, 9)

@@ -68,7 +68,7 @@ def one_side_of(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """The mask of all that lies to the right of a break through a pixel, looking in its direction."""
-    reach = np.hypot(*shape) / pitch + 2
+    reach = np.hypot(shape[0], shape[1]) / pitch + 2
     course = BREAKS[kind][0](np.arange(-reach, reach, 1 / DENSITY), rng)
     polygon = np.append(course, [reach + 3j * reach, -reach + 3j * reach]) * direction * pitch + through
     points = (np.column_stack([polygon.real, polygon.imag]) * 16).astype(np.int32)

@@ -6,7 +6,7 @@ from gdask.arrays import Arrays
 from gdask.evidence.fit import FITS, LIKELY, MAY_FIT, SUGGESTIVE
 from gdask.evidence.kind import UNKNOWN
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN, Constraints
-from gdask.matching.ranking import NONE
+from gdask.matching.ranking import NONE, Ranking
 
 # The log-odds of one manuscript, for leaves that are known to join.
 KNOWN_ODDS = 10.0
@@ -30,9 +30,9 @@ def pairs_to_try(lists: np.ndarray, parts: np.ndarray, matches: int, members: in
     return np.unique(np.concatenate(pairs), axis=0)
 
 
-def listed_odds(leaves: np.ndarray, log_odds: np.ndarray, other: int) -> float:
-    """What a leaf's list says of another leaf; −∞ if it does not name it."""
-    return float(log_odds[leaves == other].max(initial=-np.inf))
+def listed_score(own: Ranking, other: int) -> float:
+    """The score of another leaf in a leaf's list; −∞ if that does not name it."""
+    return float(own.scores[own.leaves == other].max(initial=-np.inf))
 
 
 def with_known(pairs: np.ndarray, log_odds: np.ndarray, constraints: Constraints) -> np.ndarray:

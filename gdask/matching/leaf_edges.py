@@ -18,18 +18,9 @@ from gdask.store.prepared import open_prepared
 
 # What `leaf_photographs` reads of the images table, beside the `hand` that `by_leaf` adds.
 COLUMNS = (
-    "shelfmark",
-    "leaf",
-    "side",
-    "status",
-    "pieces",
-    "segment",
-    "row",
-    "turned",
-    "hands",
-    "leaf_number",
+    *("shelfmark", "leaf", "side", "status", "pieces", "segment", "row", "digest"),
+    *("turned", "hands", "leaf_number", "angle", "line_pitch", "pixels_per_mm"),
 )
-COLUMNS += ("pixels_per_mm", "digest", "angle", "line_pitch")
 
 
 class Side(NamedTuple):

@@ -42,13 +42,13 @@ class Fit:
 
 def fits_of(reader: RunReader, leaf: LeafName, least: float = LIKELY) -> list[Fit]:
     """A leaf's stored fits of at least this probability, best first. The leaf is each one's `a`."""
-    fits = _fits(reader, np.isin(reader.fits["pairs"], _numbers(reader, [leaf])).any(axis=1), least)
+    fits = _fits(reader, _ends_among(reader, [leaf]) > 0, least)
     return [fit if fit.a == leaf else Fit(fit.b, fit.a, fit.placement.reversed()) for fit in fits]
 
 
 def fits_among(reader: RunReader, leaves: Iterable[LeafName], least: float = LIKELY) -> list[Fit]:
     """The stored fits of at least this probability between any two of these leaves, best first."""
-    return _fits(reader, np.isin(reader.fits["pairs"], _numbers(reader, leaves)).all(axis=1), least)
+    return _fits(reader, _ends_among(reader, leaves) == 2, least)
 
 
 def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
@@ -56,6 +56,8 @@ def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
     fits = {name: values[:top] for name, values in reader.fits.items()}
     first, second = fits["pairs"].T
     spelled = [" ".join(f"{value:.7g}" for value in each.ravel()) for each in fits["transforms"]]
+    # A leading minus would be taken for a formula, and a CSV file would guard it with an apostrophe.
+    spelled = [" " * each.startswith("-") + each for each in spelled]
     columns = {
         "probability": fits["probabilities"].astype(float).round(PROBABILITY_DIGITS),
         "seam": fits["seams"].astype(float).round(1),
@@ -64,8 +66,10 @@ def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
     return pd.DataFrame(names(reader, first, "_a") | names(reader, second, "_b") | columns)
 
 
-def _numbers(reader: RunReader, leaves: Iterable[LeafName]) -> list[int]:
-    return [number for leaf in leaves for number in reader.leaves.of(*leaf)] if reader.leaves else []
+def _ends_among(reader: RunReader, leaves: Iterable[LeafName]) -> np.ndarray:
+    """For each stored fit, how many of its two leaves are among these."""
+    numbers = [number for leaf in leaves for number in reader.leaves.of(*leaf)] if reader.leaves else []
+    return np.isin(reader.fits["pairs"], numbers).sum(axis=1)
 
 
 def _fits(reader: RunReader, chosen: np.ndarray, least: float) -> list[Fit]:

@@ -21,7 +21,7 @@ from gdask.store.segments import Segment
 
 OPEN_SEGMENTS = 1024
 NO_PAIRS, NO_SCORES = np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
-NO_FITS = {
+NO_FITS: Arrays = {
     "pairs": NO_PAIRS,
     "probabilities": NO_SCORES,
     "seams": NO_SCORES,

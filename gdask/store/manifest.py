@@ -55,7 +55,7 @@ class Reliability(BaseModel):
 
 
 class Paths(BaseModel):
-    """A run's segments, by step. Those from `search` to `group` each hold `block` queries, in order."""
+    """A run's segments, by step. The lists and the groups each hold `block` queries, in order."""
 
     prepare: list[str] = []
     way_up: str = ""

@@ -124,7 +124,7 @@ def test_status_gives_every_stage_and_clean_keeps_the_results(cli, demo_store, t
     store = shutil.copytree(demo_store, tmp_path / "store")
     state = json.loads(cli("status", store, "--json").out)
     assert state["complete"]
-    assert list(state["stages"]) == ["catalogue", "prepare", "fit", "describe", "compare", "group"]
+    assert list(state["stages"]) == ["catalogue", "prepare", "fit", "describe", "compare", "edges", "group"]
     assert all(
         stage["done"] == stage["total"] > 0 < stage["cpu_seconds"] for stage in state["stages"].values()
     )
@@ -153,4 +153,7 @@ def test_the_demo_finds_its_joins_on_a_cluster_of_its_own(tmp_path):
     )
     assert found >= 0.9 * true
     assert false <= 1
+    sheets = read(tmp_path / "gdask-demo" / "sheets.csv").set_index("shelfmark")["sheet"]
+    fits = re.findall(r"The edges of (.+) and (.+) fit", done.stdout)
+    assert {sheets[a] for a, b in fits if sheets[a] == sheets[b]} == set(sheets)
     assert done.stdout.splitlines()[-1].strip() == "gdask serve gdask-demo/store"

@@ -21,7 +21,8 @@ def differing(before, after):
 
 
 def steps_from(first, last="self_check"):
-    names = list(STEPS)
+    # Edges are described from the photographs alone, beside the chain of the other steps.
+    names = [name for name in STEPS if name != "edges" or first == "prepare"]
     return names[names.index(first) : names.index(last) + 1]
 
 
@@ -46,6 +47,7 @@ def test_every_declared_setting_exists():
         ("compare.top=5", steps_from("search")),
         ('compare.without=["ink"]', steps_from("learn")),
         ("compare.neighbours=false", steps_from("compare")),
+        ("edges.matches=3", ["trials", "seams", "fits"]),
         ("group.least_score=0", ["group"]),
         ("method.wolf2009.words=9", []),
         ("compare.top=400", []),

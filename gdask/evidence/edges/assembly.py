@@ -142,4 +142,4 @@ def overlap(a: Edges, b: Edges, transform: np.ndarray) -> bool:
         cv2.fillPoly(np.zeros(size[::-1], np.uint8), [(each - corner).round().astype(np.int32)], (1,))
         for each in (ours, theirs)
     )
-    return bool((2 * depth(first & second).max() - 1) * STEP > SLIVER)
+    return bool((2 * depth(np.logical_and(first, second)).max() - 1) * STEP > SLIVER)

@@ -21,7 +21,7 @@ from gdask.evidence.edges.profiles import PROFILE, edge_profile
 from gdask.imaging.rasters import turn
 
 # In line pitches: how far apart an outline's points lie, and the shortest and longest that is fitted.
-STEP, PERIMETERS = 1 / 8, (4, 600)
+STEP, PERIMETERS = 1 / 8, (4, 400)
 # A blank piece has no pitch, so it is measured as if its area were this many pitches squared.
 BLANK_AREA = 64
 # In line pitches. Two photographs whose outlines mostly lie further apart do not show one piece.

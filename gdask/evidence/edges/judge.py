@@ -23,6 +23,7 @@ class Judged:
     """One placement of a piece b against a piece a."""
 
     weight: float  # the log of how much likelier the two edges are if they meet so than if they do not touch
+    of_all: float  # the same for meeting in any way
     seam: float  # in line pitches
     transform: np.ndarray  # 3 × 3, from b's first photograph to a's
 
@@ -38,12 +39,13 @@ def place(a: Tabled, b: Tabled, most: int = MOST_PLACEMENTS) -> list[Judged]:
     )
     along_x, along_y, shift = (seams.transforms[:, 0] + 1j * seams.transforms[:, 1]).T[..., None]
     left, found = np.argsort(-weights, kind="stable"), list[Judged]()
+    of_all = float(np.logaddexp.reduce(weights))
     while len(left) and len(found) < most:
         best = left[0]
         ends = seams.ends[best].real * along_x + seams.ends[best].imag * along_y + shift
         is_same = np.abs(ends[left] - ends[best]).mean(axis=1) < SAME_POSE * a.edges.unit
         weight = float(np.logaddexp.reduce(weights[left[is_same]]))
-        found.append(Judged(weight, float(seams.lengths[best]), seams.transforms[best]))
+        found.append(Judged(weight, of_all, float(seams.lengths[best]), seams.transforms[best]))
         left = left[~is_same]
     return sorted(found, key=lambda each: -each.weight)
 

@@ -17,9 +17,10 @@ def seam_measures(
     """A row of measures for each pose, from what is known of its pieces and what `seam_sums` gives."""
     length = shapes[:, of.LENGTH, None] + 0.1
     facing = np.hypot(shapes[:, of.ACROSS, None], shapes[:, of.DOWN, None]) + 1e-6
-    ends = shapes[:, of.ENDS :].reshape(len(poses), 2, -1, 3).copy()
-    ends[..., :2].sort()
-    ends = ends.reshape(len(poses), 2, -1)
+    # It must not matter which piece, or which end of the seam, comes first.
+    bends = shapes[:, of.ENDS :].reshape(len(poses), 2, -1, 3).copy()
+    bends[..., :2].sort()
+    ends = bends.reshape(len(poses), 2, -1)
     of_shape = [
         np.log(shapes[:, [of.LENGTH, of.SPAN]] + 0.1),
         np.log(shapes[:, of.TIGHT : of.ENDS] / length + 0.02),

@@ -1,7 +1,7 @@
 """Turns the weights of seams into probabilities, given how likely each pair is to be of one manuscript.
 
-A pair is of two manuscripts, or of one without touching, or it touches. How many of a manuscript's pairs touch
-differs widely between collections, so that share is learned from each.
+A pair is of two manuscripts, or of one without touching, or it touches. How many of a manuscript's pairs
+touch differs widely between collections, so that share is learned from each.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from gdask.evidence.edges.judge import TAUGHT_SHARE
 # Before a collection is seen, it counts as if so many pairs had shown the share that the judge was taught.
 IMAGINED_PAIRS = 20
 LEAST_SHARE, MOST_SHARE, ROUNDS = 0.005, 0.5, 50
-# The hand can be wrong about a scrap, or change within a sheet, so it never rules a fit out by more than this.
+# The hand can be wrong about a scrap, or change within a sheet, so it counts against a fit by at most this.
 LEAST_JOIN_ODDS = -7.0
 
 
@@ -27,7 +27,7 @@ def touching_share(weights: np.ndarray, join_odds: np.ndarray) -> float:
 
 
 def probabilities(
-    weight: np.ndarray, of_all: np.ndarray | float, join_odds: np.ndarray | float, share: float
+    weight: np.ndarray, of_all: np.ndarray, join_odds: np.ndarray | float, share: float
 ) -> np.ndarray:
     """The probability of a placement of this weight, where the pair's placements together weigh `of_all`."""
     prior = logit(share) + log_expit(np.maximum(join_odds, LEAST_JOIN_ODDS))

@@ -10,12 +10,12 @@ from gdask.evidence.edges.description import Edges
 from gdask.evidence.edges.profiles import PROFILE
 
 # Every number of a point is kept in these fractions. The longest outline still fits an int16.
-FRACTIONS = 200
+FRACTIONS = 250
 POINT_FIELDS, FRAME_FIELDS = 3 + 2 * len(PROFILE), 11
 
 
 def pack_edges(described: Sequence[Edges | None]) -> Arrays:
-    """`points`: x, y, is_edge and the profiles. `frames`: each edge's number of points, waves and transform."""
+    """`points`: x, y, is_edge and the profiles. `frames`: an edge's count of points, waves and map."""
     points, frames = [np.zeros((0, POINT_FIELDS))], np.zeros((len(described), FRAME_FIELDS))
     for frame, edges in zip(frames, described, strict=True):
         if edges:

@@ -1,6 +1,5 @@
 """Places one piece against another: proposes poses, refines them, and measures their seams."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isnan, log, nan
@@ -11,18 +10,16 @@ from gdask.evidence.edges.contour import as_points, moved, similarity
 from gdask.evidence.edges.description import Edges
 from gdask.evidence.edges.tables import FINE_NY, Tabled, X, Y
 
-P = lambda n, d: float(os.environ.get(n, d))
-
 # The spreads of the log scale where it comes from rulers, and from the lines; and of the angle, in radians.
-BY_RULER, BY_LINES, LEVEL = 0.012, P("BL", 0.045), 0.02
+BY_RULER, BY_LINES, LEVEL = 0.012, 0.045, 0.02
 # Without rulers, these scales vote.
-SCALES = np.exp(P("SS", 0.06) * np.arange(-P("NS", 2), P("NS", 2) + 1))
+SCALES = np.exp(0.06 * np.arange(-2, 3))
 # A blank piece is tried at so many angles, and about these sizes if it has no scale.
 TURNS, SIZES = 60, np.exp(0.3 * np.arange(-4, 5))
 # So many poses are refined, of a written piece and of a blank one, if they have this share of the most votes.
-REFINED, REFINED_BLANK, LEAST_SHARE = int(P("K", 32)), 160, P("LSH", 0.25)
+REFINED, REFINED_BLANK, LEAST_SHARE = 32, 160, 0.25
 # Where only the outlines can meet, as no side of both was photographed, votes count for this share.
-UNSEEN = P("UNSEEN", 0.7)
+UNSEEN = 0.7
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,7 @@ def candidate_seams(a: Tabled, b: Tabled) -> Seams | None:
     from gdask.evidence.edges.measures import seam_measures
     from gdask.evidence.edges.refinement import refine
     from gdask.evidence.edges.seam_sums import FIRST, LAST, LENGTH, seam_sums
+    from gdask.evidence.edges.sliding import slide
 
     found, waves = [], as_points(a.edges.waves)
     for laying, poses in _best_voted(
@@ -66,8 +64,10 @@ def candidate_seams(a: Tabled, b: Tabled) -> Seams | None:
     ):
         table, edges = laying.table, laying.piece.edges
         frame = edges.to_photograph @ similarity(1 / laying.turn)
-        refine(a.table, *a.nearest, table, poses, np.array(laying.spreads))
-        poses = _without_repeats(poses)
+        refine(a.table, *a.nearest, table, poses, np.array(laying.spreads), False)
+        slid = slide(a.table, *a.nearest, table, poses, laying.spreads[0])
+        refine(a.table, *a.nearest, table, slid, np.array(laying.spreads), True)
+        poses = _without_repeats(np.concatenate([slid, poses]))
         shapes, moments, inks = seam_sums(a.table, *a.nearest, table, poses, waves)
         ends = table[shapes[:, [FIRST, LAST]].astype(int)]
         pitch = -log(abs(edges.waves[0]) or abs(edges.waves[1]) or nan)

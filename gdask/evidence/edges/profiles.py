@@ -26,7 +26,8 @@ PROFILE = (
 FINE, CELL = 24, 4
 # In line pitches: how far inside the edge strokes are read; and how far inside, and how widely, stains are.
 # They are read twice, since the very rim is often soiled.
-STROKE_DEPTH, STAIN_DEPTHS = 0.08, ((0.25, 0.2), (0.8, 0.4))
+STROKE_DEPTH, STAIN_DEPTHS = 0.05, ((0.25, 0.2), (0.8, 0.4))
+WIDEST_STROKE = 0.45
 # Ink darkens its ground by at least this share, and what is fainter than this share of the ink is grain.
 LEAST_CONTRAST, GRAIN = 0.2, 0.2
 
@@ -42,7 +43,7 @@ def edge_profile(
     points = (outline - corner) * FINE
     rows, columns = (int(each.max()) // CELL + 4 for each in (points.imag, points.real))
     colour = _levelled(picture, to_picture @ similarity(1 / FINE, corner), (rows * CELL, columns * CELL))
-    mask = np.zeros(colour.shape[:2], np.uint8)
+    mask: np.ndarray = np.zeros(colour.shape[:2], np.uint8)
     cv2.fillPoly(mask, [(as_points(points) * 16).astype(np.int32)], (1,), shift=4)
     mask = cv2.erode(mask, square(3))
     ink, inside = _ink(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), mask), mask.astype(np.float32)
@@ -85,7 +86,7 @@ def edge_profile(
         np.full(len(points), written),
         np.angle(phase) / (2 * np.pi),
         np.abs(phase),
-        near(ink, inside, rim, 0.04, 0.04),
+        near(ink, inside, rim, 0.05, 0.05),
         near(ink_rows, inside_rows, points, 0.8, 0.04),
         near(ink_cells, inside_cells, rim, 0.15, 0.9),
         near(ink_cells, inside_cells, rim, 0.45, 0.45),
@@ -105,7 +106,11 @@ def _levelled(picture: np.ndarray, to_picture: np.ndarray, shape: tuple[int, int
 
 def _ink(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """From 0 on bare ground and off the piece to 1 in full ink."""
-    ground = cv2.morphologyEx(cv2.blur(grey * mask, (3, 3)), cv2.MORPH_CLOSE, square(0.45 * FINE))
+    # A closing in which all that is off the piece counts for nothing.
+    widest = square(WIDEST_STROKE * FINE)
+    ground = cv2.erode(
+        cv2.dilate(cv2.blur(grey, (3, 3)) * cv2.erode(mask, square(3)), widest) | (mask - 1), widest
+    )
     darkness = cv2.divide(
         cv2.subtract(ground, grey) * mask, cv2.max(ground, np.ones_like(ground)), dtype=cv2.CV_32F
     )

@@ -8,19 +8,22 @@ import numpy as np
 from numba import njit
 
 from gdask.evidence.edges.tables import FINE_NX, FINE_NY, FRONT, IS_EDGE, NX, NY, X, Y
-from gdask.evidence.edges.voting import P, gap_at, line_offset
+from gdask.evidence.edges.voting import gap_at, line_offset
 
 POSE, GAP = 5, 4
-ROUNDS = int(P("ROUNDS", 6))
+ROUNDS, HELD_ROUNDS = 6, 2
+# The precisions with which a log scale and a shift are held.
+HELD_SCALE, HELD_SHIFT = 1e5, 100
 # In line pitches: how far from the usual gap a point may lie and still pull, at first, at least and at most.
-FIRST_TOLERANCE, LEAST_TOLERANCE, MOST_TOLERANCE = P("FT", 0.3), 0.06, P("MT", 0.7)
+FIRST_TOLERANCE, LEAST_TOLERANCE, MOST_TOLERANCE = 0.3, 0.06, 0.7
 # The tolerance, and the gap that is expected, as multiples of the points' mean distance from the usual gap.
-TOLERANCE, EXPECTED_GAP = P("TOL", 3), P("EG", 4)
+TOLERANCE, EXPECTED_GAP = 3, 4
 # In line pitches: the spread of a line's height across a seam.
 LINE_SPREAD = 0.08
 # Neighbouring points err together, so each counts for this share of an observation, and its lines for less.
-SHARE, LINE_SHARE = P("SHARE", 0.5), P("LS", 0.15)
-OVER = P("OVER", 0.5)
+SHARE, LINE_SHARE = 0.5, 0.15
+# What a point that overlaps counts for, since wear only takes away.
+OVERLAP_SHARE = 0.5
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -32,12 +35,16 @@ def refine(
     b: np.ndarray,
     poses: np.ndarray,
     spreads: np.ndarray,
+    hold: bool,
 ) -> None:
-    """Improve the poses of `b` in place. `spreads` are those of the log scale and the angle, about 0."""
+    """Improve the poses of `b` in place. `spreads` are those of the log scale and the angle, about 0.
+
+    With `hold`, their size and their place along the seam are already known, and change little.
+    """
     system, rows = np.empty((POSE, POSE + 1)), np.empty((POSE + 2, 3 * len(b)), np.float32)
     for pose in poses:
-        tolerance, expected = FIRST_TOLERANCE, 0.2
-        for turn in range(ROUNDS):
+        tolerance, expected = 0.75 * pose[GAP] + LEAST_TOLERANCE if hold else FIRST_TOLERANCE, pose[GAP]
+        for turn in range(HELD_ROUNDS if hold else ROUNDS):
             cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])
             stride = 3 if tolerance > 0.2 else 2
             j, count, total, deviation = turn % stride, 0, 1e-3, 1e-3
@@ -57,7 +64,9 @@ def refine(
                         rows, count, x, y, nx, ny, -1.0, excess, SHARE * stride * near / tolerance**2
                     )
                     if gap < 0:
-                        count = _observe(rows, count, x, y, nx, ny, 0.0, gap, OVER * stride / (0.01 + gap**2))
+                        count = _observe(
+                            rows, count, x, y, nx, ny, 0.0, gap, OVERLAP_SHARE * stride / (0.01 + gap**2)
+                        )
                     offset, clarity = line_offset(a, i, b, j, FRONT, y + pose[3] - a[i, Y])
                     if clarity > 0 and excess < 0.6:
                         weight = (
@@ -68,7 +77,7 @@ def refine(
             if turn:
                 tolerance = min(max(TOLERANCE * deviation / total, LEAST_TOLERANCE), MOST_TOLERANCE)
                 expected = min(EXPECTED_GAP * deviation / total, 1.0)
-            _step(pose, rows, count, system, spreads, expected)
+            _step(pose, rows, count, system, spreads, expected, hold)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
@@ -91,7 +100,13 @@ def _observe(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _step(
-    pose: np.ndarray, rows: np.ndarray, count: int, system: np.ndarray, spreads: np.ndarray, gap: float
+    pose: np.ndarray,
+    rows: np.ndarray,
+    count: int,
+    system: np.ndarray,
+    spreads: np.ndarray,
+    gap: float,
+    hold: bool,
 ) -> None:
     """One step of Gauss-Newton, with priors on the scale, the angle and the gap, and a brake on sliding."""
     for k in range(POSE):
@@ -103,7 +118,7 @@ def _step(
             if other < POSE:
                 system[other, k] = total
         prior = 1 / spreads[k] ** 2 if k < 2 else 1 / (0.04 + 0.3 * gap) ** 2 if k == GAP else 2.0
-        system[k, k] += prior
+        system[k, k] += prior + hold * (HELD_SCALE if k == 0 else HELD_SHIFT if k in (2, 3) else 0.0)
         system[k, POSE] += prior * (pose[k] if k < 2 else pose[k] - gap if k == GAP else 0.0)
     for k in range(POSE):  # Gauss-Jordan; the system is positive definite.
         for other in range(POSE):

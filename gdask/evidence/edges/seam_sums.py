@@ -85,7 +85,8 @@ def seam_sums(
                 start = FRONT + side * SIDE_COLUMNS
                 if not (a[i, start + SEEN] and b[j, start + SEEN]):
                     continue
-                _add_moments(sums, a, i, b, j, start, start + SIDE_COLUMNS, weight)
+                # What follows the strokes in a profile is smooth, so every other point will do.
+                _add_moments(sums, a, i, b, j, start, start + (STROKE + 1 if j % 2 else SIDE_COLUMNS), weight)
                 ahead = waves[side, 0] * (x - a[i, X]) + waves[side, 1] * (y - a[i, Y])
                 offset, clarity = line_offset(a, i, b, j, start, ahead)
                 inks[k, side, 0] += weight * clarity * np.cos(np.float32(2 * np.pi * offset))

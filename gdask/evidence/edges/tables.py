@@ -12,16 +12,16 @@ from gdask.evidence.edges.profiles import PROFILE
 
 # In line pitches: the outline is blurred by each of these, and its relief is what each blur takes away.
 BLURS = (0.07, 0.2, 0.5, 1.2)
-# The columns: the place, the normal (blurred, and fine), the reliefs, and the front's and back's profiles.
+# The columns: the place, the normal (blurred, and fine), the wear, the reliefs, and both sides' profiles.
 X, Y, NX, NY, FINE_NX, FINE_NY, IS_EDGE, WEAR, RELIEF = range(9)
 FRONT = RELIEF + len(BLURS) - 1
 SIDE_COLUMNS = len(PROFILE)
 SEEN, WRITTEN, PHASE, CLARITY, STROKE, TEXT = map(
     PROFILE.index, ("seen", "written", "phase", "clarity", "stroke", "text")
 )
-import os
 
-P = lambda n, d: float(os.environ.get(n, d))
+# What an edge is guessed to have lost before its partner is seen: the more ragged, the more.
+LEAST_WEAR, WEAR_A_RAGGEDNESS = 0.05, 4
 # In line pitches: the map reaches this far beyond the piece.
 MARGIN = 2.0
 
@@ -46,7 +46,7 @@ class Tabled:
             )
         ]
         raggedness = smoothed(np.minimum(np.abs(blurred[0] - blurred[1]), 0.08), 2 / STEP)
-        wear = np.minimum(P("W0", 0.05) + P("W1", 4) * raggedness, 0.5)
+        wear = np.minimum(LEAST_WEAR + WEAR_A_RAGGEDNESS * raggedness, 0.5)
         places = map(as_points, (edges.outline, outward[2], outward[0]))
         profiles = edges.profiles.reshape(len(edges.outline), -1)
         return np.column_stack([*places, edges.is_edge, wear, *reliefs, profiles]).astype(np.float32)
@@ -60,7 +60,9 @@ class Tabled:
         columns, rows = cells.astype(int).T
         far = np.ones((cells.max(axis=0) + MARGIN / STEP).astype(int)[::-1], np.uint8)
         far[rows, columns] = 0
-        labels = cv2.distanceTransformWithLabels(far, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
+        labels: np.ndarray = cv2.distanceTransformWithLabels(
+            far, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        )[1]
         indices = np.zeros(labels.max() + 1, np.int16)
         indices[labels[rows, columns]] = np.arange(len(points))
         inside = cv2.fillPoly(np.zeros_like(far), [cells.astype(np.int32)], (1,))

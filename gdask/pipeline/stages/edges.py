@@ -1,4 +1,4 @@
-"""The edges stage: tries each leaf's best matches and its join's members for a fit, and adds that evidence."""
+"""The edges stage: tries each leaf's best matches and its join's members for a fit, and weighs it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY, SUGGESTIVE
 from gdask.fingerprints import fingerprint
 from gdask.grouping.graphs import MatchGraph
-from gdask.matching.fits import listed_odds, pairs_to_try, with_known
+from gdask.matching.fits import listed_score, pairs_to_try, with_known
 from gdask.matching.leaf_edges import LeafPhotographs, leaf_photographs, packed_edges
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
@@ -35,7 +35,7 @@ MEMBERS = 24
 LEAST_KEPT = 1e-4
 PASSES = 3  # Each leaf is described, tried, and ranked again.
 # So many leaves' edges stay in a task's memory.
-OPEN_EDGES = 1024
+OPEN_EDGES = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +52,8 @@ def fit_edges(
     if not settings.fit:
         return compared, {}
     job.progress.begin("edges", PASSES * len(leaves))
-    photographs, step = (
-        leaf_photographs(by_leaf(images, leaves.leaf), prepared.segments),
-        job.key("edges", prepared.fingerprint),
-    )
+    photographs = leaf_photographs(by_leaf(images, leaves.leaf), prepared.segments)
+    step = job.key("edges", prepared.fingerprint)
     shown = [photographs[name] for name in zip(leaves.shelfmark, leaves.leaf, strict=True)]
     items = [_Item(fingerprint(step, leaf.content), leaf) for leaf in shown]
     for item in job.ensure_items("edges", "edges", items, partial(_describe, job.location)):
@@ -64,6 +62,7 @@ def fit_edges(
     places = np.stack([segments, [job.inventory[item.key].row for item in items]], axis=1)
     scales = np.array([leaf.pixels_per_mm for leaf in shown])
 
+    # Only the list of trials says where the edges lie, so that a run's id does not depend on that.
     key = job.key("seams", compared.key, [item.key for item in items], str(scales.tolist()))
     listing = job.key("trials", key, paths.tolist(), places.tolist())
     work = partial(_list_trials, listing, compared, settings.matches, paths.tolist(), places, scales)
@@ -99,10 +98,7 @@ def _list_trials(
     pairs = pairs_to_try(lists.leaves, graph.joins(), matches, MEMBERS)
     pairs = pairs[graph.shelf[pairs[:, 0]] != graph.shelf[pairs[:, 1]]]
     scores = [
-        max(
-            listed_odds(lists.leaves[a], lists.scores[a], b), listed_odds(lists.leaves[b], lists.scores[b], a)
-        )
-        for a, b in pairs.tolist()
+        max(listed_score(lists[a : a + 1], b), listed_score(lists[b : b + 1], a)) for a, b in pairs.tolist()
     ]
     odds = with_known(pairs, log_odds(np.array(scores)), graph.constraints)
     pairs, odds = pairs[~np.isnan(odds)], odds[~np.isnan(odds)]
@@ -145,15 +141,17 @@ def _try(location: Location, path: str, key: str, block: range) -> Output:
     trials = Segment.open(location, path)
     start, stop = trials.read("starts", block.start, block.stop + 1)[[0, -1]]
     pairs, read = trials.read("pairs", start, stop), _edges_reader(trials)
-    tabled = lru_cache(OPEN_EDGES)(lambda leaf: (edges := read(leaf)) and Tabled(edges))
-    weights, seams, transforms = (
-        np.full((len(pairs), 2), -np.inf),
-        np.zeros(len(pairs)),
-        np.zeros((len(pairs), 2, 3)),
-    )
-    for row, (a, b) in enumerate(pairs.tolist()):
-        if tabled(a) and tabled(b) and (found := place(tabled(a), tabled(b))):
-            weights[row] = found[0].weight, np.logaddexp.reduce([each.weight for each in found])
+
+    @lru_cache(OPEN_EDGES)
+    def tabled(leaf: int) -> Tabled | None:
+        return Tabled(edges) if (edges := read(leaf)) else None
+
+    weights = np.full((len(pairs), 2), -np.inf)
+    seams, transforms = np.zeros(len(pairs)), np.zeros((len(pairs), 2, 3))
+    for row, pair in enumerate(pairs.tolist()):
+        a, b = map(tabled, pair)
+        if a and b and (found := place(a, b, most=1)):
+            weights[row] = found[0].weight, found[0].of_all
             seams[row], transforms[row] = found[0].seam, found[0].transform[:2]
     return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})
 
@@ -163,13 +161,14 @@ def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Ou
     trials = Segment.open(location, path)
     found = concatenate([Segment.open(location, each).read_all() for each in tried])
     found |= {name: trials.read(name) for name in ("pairs", "join_odds")}
-    share = touching_share(found["weights"][:, 1], found["join_odds"])
-    found["probabilities"] = probabilities(*found["weights"].T, found["join_odds"], share)
+    best, of_all = found["weights"].T.astype(float)
+    share = touching_share(of_all, found["join_odds"])
+    found["probabilities"] = probabilities(best, of_all, found["join_odds"], share)
     found = take(found, found["probabilities"] >= LEAST_KEPT)
     columns = (found[name].tolist() for name in ("pairs", "probabilities", "seams", "transforms"))
     links = [
-        Link(*pair, p, seam, np.array([*rows, (0, 0, 1)]))
-        for pair, p, seam, rows in zip(*columns, strict=True)
+        Link(a, b, p, seam, np.array([*rows, (0, 0, 1)]))
+        for (a, b), p, seam, rows in zip(*columns, strict=True)
     ]
     read, likely = _edges_reader(trials), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
     sheets, others = assemble({leaf: edges for leaf in likely.tolist() if (edges := read(leaf))}, links)

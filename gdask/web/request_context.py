@@ -8,7 +8,6 @@ from gdask.errors import InputError
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.answers import Candidates, find
-from gdask.results.fits import fits_among
 from gdask.results.scored import UNSCORED, scored_columns
 from gdask.web.models import Pair
 from gdask.web.scored_pairs import ScoredPairs
@@ -78,10 +77,6 @@ class RequestContext:
         duplicates = self.are_duplicates(pairs).tolist()
         stated = np.isfinite(pairs.scored["score"]).tolist()
         numbers = {name: values.tolist() for name, values in scored_columns(pairs.scored).items()}
-        fits = {
-            frozenset((fit.a, fit.b)): fit.placement.probability
-            for fit in fits_among(self.reader, map(name, leaves))
-        }
         described = []
         for n, (a, b) in enumerate(zip(first, second, strict=True)):
             probability = numbers["probability"][n] if stated[n] else None
@@ -95,7 +90,7 @@ class RequestContext:
                 confidence=confidence(probability),
                 known="join" if flags[n] & JOIN else "no join" if flags[n] & NO_JOIN else "",
                 duplicate=duplicates[n],
-                fit=fits.get(frozenset((name(a), name(b)))),
+                fit=self.run_index.likely_fits.get(frozenset((a, b))),
                 verdicts=verdicts[n],
             )
             described.append(pair)

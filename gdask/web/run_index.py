@@ -18,6 +18,7 @@ from gdask.io.access import Access
 from gdask.io.locations import is_http
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
+from gdask.results.fits import LIKELY
 from gdask.results.partitions import join_members
 from gdask.results.reader import RunReader
 from gdask.results.rows import has_little_writing
@@ -65,6 +66,11 @@ class RunIndex:
         self.scribes = ScribeIndex(reader, self.join_of)
         constraints = reader.constraints.flags.tocoo()
         self.known_pairs = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & JOIN > 0]
+        is_likely = reader.fits["probabilities"] >= LIKELY
+        fitting, chances = (reader.fits[name][is_likely].tolist() for name in ("pairs", "probabilities"))
+        self.likely_fits: dict[frozenset[int], float] = dict(
+            zip(map(frozenset, fitting), chances, strict=True)
+        )
         self.discovered = lru_cache(lambda across: discovered_pairs(reader, across or None))
         # Built now, so that the first visitor does not wait for them.
         reader.index.suggest("1")

@@ -1,13 +1,13 @@
 """Builds the lists to review, best first: discoveries, joins, and the links of one join."""
 
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
-from gdask.results.fits import fits_among
 from gdask.results.scored import UNSCORED
 from gdask.web.models import Discoveries, Join, JoinAnswer, Joins, Overview, Pair
 from gdask.web.request_context import RequestContext
@@ -37,9 +37,9 @@ def _further_fits(context: RequestContext, links: list[Pair]) -> list[Pair]:
     """The join's likely fits that are not among its links."""
     run_index, linked = context.run_index, {frozenset(pair.names) for pair in links}
     pairs = [
-        (run_index.number(fit.a), run_index.number(fit.b))
-        for fit in fits_among(context.reader, map(run_index.name, context.query_leaves))
-        if frozenset((fit.a, fit.b)) not in linked
+        pair
+        for pair in combinations(context.query_leaves, 2)
+        if frozenset(pair) in run_index.likely_fits and frozenset(map(run_index.name, pair)) not in linked
     ]
     if not pairs:
         return []

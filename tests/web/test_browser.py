@@ -138,7 +138,8 @@ def test_upright_shows_true_lines_level_and_at_one_pitch_and_a_place_can_be_look
 
 def test_the_queue_is_judged_in_turn_with_a_token_and_never_unseen(page, library, tmp_path):
     site = Site(library.store, tmp_path / "published.sqlite", host="0.0.0.0", token="sesame")
-    queue = [{pair[end]["shelfmark"] for end in "ab"} for pair in site.data("discoveries")["pairs"]]
+    pairs = site.data("discoveries")["pairs"]
+    queue = [{pair[end]["shelfmark"] for end in "ab"} for pair in pairs]
     with serving(site.app) as address:
         page.goto(f"{address}/discoveries")
         page.get_by_role("link", name="Review them in turn").click()
@@ -150,7 +151,7 @@ def test_the_queue_is_judged_in_turn_with_a_token_and_never_unseen(page, library
         expect(page.get_by_role("dialog")).to_contain_text("That token was refused")
         page.keyboard.type("sesame\n")
         press(page, "4")
-        assert set(page.locator(".pane h2 bdi").all_inner_texts()) == queue[2]
+        assert set(page.locator(".pane h2 bdi").all_inner_texts()) == {pairs[2][end]["title"] for end in "ab"}
         page.evaluate("""() => [{key: "ArrowRight", code: "ArrowRight"}, {key: "1", code: "Digit1"}].forEach(
             (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {...key, bubbles: true})))""")
         expect(page.locator("#message")).to_contain_text("Not recorded")

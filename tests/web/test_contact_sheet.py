@@ -26,7 +26,7 @@ def recto(library, shelfmark="L 3"):
 
 def test_the_sheet_traces_each_photograph_and_shows_its_ink(site, library):
     sheet = site.data("contact-sheet", show="all")
-    assert sheet["page"]["total"] == sheet["counts"]["all"] == len(library.images) + 1
+    assert sheet["page"]["total"] == sheet["counts"]["all"] == len(library.images) + 2
     shown = site.data("correction", image=recto(library))
     with Image.open(library.folder / recto(library)) as picture:
         assert shown["size"] == list(picture.size)

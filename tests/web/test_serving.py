@@ -58,6 +58,7 @@ def test_a_store_in_a_bucket_is_served(library, bucket, site, tmp_path):
         paths.leaves,
         paths.measure,
         paths.joins,
+        paths.fits,
         *paths.compare,
         paths.records,
         *paths.group,

@@ -163,9 +163,11 @@ def test_on_a_tablet_a_piece_is_added_and_a_fit_is_recorded_reopened_and_exporte
     expect(page.locator("#pieces bdi")).to_have_text([MARKUP, "L 2", HEBREW])
     page.get_by_role("button", name="Export…").click()
     expect(page.locator("#export-size")).to_contain_text("pixels")
+    page.locator("#percent").fill("50")
     with page.expect_download() as download:
         page.get_by_role("button", name="PNG").click()
-    assert "confirmed by Reader 1" in Image.open(download.value.path()).info["Description"]
+    description = Image.open(download.value.path()).info["Description"]
+    assert "confirmed by Reader 1" in description and "at 50%" in description
     press(page, "Escape", "n", "Delete")
     expect(page.locator("#caption")).to_contain_text("laid together by hand, unconfirmed")
     expect(page.locator("#made")).to_have_count(0)

@@ -23,30 +23,32 @@ export function offerExport({ query, said }) {
   const buttons = [...dialog.querySelectorAll("[data-figure]")];
   const sized = () => `${query}&percent=${percent.value}`;
 
-  /** The buttons wait while the workbench is asked, and its answer or refusal is shown. */
-  async function ask(waiting, work) {
-    if (!percent.reportValidity()) return;
-    note.textContent = waiting;
-    for (const button of buttons) button.ariaDisabled = "true";
-    note.textContent = await work().catch((error) => error.message);
-    for (const button of buttons) button.ariaDisabled = null;
+  async function measure() {
+    const size = await json(`/api/table/figure?${sized()}`);
+    percent.value = size.percent;
+    return size.refusal || `${size.width.toLocaleString("en")} × ${size.height.toLocaleString("en")} pixels.`;
   }
 
-  percent.onchange = () =>
-    ask("", async () => {
-      const size = await json(`/api/table/figure?${sized()}`);
-      percent.value = size.percent;
-      return size.refusal || `${size.width.toLocaleString("en")} × ${size.height.toLocaleString("en")} pixels.`;
-    });
-  for (const button of buttons) {
-    button.onclick = () =>
-      button.ariaDisabled ||
-      ask("Drawing the figure from the original photographs…", async () => {
-        const file = await (await request(`/table/figure.${button.dataset.figure}?${sized()}`)).blob();
-        element("a", { href: URL.createObjectURL(file), download: `figure.${button.dataset.figure}` }).click();
-        return "The figure is downloaded.";
-      });
+  async function download(suffix) {
+    note.textContent = "Drawing the figure from the original photographs…";
+    const file = await (await request(`/table/figure.${suffix}?${sized()}`)).blob();
+    element("a", { href: URL.createObjectURL(file), download: `figure.${suffix}` }).click();
+    return "The figure is downloaded.";
   }
+
+  const report = async (work) => percent.reportValidity() && (note.textContent = await work().catch((error) => error.message));
+  percent.onchange = () => report(measure);
+  // Enter would close the dialog.
+  percent.onkeydown = ({ key }) => key !== "Enter" || Boolean(buttons[0].focus());
+  for (const button of buttons) {
+    button.onclick = async () => {
+      if (button.ariaDisabled) return;
+      for (const each of buttons) each.ariaDisabled = "true";
+      await report(() => download(button.dataset.figure));
+      for (const each of buttons) each.ariaDisabled = null;
+    };
+  }
+  note.textContent = "";
   byId("export-caption").textContent = said.caption.join(" ");
   byId("manifest").href = `/table/manifest.json?${query}&run=${document.body.dataset.run}`;
   percent.value = 100;

@@ -8,8 +8,9 @@ import numpy as np
 
 from gdask.errors import InputError
 from gdask.evidence.edges.assembly import Link, assemble
-from gdask.evidence.edges.judge import TAUGHT_SHARE, Judged, place
-from gdask.evidence.edges.odds import probabilities
+from gdask.evidence.edges.contour import moved
+from gdask.evidence.edges.judge import Judged, place
+from gdask.evidence.edges.odds import USUAL_SHARE, probabilities
 from gdask.evidence.edges.packing import unpack_edges
 from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY
@@ -47,42 +48,33 @@ class _Piece:
 
 def placements(reader: RunReader, a: LeafName, b: LeafName) -> list[Placement]:
     """The ways in which `b` may lie against `a`, best first. There may be none."""
-    pieces = _pieces(reader, [a, b])
-    return _placements(reader, pieces[a], pieces[b]) if len(pieces) == 2 else []
+    if len(pieces := _pieces(reader, [a, b])) < 2:
+        return []
+    found = _placements(reader, pieces[a], pieces[b])
+    # The run has also asked whether third pieces bear its fit out.
+    for fit in _stored(reader, pieces):
+        stored, edges = fit.placement if fit.a == a else fit.placement.reversed(), pieces[b].tabled.edges
+        outline, pitch = moved(edges.outline, edges.to_photograph), pieces[a].tabled.edges.unit
+        found = [
+            each for each in found if np.abs(moved(outline, each.transform - stored.transform)).mean() > pitch
+        ]
+        found = sorted([stored, *found], key=lambda each: -each.probability)
+    return found
 
 
 def sheets(reader: RunReader, leaves: Iterable[LeafName]) -> list[Sheet]:
     """Partition leaves into sheets by their likely fits. Sheets and members keep the order given."""
     names = list(dict.fromkeys(leaves))
     pieces = _pieces(reader, names)
-    stored = {frozenset((fit.a, fit.b)): fit for fit in fits_among(reader, pieces, least=0)}
-    fits = list(stored.values())
+    fits = _stored(reader, pieces)
+    tried = {frozenset((fit.a, fit.b)) for fit in fits}
     for a, b in combinations(pieces, 2):
-        known, is_scant = stored.get(frozenset((a, b))), pieces[a].is_scant or pieces[b].is_scant
-        if (
-            (known.placement.probability < LIKELY and is_scant)
-            if known
-            else (is_scant or len(names) <= MOST_TRIED)
-        ):
+        if {a, b} not in tried and (len(names) <= MOST_TRIED or pieces[a].is_scant or pieces[b].is_scant):
             fits += [Fit(a, b, best) for best in _placements(reader, pieces[a], pieces[b])[:1]]
-    links = [
-        Link(
-            fit.a,
-            fit.b,
-            fit.placement.probability,
-            fit.placement.seam,
-            np.vstack([fit.placement.transform, (0, 0, 1)]),
-        )
-        for fit in fits
-        if fit.placement.probability >= LIKELY
-    ]
+    links = [_as_link(fit) for fit in fits if fit.placement.probability >= LIKELY]
     found = [
         Sheet(
-            {name: matrix[:2] for name, matrix in sheet.transforms.items()},
-            [
-                Fit(a, b, Placement(probability, seam, matrix[:2]))
-                for a, b, probability, seam, matrix in sheet.links
-            ],
+            {name: matrix[:2] for name, matrix in sheet.transforms.items()}, list(map(_as_fit, sheet.links))
         )
         for sheet in assemble({name: piece.tabled.edges for name, piece in pieces.items()}, links)[0]
     ]
@@ -90,12 +82,32 @@ def sheets(reader: RunReader, leaves: Iterable[LeafName]) -> list[Sheet]:
     return sorted(found, key=lambda sheet: names.index(next(iter(sheet.transforms))))
 
 
+def _as_link(fit: Fit) -> Link[LeafName]:
+    placement = fit.placement
+    return Link(
+        fit.a, fit.b, placement.probability, placement.seam, np.vstack([placement.transform, (0, 0, 1)])
+    )
+
+
+def _as_fit(link: Link[LeafName]) -> Fit:
+    return Fit(link.a, link.b, Placement(link.probability, link.seam, link.transform[:2]))
+
+
+def _stored(reader: RunReader, pieces: dict[LeafName, _Piece]) -> list[Fit]:
+    """The run's fits among these, but for its doubts about scant pieces, which a request tries harder."""
+    return [
+        fit
+        for fit in fits_among(reader, pieces, least=0)
+        if fit.placement.probability >= LIKELY or not (pieces[fit.a].is_scant or pieces[fit.b].is_scant)
+    ]
+
+
 def _placements(reader: RunReader, a: _Piece, b: _Piece) -> list[Placement]:
     # A run tries each pair in one order, and the answer must not depend on who asks.
-    if (a.is_scant, a.number or 0) > (b.is_scant, b.number or 0):
+    if (a.is_scant, a.number is None, a.number or 0) > (b.is_scant, b.number is None, b.number or 0):
         return [each.reversed() for each in _placements(reader, b, a)]
     odds = _join_odds(reader, a, b)
-    share = reader.segment(reader.run.paths.fits).about["share"] if reader.run.paths.fits else TAUGHT_SHARE
+    share = reader.segment(reader.run.paths.fits).about["share"] if reader.run.paths.fits else USUAL_SHARE
 
     def likely(found: list[Judged]) -> list[Placement]:
         weights, of_all = np.reshape([(each.weight, each.of_all) for each in found], (-1, 2)).T

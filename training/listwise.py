@@ -8,8 +8,8 @@ import numpy as np
 
 from gdask.evidence.edges.judge import TAUGHT_SHARE
 
-WIDTHS, MEMBERS = (64, 32, 1), 3
-EPOCHS, PAIRS_A_BATCH, RATE, DECAY, NOISE = 12, 64, 3e-3, 0.1, 0.1
+WIDTHS, MEMBERS = (64, 32, 1), 4
+EPOCHS, PAIRS_A_BATCH, RATE, DECAY, NOISE = 10, 64, 3e-3, 0.1, 0.1
 
 
 class Example(NamedTuple):

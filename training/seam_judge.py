@@ -1,4 +1,4 @@
-"""Trains the judge of seams, on pages that are torn here. It takes about ten CPU minutes.
+"""Trains the judge of seams, on pages that are torn here. It takes about fifteen CPU minutes.
 
 python -m training.seam_judge DATA WORK
 """
@@ -19,11 +19,13 @@ from gdask.evidence.edges.placing import candidate_seams
 from gdask.evidence.edges.tables import Tabled
 from training import photographs
 from training.listwise import Example, train_network
-from training.torn_sheets import PITCH, TornSheet, pages, tear_sheet
+from training.torn_sheets import PITCH, TornSheet, codex_page, pages, tear_sheet
 
 SHIPPED = Path(judge.__file__).parent
 # A book is so many sheets, torn from one page. Of the pairs from two of its sheets, this share is tried.
 SHEETS_A_BOOK, STRANGERS = 5, 0.35
+# This share of the books have sheets of one size.
+CODICES = 0.25
 # In line pitches: a placement is right if it misses the seam's ends by less, and wrong from twice this.
 RIGHT = 0.45
 # Pieces that touch for less than this teach nothing either way.
@@ -39,6 +41,7 @@ def torn_books(data: Path, work: Path, count: int) -> Iterator[Book]:
         if not (path := work / f"book-{number}.pickle").exists():
             rng = np.random.default_rng(number)
             page, pitch_mm = whole[number % len(whole)], rng.uniform(4, 9)
+            page = codex_page(page, rng) if number >= (1 - CODICES) * count else page
             path.write_bytes(pickle.dumps([tear_sheet(page, pitch_mm, rng) for _ in range(SHEETS_A_BOOK)]))
         yield pickle.loads(path.read_bytes())
 
@@ -73,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--books", type=int, default=900)
+    parser.add_argument("--books", type=int, default=1200)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)

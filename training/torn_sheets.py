@@ -29,6 +29,8 @@ class Page:
 
     picture: np.ndarray
     text: np.ndarray
+    # The leaves of a codex have one size and one ruling, so their corners and lines meet without any tear.
+    is_leaf: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,33 @@ def pages(data: Path) -> Iterator[Page]:
         yield Page(picture, np.array([0, 0, *picture.shape[1::-1]]))
 
 
+def codex_page(page: Page, rng: np.random.Generator) -> Page:
+    """A whole leaf with margins, made from a part of a page."""
+    shape = _shape(page, rng)
+    picture = _window(page, shape, rng)
+    (top, bottom), (left, right) = (rng.uniform(0.05, 0.2, 2) * side for side in shape)
+    text = np.zeros(shape, np.float32)
+    text[int(top) : -int(bottom), int(left) : -int(right)] = 1
+    text = cv2.GaussianBlur(text, (0, 0), 2)[..., None]
+    picture = (text * picture + (1 - text) * _blank(picture)).astype(np.uint8)
+    return Page(picture, np.array([0, 0, *shape[::-1]]), is_leaf=True)
+
+
 def tear_sheet(page: Page, pitch_mm: float, rng: np.random.Generator) -> TornSheet:
-    """Tear a part of a page into one to five pieces."""
-    shape = tuple(np.minimum(PITCH * rng.uniform(8, 26, 2), page.picture.shape[:2]).astype(int))
+    """Tear a part of a page, or all of a leaf, into one to five pieces."""
+    shape = page.picture.shape[:2] if page.is_leaf else _shape(page, rng)
     stains = _stains(shape, rng)
     sides = [_window(page, shape, rng) * stains]
     if rng.random() < 0.35:
         back = _window(page, shape, rng)[:, ::-1]
         sides.append((back if rng.random() < 0.8 else _blank(back)) * stains)
-    count = rng.choice([0, 1, 2, 3, 4], p=[0.15, 0.3, 0.28, 0.19, 0.08])
-    masks = break_up(_outline(shape, rng), rng.choice(list(KINDS), count, p=list(KINDS.values())), PITCH, rng)
+    count = rng.choice(5, p=[0.5, 0.3, 0.12, 0.05, 0.03] if page.is_leaf else [0.15, 0.3, 0.28, 0.19, 0.08])
+    masks = break_up(
+        _outline(shape, page.is_leaf and rng.random() < 0.7, rng),
+        rng.choice(list(KINDS), count, p=list(KINDS.values())),
+        PITCH,
+        rng,
+    )
     wear, is_swapped = log_uniform(rng, 0.015, 0.5), rng.random() < 0.3
     kept, pieces = [], []
     for mask in masks:
@@ -81,6 +100,10 @@ def tear_sheet(page: Page, pitch_mm: float, rng: np.random.Generator) -> TornShe
             kept.append(mask)
             pieces.append(piece)
     return TornSheet(pieces, dict(_seams(kept)))
+
+
+def _shape(page: Page, rng: np.random.Generator) -> tuple[int, ...]:
+    return tuple(np.minimum(PITCH * rng.uniform(8, 26, 2), page.picture.shape[:2]).astype(int))
 
 
 def _window(page: Page, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -104,12 +127,12 @@ def _stains(shape: tuple[int, ...], rng: np.random.Generator, most: float = 0.45
     return cv2.resize(np.exp(-dirt[..., None] * np.float32([0.75, 1, rng.uniform(1, 1.5)])), shape[::-1])
 
 
-def _outline(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+def _outline(shape: tuple[int, ...], is_whole: bool, rng: np.random.Generator) -> np.ndarray:
     """A sheet that is whole, or has lost some of its edges and corners."""
-    if rng.random() < 0.15:
+    if not is_whole and rng.random() < 0.15:
         return torn_mask((shape[0], shape[1]), PITCH, rng)
     mask, middle = np.ones(shape, bool), complex(shape[1], shape[0]) / 2
-    lost = rng.choice([0, 0.4, 1])
+    lost = 0 if is_whole else rng.choice([0, 0.4, 1])
     for quarter in range(4):
         inward, is_lost = 1j**quarter, rng.random() < lost
         reach = (middle.imag if quarter % 2 else middle.real) - PITCH * (1.2 if is_lost else 0.4)

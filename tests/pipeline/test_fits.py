@@ -72,7 +72,7 @@ def test_the_exported_fits_lay_the_pieces_as_they_were(torn, truth, tmp_path):
 
 
 def test_a_fit_raises_its_pair_and_costs_the_others_nothing(torn, truth, rerun):
-    results, (without, _) = gdask.open(torn / "store"), rerun(QUICK.overridden(["edges.fit=false"]))
+    results, (without, unfitted) = gdask.open(torn / "store"), rerun(QUICK.overridden(["edges.fit=false"]))
     assert without.table("fits").empty
     assert without.run != results.run
     after, before = (each.table("matches").set_index(PAIR) for each in (results, without))
@@ -86,6 +86,9 @@ def test_a_fit_raises_its_pair_and_costs_the_others_nothing(torn, truth, rerun):
             assert after.loc[pair, "probability"] >= min(fit.placement.probability, 0.999)
     joins = results.table("joins").set_index("shelfmark")["join"]
     assert len({joins[shelfmark] for shelfmark, _ in truth}) == 1
+    # Where the run fitted nothing, a request still does.
+    asked = fitting.placements(unfitted, fit.b, fit.a)[0]
+    assert_in_place(truth, fit.b, fit.a, asked.transform)
 
 
 def test_a_request_gives_what_the_run_found_whichever_leaf_comes_first(torn, truth):
@@ -93,8 +96,10 @@ def test_a_request_gives_what_the_run_found_whichever_leaf_comes_first(torn, tru
     best = fits_among(reader, truth)[0]
     for leaf in (best.a, best.b):
         stored = fits_of(reader, leaf)[0]
-        asked = fitting.placements(reader, leaf, stored.b)[0]
+        asked, *others = fitting.placements(reader, leaf, stored.b)
         assert stored.a == leaf
+        assert_in_place(truth, leaf, stored.b, asked.transform)
+        assert sum(each.probability for each in others) < 0.1
         assert asked.probability == pytest.approx(stored.placement.probability, abs=1e-4)
         np.testing.assert_allclose(asked.transform, stored.placement.transform, atol=1e-4)
     with pytest.raises(gdask.InputError, match='no leaf "9" of ALD'):
@@ -114,9 +119,7 @@ def test_a_blank_piece_takes_its_place_in_the_sheet(torn, truth, rerun, tmp_path
 
 
 def test_leaves_that_are_known_not_to_join_are_not_fitted(truth, rerun, tmp_path):
-    rows = [
-        {"shelfmark_a": a[0], "shelfmark_b": b[0], "verdict": "no"} for a, b in combinations(truth, 2)
-    ]
+    rows = [{"shelfmark_a": a[0], "shelfmark_b": b[0], "verdict": "no"} for a, b in combinations(truth, 2)]
     _, reader = rerun(joins=saved(pd.DataFrame(rows), tmp_path / "known.csv"))
     assert fits_among(reader, truth, least=0) == []
 

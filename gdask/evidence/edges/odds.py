@@ -5,12 +5,10 @@ touch differs widely between collections, so that share is learned from each.
 """
 
 import numpy as np
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit, logit
 
-from gdask.evidence.edges.judge import TAUGHT_SHARE
-
-# Before a collection is seen, it counts as if so many pairs had shown the share that the judge was taught.
-IMAGINED_PAIRS = 20
+# Before a collection is seen, it counts as if so many pairs had shown this share.
+IMAGINED_PAIRS, USUAL_SHARE = 30, 0.03
 LEAST_SHARE, MOST_SHARE, ROUNDS = 0.005, 0.5, 50
 # The hand can be wrong about a scrap, or change within a sheet, so it counts against a fit by at most this.
 LEAST_JOIN_ODDS = -7.0
@@ -18,11 +16,11 @@ LEAST_JOIN_ODDS = -7.0
 
 def touching_share(weights: np.ndarray, join_odds: np.ndarray) -> float:
     """By EM, the share of the tried pairs of one manuscript that touch. A weight is of all its placements."""
-    share = TAUGHT_SHARE
+    share = USUAL_SHARE
     for _ in range(ROUNDS):
         touch = probabilities(weights, weights, join_odds, share)
         apart = (1 - touch) * expit(join_odds + np.log1p(-share))
-        share = (touch.sum() + IMAGINED_PAIRS * TAUGHT_SHARE) / ((touch + apart).sum() + IMAGINED_PAIRS)
+        share = (touch.sum() + IMAGINED_PAIRS * USUAL_SHARE) / ((touch + apart).sum() + IMAGINED_PAIRS)
     return float(np.clip(share, LEAST_SHARE, MOST_SHARE))
 
 
@@ -30,5 +28,5 @@ def probabilities(
     weight: np.ndarray, of_all: np.ndarray, join_odds: np.ndarray | float, share: float
 ) -> np.ndarray:
     """The probability of a placement of this weight, where the pair's placements together weigh `of_all`."""
-    prior = logit(share) + log_expit(np.maximum(join_odds, LEAST_JOIN_ODDS))
+    prior = logit(share * expit(np.maximum(join_odds, LEAST_JOIN_ODDS)))
     return np.exp(weight + prior - np.logaddexp(of_all + prior, 0))

@@ -15,7 +15,7 @@ BY_RULER, BY_LINES, LEVEL = 0.012, 0.045, 0.02
 # Without rulers, these scales vote.
 SCALES = np.exp(0.06 * np.arange(-2, 3))
 # A blank piece is tried at so many angles, and about these sizes if it has no scale.
-TURNS, SIZES = 60, np.exp(0.3 * np.arange(-4, 5))
+TURNS, SIZES = 60, np.exp(0.3 * np.arange(-3, 4))
 # So many poses are refined, of a written piece and of a blank one, if they have this share of the most votes.
 REFINED, REFINED_BLANK, LEAST_SHARE = 32, 160, 0.25
 # Where only the outlines can meet, as no side of both was photographed, votes count for this share.

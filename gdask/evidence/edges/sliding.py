@@ -46,46 +46,21 @@ def slide(
     """Further poses, for those of these that have a straight seam. `spread` is that of the log scale."""
     found, count = np.zeros((2 * len(poses), poses.shape[1])), 0
     ours, theirs = np.zeros(2 * REACH, np.int64), np.zeros(2 * REACH, np.int64)
-    slid = np.zeros((len(poses), 3))  # Each earlier seam's middle on a and on b, and its length.
+    slid = np.full((len(poses), 2), -9)  # The middles of the two edges of each earlier seam.
     for k in range(len(poses)):
         pose = poses[k]
         cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])
-        nx = ny = x = y = 0.0
-        touching = 0
-        for j in range(0, len(b), 2):
-            i, gap = gap_at(
-                a,
-                grid,
-                left,
-                top,
-                cos * b[j, X] - sin * b[j, Y] + pose[2],
-                sin * b[j, X] + cos * b[j, Y] + pose[3],
-            )
-            if gap < 0.15 + 1.5 * pose[GAP] and a[i, NX] * b[j, NX] + a[i, NY] * b[j, NY] < -0.5:
-                ours[touching], theirs[touching], touching = i, j, min(touching + 1, len(ours) - 1)
-                nx, ny, x, y = nx + a[i, NX], ny + a[i, NY], x + a[i, X], y + a[i, Y]
-        length = np.sqrt(nx * nx + ny * ny)
-        if length < max(STRAIGHT * touching, LEAST_LENGTH / (2 * STEP)):
+        i, j, x, y, nx, ny = _straight_seam(a, grid, left, top, b, pose)
+        if i < 0:
             continue
-        nx, ny, x, y, i, j = (
-            nx / length,
-            ny / length,
-            x / touching,
-            y / touching,
-            ours[touching // 2],
-            theirs[touching // 2],
-        )
         a_first, a_last = _run(a, i, 1.0, 0.0, -x, -y, nx, ny, 0.0, pose[GAP], ours)
         b_first, b_last = _run(b, j, cos, sin, pose[2] - x, pose[3] - y, nx, ny, pose[GAP], pose[GAP], theirs)
         if min(a_last - a_first, b_last - b_first) * STEP < LEAST_LENGTH:
             continue
-        slid[k, 0], slid[k, 1], slid[k, 2] = ours[(a_first + a_last) // 2], theirs[(b_first + b_last) // 2], 1
+        slid[k, 0], slid[k, 1] = ours[(a_first + a_last) // 2], theirs[(b_first + b_last) // 2]
         is_new = True
         for earlier in range(k):
-            is_new &= (
-                not slid[earlier, 2]
-                or abs(slid[earlier, 0] - slid[k, 0]) + abs(slid[earlier, 1] - slid[k, 1]) > 4
-            )
+            is_new &= abs(slid[earlier, 0] - slid[k, 0]) + abs(slid[earlier, 1] - slid[k, 1]) > 4
         if not is_new:
             continue
         scores = np.zeros((2 * STRETCH + 1, 2 * SHIFT + 1), np.float32)
@@ -107,6 +82,26 @@ def slide(
             found[count, 3] = pivot_y + factor * (pose[3] - pivot_y) + nx * along
             count += 1
     return found[:count]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _straight_seam(
+    a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, pose: np.ndarray
+) -> tuple[int, int, float, float, float, float]:
+    """Two points that touch, and the seam's middle and normal. The first is −1 if it is not straight."""
+    cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])
+    touching, count = np.zeros((len(b), 2), np.int64), 0
+    x = y = nx = ny = 0.0
+    for j in range(0, len(b), 2):
+        at_x, at_y = cos * b[j, X] - sin * b[j, Y] + pose[2], sin * b[j, X] + cos * b[j, Y] + pose[3]
+        i, gap = gap_at(a, grid, left, top, at_x, at_y)
+        if gap < 0.15 + 1.5 * pose[GAP] and a[i, NX] * b[j, NX] + a[i, NY] * b[j, NY] < -0.5:
+            touching[count, 0], touching[count, 1], count = i, j, count + 1
+            x, y, nx, ny = x + a[i, X], y + a[i, Y], nx + a[i, NX], ny + a[i, NY]
+    length = np.sqrt(nx * nx + ny * ny)
+    if length < max(STRAIGHT * count, LEAST_LENGTH / (2 * STEP)):
+        return -1, -1, x, y, nx, ny
+    return touching[count // 2, 0], touching[count // 2, 1], x / count, y / count, nx / length, ny / length
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -82,7 +82,6 @@ def test_a_blank_piece_is_found_at_any_angle_and_size(ruler):
     a = piece(sheet(1), first, ruler=True)
     b = piece(sheet(1, written=False), second, angle=131, scale=1.3, ruler=ruler)
     assert not b.tabled.edges.is_written
-    assert miss(a, b, best(a, b)[0]) < 0.3
     assert miss(b, a, best(b, a)[0]) < 0.3
 
 

@@ -29,7 +29,7 @@ def caption(table: Table) -> list[str]:
         if saved and saved.they_fit:
             standing = f"a physical join, confirmed by {maker}"
         elif sheet in table.proposed:
-            chance = weakest_seam(table.reader, table.pieces, [table.pieces[n] for n in sheet])
+            chance = weakest_seam(table.reader, table.neighbours, [table.pieces[n] for n in sheet])
             which = "weakest seam " * (len(sheet) > 2)
             standing = f"a fit proposed by gdask ({which}{percentage(chance)}), unconfirmed"
         else:

@@ -15,8 +15,8 @@ from gdask.annotations.verdict_file import VerdictFile
 from gdask.catalogue.images_table import ImageRecord
 from gdask.errors import InputError
 from gdask.light_table.contacts import Contact, contact
-from gdask.light_table.geometry import MIRROR, size_of
-from gdask.light_table.layout import Laid, set_out, units_per_mm
+from gdask.light_table.geometry import MIRROR, bounds, breadth, size_of
+from gdask.light_table.layout import GAP, Laid, set_out, units_per_mm
 from gdask.light_table.pieces import Piece, Pieces
 from gdask.light_table.proposals import SAME_PLACE, distance, proposed_sheets
 from gdask.light_table.saved import SavedArrangements
@@ -57,11 +57,22 @@ class Table:
         return units_per_mm(self.laid)
 
     @cached_property
+    def neighbours(self) -> list[Piece]:
+        """The pieces whose boxes meet another's. Fitting is slow, and only these can lie as it proposes."""
+        outlines = [piece.outlines(pose) for piece, pose in self.laid]
+        boxes = [np.add(bounds(each), GAP / 3 * breadth(each) * np.array([[-1], [1]])) for each in outlines]
+        return [
+            piece
+            for piece, (low, high) in zip(self.pieces, boxes, strict=True)
+            if sum((low < other[1]).all() and (other[0] < high).all() for other in boxes) > 1
+        ]
+
+    @cached_property
     def proposed(self) -> list[list[int]]:
         """The groups of pieces that lie as gdask's likely fits lay them."""
         at = {piece.name: n for n, piece in enumerate(self.pieces)}
         pairs = []
-        for sheet in proposed_sheets(self.reader, self.pieces):
+        for sheet in proposed_sheets(self.reader, self.neighbours):
             for (first, ours), (second, theirs) in combinations(sheet, 2):
                 a, b = at[first.name], at[second.name]
                 expected = self.laid[a][1] @ np.linalg.inv(ours) @ theirs

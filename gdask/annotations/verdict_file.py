@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gdask.annotations.leaf_identity import ANCHOR_JSON
 from gdask.annotations.relations import Anchor
-from gdask.annotations.verdicts import Judgement, Verdict
+from gdask.annotations.verdicts import Judgement, Verdict, person
 from gdask.errors import GdaskError, InputError
 
 FORMAT = 1
@@ -36,6 +36,10 @@ SCHEMA = (
 ANCHORS = """anchors (
     id INTEGER PRIMARY KEY REFERENCES verdicts, anchor_a TEXT NOT NULL, anchor_b TEXT NOT NULL
 )"""
+# Likewise: the verdicts that "They fit" gave on the light table.
+PHYSICAL_JOINS = "physical_joins (id INTEGER PRIMARY KEY REFERENCES verdicts, arrangement TEXT NOT NULL)"
+# Likewise: who withdrew a verdict, where they said.
+WITHDRAWALS = "withdrawals (id INTEGER PRIMARY KEY REFERENCES verdicts, withdrawn_by TEXT NOT NULL)"
 
 
 def default_path(store: str) -> Path:
@@ -60,6 +64,7 @@ class VerdictFile:
 
     def __init__(self, path: Path, writable: bool) -> None:
         self.path, self._writable = path.expanduser().absolute(), writable
+        self._mode = "rwc" if writable else "ro"
         try:
             with self.connected() as database:
                 if writable:
@@ -71,9 +76,11 @@ class VerdictFile:
                     database.execute(f"CREATE TABLE IF NOT EXISTS {ANCHORS}")
         except GdaskError as error:
             raise InputError(f"{error} Name another file with --verdicts.") from error
+        # If the file is moved away from now on, no empty one takes its place.
+        self._mode = self._mode.removesuffix("c")
 
-    def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor]) -> Verdict:
-        """Record a verdict, with the anchors of its two leaves."""
+    def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor], arrangement: str = "") -> Verdict:
+        """Record a verdict, with the anchors of its two leaves and any arrangement in which they fit."""
         a, b = sorted(judgement.pair)
         with self.connected() as database:
             row = database.execute(
@@ -82,7 +89,10 @@ class VerdictFile:
                 (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
             ).fetchall()[0]
             _insert_anchors(database, {row["id"]: anchors})
-        return Verdict(**row)
+            if arrangement:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {PHYSICAL_JOINS}")
+                database.execute("INSERT INTO physical_joins VALUES (?, ?)", (row["id"], arrangement))
+        return Verdict(**row, arrangement=arrangement or None)
 
     def add_anchors(self, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
         """Record anchors for the verdicts with these ids that have none, unless the file is read-only."""
@@ -90,15 +100,36 @@ class VerdictFile:
             with self.connected() as database:
                 _insert_anchors(database, anchors)
 
-    def withdraw(self, number: int) -> StoredVerdict | None:
-        """Mark the verdict with this id as withdrawn, and return it if there is one."""
+    def withdraw(self, number: int, by: str = "") -> StoredVerdict | None:
+        """Mark the verdict with this id as withdrawn, perhaps `by` someone, and return it if there is one."""
         with self.connected() as database:
             database.execute(
                 f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
                 "WHERE id = ?",
                 (now(), number),
             )
+            if by:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {WITHDRAWALS}")
+                database.execute(
+                    "INSERT OR IGNORE INTO withdrawals SELECT id, ? FROM verdicts WHERE id = ?", (by, number)
+                )
         return next(map(_stored, self._select("id = ?", number)), None)
+
+    def withdrawn_by_others(self) -> list[tuple[Verdict, str, str]]:
+        """The verdicts that someone else than their maker withdrew, newest first, with who and when."""
+        query = """SELECT * FROM verdicts JOIN withdrawals USING (id)
+            WHERE person(name) != person(withdrawn_by) ORDER BY revision DESC"""
+        with self.connected() as database:
+            rows = database.execute(query).fetchall() if has_table(database, "withdrawals") else []
+        return [(Verdict(**row), row["withdrawn_by"], row["withdrawn"]) for row in rows]
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever recorded in it."""
+        with self.connected() as database:
+            tables = (
+                each for each in ("verdicts", "corrections", "arrangements") if has_table(database, each)
+            )
+            return not any(database.execute(f"SELECT 1 FROM {each} LIMIT 1").fetchall() for each in tables)
 
     def changes(self, since: int) -> tuple[int, list[StoredVerdict]]:
         """The last revision, and the verdicts that were given or withdrawn after revision `since`."""
@@ -109,9 +140,9 @@ class VerdictFile:
         with self.connected() as database:
             if not self._is_made(database):
                 return []
-            has_anchors = database.execute("PRAGMA table_info(anchors)").fetchall()
-            anchors = "anchors" if has_anchors else "(SELECT NULL AS id, NULL AS anchor_a, NULL AS anchor_b)"
-            query = f"SELECT * FROM verdicts LEFT JOIN {anchors} USING (id) WHERE {condition}"
+            held = (table for table in ("anchors", "physical_joins") if has_table(database, table))
+            joins = " ".join(f"LEFT JOIN {table} USING (id)" for table in held)
+            query = f"SELECT * FROM verdicts {joins} WHERE {condition}"
             return database.execute(query, (value,)).fetchall()
 
     def _is_made(self, database: sqlite3.Connection) -> bool:
@@ -130,15 +161,21 @@ class VerdictFile:
     @contextmanager
     def connected(self) -> Iterator[sqlite3.Connection]:
         """A connection for each use. With SQLite's own journal, what is committed is in the one file."""
-        address = f"{self.path.as_uri()}?mode={'rwc' if self._writable else 'ro'}"
+        address = f"{self.path.as_uri()}?mode={self._mode}"
         if not self._writable and not self.path.exists():
             address = ":memory:"
         try:
             with closing(sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True)) as database, database:
                 database.row_factory = sqlite3.Row
+                database.create_function("person", 1, person)
                 yield database
         except sqlite3.Error as error:
             raise GdaskError(f"{self.path}: cannot hold verdicts: {error}.") from error
+
+
+def has_table(database: sqlite3.Connection, name: str) -> bool:
+    """Whether the file has one of the tables that are made on first use."""
+    return bool(database.execute("SELECT * FROM pragma_table_info(?)", (name,)).fetchall())
 
 
 def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
@@ -149,7 +186,7 @@ def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[An
 
 
 def _stored(row: sqlite3.Row) -> StoredVerdict:
-    read, a, b = ANCHOR_JSON.validate_json, row["anchor_a"], row["anchor_b"]
+    read, a, b = ANCHOR_JSON.validate_json, dict(row).get("anchor_a", ""), dict(row).get("anchor_b", "")
     return StoredVerdict(Verdict(**row), (read(a), read(b)) if a else None, bool(row["withdrawn"]))
 
 

@@ -55,7 +55,7 @@ class Reliability(BaseModel):
 
 
 class Paths(BaseModel):
-    """A run's segments, by step. Those from `search` to `group` each hold `block` queries, in order."""
+    """A run's segments, by step. The lists and the groups each hold `block` queries, in order."""
 
     prepare: list[str] = []
     way_up: str = ""
@@ -69,6 +69,12 @@ class Paths(BaseModel):
     learn: str = ""
     weigh: list[str] = []
     compare: list[str] = []
+    # These five are empty if no edges were fitted. `before_fits` is `compare` without their evidence.
+    before_fits: list[str] = []
+    edges: list[str] = []
+    trials: str = ""
+    seams: list[str] = []
+    fits: str = ""
     group: list[str] = []
     joins: str = ""
     self_check: str = ""

@@ -9,6 +9,8 @@ from gdask.annotations.verdicts import Verdict
 from gdask.store.manifest import Reliability
 
 Standing = Literal["known", "partly known", "proposed"]
+# What verdicts make of a join.
+Review = Literal["", "confirmed", "partly rejected", "rejected"]
 
 
 class RunName(BaseModel):
@@ -65,6 +67,7 @@ class Pair(BaseModel):
     confidence: str
     known: Literal["", "join", "no join"]
     duplicate: bool
+    fit: float | None = Field(default=None, description="The probability that their edges fit, if likely.")
     verdicts: list[Verdict]
 
     @property
@@ -79,6 +82,7 @@ class Group(BaseModel):
     members: list[Pair]
     hidden: int = Field(description="Members that the filter leaves out.")
     standing: Standing
+    review: Review = ""
     join: str | None
 
 
@@ -112,6 +116,7 @@ class Join(BaseModel):
 
     id: str
     standing: Standing
+    review: Review = ""
     members: list[Leaf]
 
 
@@ -120,7 +125,9 @@ class JoinAnswer(Answer):
 
     id: str
     standing: Standing
+    review: Review = ""
     links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
+    fits: list[Pair] = Field(default=[], description="The other pairs of members whose edges seem to fit.")
 
 
 class Discoveries(BaseModel):
@@ -180,6 +187,8 @@ class Layout(BaseModel):
     line_pitch: float | None
     lines: float
     extent: tuple[float, float] | None = Field(description="The fragment's width and height, in lines.")
+    pixels_per_mm: float | None = None
+    reduction: float = Field(default=1, description="The library's own pixels along one of these.")
 
 
 class Comparison(BaseModel):

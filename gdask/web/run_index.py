@@ -18,6 +18,7 @@ from gdask.io.access import Access
 from gdask.io.locations import is_http
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
+from gdask.results.fits import LIKELY
 from gdask.results.partitions import join_members
 from gdask.results.reader import RunReader
 from gdask.results.rows import has_little_writing
@@ -53,9 +54,8 @@ class RunIndex:
         self._of_shelf = RowGroups(shelves, len(shelfmarks))
         self._of_leaf = RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
         self._leaf_counts = sides["leaf"].groupby(shelves).nunique().to_numpy()
-        shown = np.array([each.show_pictures for each in self.access])[images["access"]]
-        shown &= (images["digest"] != "").to_numpy()
-        rows = np.flatnonzero(shown)
+        self.is_shown = np.array([each.show_pictures for each in self.access])[images["access"]]
+        rows = np.flatnonzero(self.is_shown & (images["digest"] != "").to_numpy())
         self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)
@@ -66,6 +66,11 @@ class RunIndex:
         self.scribes = ScribeIndex(reader, self.join_of)
         constraints = reader.constraints.flags.tocoo()
         self.known_pairs = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & JOIN > 0]
+        is_likely = reader.fits["probabilities"] >= LIKELY
+        fitting, chances = (reader.fits[name][is_likely].tolist() for name in ("pairs", "probabilities"))
+        self.likely_fits: dict[frozenset[int], float] = dict(
+            zip(map(frozenset, fitting), chances, strict=True)
+        )
         self.discovered = lru_cache(lambda across: discovered_pairs(reader, across or None))
         # Built now, so that the first visitor does not wait for them.
         reader.index.suggest("1")

@@ -1,6 +1,7 @@
 """Access control: who may read and who may judge, and the checks on every request."""
 
 import ipaddress
+import re
 import secrets
 import socket
 from dataclasses import dataclass
@@ -15,14 +16,19 @@ from gdask.errors import InputError
 
 UPLOADS = "/api/photographs"
 MAX_UPLOAD_BYTES, MAX_BODY_BYTES = 100 * 10**6, 64 * 10**3
+# The hash of the one style rule that OpenSeadragon adds to a page.
+VIEWER_STYLE = "sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE="
 HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    f"style-src 'self' '{VIEWER_STYLE}'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
+# What a published workbench lets IIIF viewers on other sites read.
+SHARED_PATHS = re.compile(r"/pictures/.+|/(joins/[^/]+|table)/manifest\.json")
+SHARED_HEADERS = {"access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin"}
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,8 @@ class SecurityMiddleware:
             if message["type"] == "http.response.start":
                 stated = {name.decode() for name, _ in message["headers"]}
                 ours = HEADERS | ({} if "cache-control" in stated else {"cache-control": "no-cache"})
+                if self._policy.published and SHARED_PATHS.fullmatch(scope["path"]):
+                    ours |= SHARED_HEADERS
                 message["headers"] = [*message["headers"], *Headers(ours).raw]
             await send(message)
 

@@ -1,5 +1,6 @@
 """The query, filter and page that a URL selects. A view's whole state is in its link."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from gdask.annotations.relations import PairName
 from gdask.errors import InputError
-from gdask.web.models import Page
+from gdask.web.models import Leaf, Page
 
 MAX_SHELFMARKS = 200
 
@@ -22,6 +23,12 @@ def link(path: str, **values: Any) -> str:
     """A URL with these parameters, but for the empty ones."""
     stated = {name: "true" if value is True else value for name, value in values.items() if value}
     return f"{path}?{urlencode(stated, doseq=True)}".removesuffix("?")
+
+
+def table_url(leaves: Sequence[Leaf]) -> str:
+    """The URL that lays these leaves on the light table, but for any whose photographs were not read."""
+    leaves = [leaf for leaf in leaves if any(side.status in ("ok", "blank") for side in leaf.sides)]
+    return link("/table", shelfmark=[each.shelfmark for each in leaves], leaf=[each.leaf for each in leaves])
 
 
 class Selection(BaseModel):
@@ -44,6 +51,7 @@ class Selection(BaseModel):
         default="", description="By default only discoveries hide them."
     )
     across: Literal["", "volumes", "libraries"] = ""
+    standing: Literal["", "known", "proposed"] = Field(default="", description="Only these joins.")
 
     page: int = Field(default=1, ge=1)
     all_groups: bool = False
@@ -68,7 +76,7 @@ class Selection(BaseModel):
     @property
     def filters(self) -> bool:
         """Whether the user has set any filter."""
-        return bool(self.library or self.contains or self.across) or self.judged == "hide"
+        return bool(self.library or self.contains or self.across or self.standing) or self.judged == "hide"
 
     def url(self, path: str, **changes: Any) -> str:
         """The URL of this selection at `path`, with some changes and without its pair."""

@@ -1,8 +1,7 @@
-"""Puts probabilities, dates and citations into words for the pages."""
+"""Puts confidence and citations into words for the pages."""
 
-from datetime import datetime
-
-from gdask.web.models import RunName, Standing
+from gdask.light_table.wording import day
+from gdask.web.models import Review, RunName, Standing
 
 LIKELY = 0.75
 # Each holds from its probability upward.
@@ -21,22 +20,11 @@ def confidence(probability: float | None) -> str:
     return next((words for least, words in CONFIDENCE if probability >= least), "very unlikely")
 
 
-def percentage(probability: float) -> str:
-    """A probability as a percentage: never 0% or 100%, and rounded down to agree with `confidence`."""
-    return (
-        ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{int(probability * 100 + 1e-6)}%"
-    )
-
-
-def day(date: str) -> str:
-    """An ISO date as "5 January 2026"."""
-    moment = datetime.fromisoformat(date)
-    return f"{moment.day} {moment:%B %Y}"
-
-
-def citation(title: str, run: RunName, standing: Standing | None = None) -> str:
+def citation(title: str, run: RunName, standing: Standing | None = None, review: Review = "") -> str:
     """A sentence that cites a join, or without a `standing`, a query's candidates."""
     source = f"gdask {run.version}, run {run.id} of {day(run.date)}"
+    if review and standing != "known":
+        return f"{title}: a join proposed by {source}, and since {review} on review."
     if standing:
         return f"{title}: {STANDINGS[standing]} {source}."
     return f"Join candidates for {title}, ranked by {source}."

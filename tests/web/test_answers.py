@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gdask
+from gdask.light_table.wording import percentage
 from gdask.web import wording
 from gdask.web.views import fragment_view
 from tests.web.library import ARABIC, FORMULA, HEBREW, LETTERS, MARKUP, PARTLY_KNOWN, PSALTER
@@ -89,7 +90,7 @@ def test_when_nothing_is_likely_or_there_is_no_writing_the_page_says_so(site):
      (0.05, "unlikely 5%"), (0, "very unlikely <1%")],
 )  # fmt: skip
 def test_the_words_agree_with_the_number(probability, shown):
-    assert f"{wording.confidence(probability)} {wording.percentage(probability)}" == shown
+    assert f"{wording.confidence(probability)} {percentage(probability)}" == shown
 
 
 def test_filters_keep_the_ranks_and_reach_into_the_groups(site, library):
@@ -187,11 +188,11 @@ def test_the_overview_counts_and_gives_the_reason_for_each_failure(site, library
     overview, written = site.data("overview"), library.images["written"].sum()
     assert overview["images"] == {
         "ok": written,
-        "blank": len(library.images) - written,
+        "blank": len(library.images) - written + 1,
         "skipped": 0,
         "failed": 1,
     }
-    assert (overview["shelfmarks"], overview["leaves"], overview["proposed_joins"]) == (22, 22, 5)
+    assert (overview["shelfmarks"], overview["leaves"], overview["proposed_joins"]) == (23, 22, 5)
     assert "Broken 1 images/broken.jpg not a readable JPEG" in text_of(site.get("/"))
 
 
@@ -201,14 +202,14 @@ def test_the_overview_counts_and_gives_the_reason_for_each_failure(site, library
         ("/fragment", 400, "Name a shelfmark"),
         ("/fragment?shelfmark=ENA 9", 404, "The nearest: "),
         ("/fragment?shelfmark=ENA 1&leaf=9", 404, "has no leaf"),
-        ("/fragment?shelfmark=ENA 1&page=0", 422, "page: "),
+        ("/fragment?shelfmark=ENA 1&page=0", 422, "incomplete or damaged"),
         ("/fragment?shelfmark=ENA 1&column=ink&contains=x", 400, "no column"),
         ("/fragment?photograph=0", 404, "Drop it in again"),
         ("/join?join=J0", 404, "has no join"),
         ("/join?join=J0&shelfmark=ENA 1", 400, "not several at once"),
         ("/compare?shelfmark=Broken 1", 404, "no pair left"),
         ("/compare?a=ENA 1&b=Broken 1", 404, "with writing"),
-        ("/compare?b=ENA 1", 400, "Name the pair"),
+        ("/compare?b=ENA 1", 400, "which two leaves"),
         ("/nowhere", 404, "no page at this address"),
     ],
 )

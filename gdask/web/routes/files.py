@@ -16,12 +16,13 @@ from gdask.web.selection import NotFoundError, Selection
 from gdask.web.views import iiif_manifest, spreadsheets
 from gdask.web.views.contact_sheet import corrections_table, ink_sample
 from gdask.web.views.fragment_view import standing_of
-from gdask.web.views.photo_view import original_of, preview_of, singled_out
+from gdask.web.views.photo_view import enlarged_preview, original_of, preview_of, singled_out
 
 TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+CACHED = {"Cache-Control": "private, max-age=86400"}
 Suffix = Literal["csv", "xlsx"]
 Hand = Annotated[int | None, Query(ge=0, description="Of several leaves on it, the one to single out.")]
 
@@ -38,9 +39,13 @@ def preview(workbench: api.CurrentWorkbench, digest: str, hand: Hand = None) -> 
 
 @router.get("/pictures/{digest}/original.jpg")
 async def original(
-    request: Request, workbench: api.CurrentWorkbench, digest: str, hand: Hand = None
+    request: Request,
+    workbench: api.CurrentWorkbench,
+    digest: str,
+    hand: Hand = None,
+    or_preview: bool = False,
 ) -> Response:
-    """The whole photograph, read from its source."""
+    """The whole photograph, read from its source. If that fails, `or_preview` stands in for it."""
     run_index, record = workbench.run_index, workbench.run_index.picture(digest)
 
     def read() -> bytes:
@@ -50,6 +55,9 @@ async def original(
     try:
         return _jpeg(await api.run_queued(request, "originals", read))
     except UnreadableImageError as error:
+        if or_preview:
+            stand_in = await api.run_queued(request, "originals", lambda: enlarged_preview(run_index, record))
+            return Response(stand_in, media_type="image/jpeg")
         raise NotFoundError("The original photograph cannot be reached, or has changed.") from error
 
 
@@ -107,11 +115,11 @@ def manifest(request: Request, workbench: api.CurrentWorkbench, join: str) -> Re
     """A join as a IIIF Presentation 3 manifest."""
     answer = api.join(RequestContext(workbench, Selection(join=join)))
     document = iiif_manifest.manifest(workbench.run_index, answer, str(request.base_url).rstrip("/"))
-    return JSONResponse(document, media_type=f'application/ld+json;profile="{iiif_manifest.CONTEXT}"')
+    return JSONResponse(document, media_type=iiif_manifest.MEDIA_TYPE)
 
 
 def _jpeg(content: bytes) -> Response:
-    return Response(content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+    return Response(content, media_type="image/jpeg", headers=CACHED)
 
 
 def _sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:

@@ -8,13 +8,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
 from gdask.io.locations import is_http
+from gdask.light_table.wording import day, percentage
 from gdask.results.reliability import reliability_notes
 from gdask.results.waterfall import bars, effect
-from gdask.web import models, wording
+from gdask.web import models
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
+from gdask.web.runs import workbench_for
 from gdask.web.security import MAX_UPLOAD_BYTES
-from gdask.web.selection import MAX_SHELFMARKS, Selection, link
+from gdask.web.selection import MAX_SHELFMARKS, Selection, link, table_url
+from gdask.web.views import light_table
 from gdask.wording import counted
 
 MAX_SEARCH = 4000
@@ -29,8 +32,9 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters |= {"percentage": wording.percentage, "day": wording.day, "counted": counted}
+templates.filters |= {"percentage": percentage, "day": day, "counted": counted}
 templates.filters |= {"grouped": "{:,}".format, "effect": effect, "bars": bars, "notes": reliability_notes}
+templates.filters["table_url"] = table_url
 templates.tests["web_address"] = is_http
 templates.globals |= {
     "link": link,
@@ -44,8 +48,11 @@ templates.globals |= {
 def render(request: Request, name: str, status: int = 200, **values: Any) -> Response:
     """Render the template `name`, with the values that every page needs."""
     state = request.app.state
-    common = {"request": request, "policy": state.policy, "run_index": state.workbench.run_index, "typed": ""}
-    return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status)
+    workbench = state.workbench if name == "error" else workbench_for(request)
+    common = {"request": request, "policy": state.policy, "run_index": workbench.run_index, "typed": ""}
+    # A stored copy would come back stale with the Back button.
+    headers = {"Cache-Control": "no-store"}
+    return HTMLResponse(templates.get_template(f"{name}.html").render(common | values), status, headers)
 
 
 @router.get("/")
@@ -78,12 +85,17 @@ def search(
 
 @router.get("/fragment")
 def fragment(request: Request, context: api.Context) -> Response:
-    return render(request, "fragment", answer=api.fragment(context), selection=context.selection)
+    return _answer_page(request, "fragment", context, api.fragment(context))
 
 
 @router.get("/join")
 def join(request: Request, context: api.Context) -> Response:
-    return render(request, "join", answer=api.join(context), selection=context.selection)
+    return _answer_page(request, "join", context, api.join(context))
+
+
+def _answer_page(request: Request, name: str, context: api.Context, answer: models.Answer) -> Response:
+    saved = light_table.holding(context.workbench, [(leaf.shelfmark, leaf.leaf) for leaf in answer.leaves])
+    return render(request, name, answer=answer, selection=context.selection, saved=saved)
 
 
 @router.get("/compare")
@@ -115,8 +127,20 @@ def scribe(request: Request, found: Annotated[models.Scribe, Depends(api.scribe)
 
 
 @router.get("/verdicts")
-def verdicts(request: Request, listed: Annotated[models.VerdictList, Depends(api.verdicts)]) -> Response:
-    return render(request, "verdicts", listed=listed)
+def verdicts(
+    request: Request,
+    workbench: api.CurrentWorkbench,
+    listed: Annotated[models.VerdictList, Depends(api.verdicts)],
+) -> Response:
+    saved, overruled = light_table.standing(workbench), workbench.verdicts.file.withdrawn_by_others()
+    return render(
+        request,
+        "verdicts",
+        listed=listed,
+        saved=saved,
+        overruled=overruled,
+        is_empty=workbench.verdicts.file.is_empty(),
+    )
 
 
 @router.get("/images")

@@ -5,7 +5,7 @@ import numpy as np
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.results.evidence import Observation, stored_weighings
-from gdask.web.models import Comparison, Evidence, Explanation, Spot
+from gdask.web.models import Comparison, Evidence, Explanation, Layout, Spot
 from gdask.web.request_context import RequestContext
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError
@@ -14,6 +14,7 @@ from gdask.web.views.photo_view import PhotoView, stored_photo_view
 from gdask.web.views.review_queues import discovered, spanning_links
 
 ROUNDING = 0.01
+KEPT_EXPLANATIONS = 256
 
 
 def comparison(context: RequestContext) -> Comparison:
@@ -49,8 +50,8 @@ def comparison(context: RequestContext) -> Comparison:
 
     return Comparison(
         pair=context.pair_models(pair)[0],
-        layouts_a=[view.layout() if view else None for view in _photo_views(context, a)],
-        layouts_b=[view.layout() if view else None for view in _photo_views(context, b)],
+        layouts_a=_layouts(context, a),
+        layouts_b=_layouts(context, b),
         position=None if unlisted else len(before) + 1,
         total=len(before) + len(after) + (not unlisted),
         previous=url(before[-1:]),
@@ -60,6 +61,16 @@ def comparison(context: RequestContext) -> Comparison:
             for each in _observations(context, int(a), int(b), pair.scored["score"][0])
         ],
     )
+
+
+def _layouts(context: RequestContext, leaf: int) -> list[Layout | None]:
+    views = _photo_views(context, leaf)
+    scales = (
+        [None] * len(views)
+        if leaf == NONE
+        else context.workbench.tables.scales_of(context.run_index.records_of(leaf))
+    )
+    return [view.layout(scale) if view else None for view, scale in zip(views, scales, strict=True)]
 
 
 def _observations(context: RequestContext, a: int, b: int, score: float) -> list[Observation]:
@@ -76,19 +87,32 @@ def _observations(context: RequestContext, a: int, b: int, score: float) -> list
     )
 
 
+def kept_explanation(context: RequestContext) -> Explanation | None:
+    """The selected pair's explanation, if it is among the last that were made."""
+    return context.workbench.explanations.get((context.selection.photograph, *_named_pair(context)))
+
+
 def explanation(context: RequestContext) -> Explanation:
-    """The places on the selected pair that add most to its score, with crops of them."""
+    """The places on the selected pair that add most to its score, with crops of them.
+
+    Only one thread at a time may call it.
+    """
+    if kept := kept_explanation(context):  # Another reader asked for it while this one waited.
+        return kept
     ours, theirs = (_photo_views(context, leaf) for leaf in _named_pair(context))
     first, second = ([view.writings if view else [] for view in views] for views in (ours, theirs))
     marks = explain(context.reader, first, second)
     places = zip(_spots(ours, [a for a, _ in marks]), _spots(theirs, [b for _, b in marks]), strict=True)
-    return Explanation(by_score=can_attribute_score(context.reader), places=list(places))
+    made = Explanation(by_score=can_attribute_score(context.reader), places=list(places))
+    workbench, key = context.workbench, (context.selection.photograph, *_named_pair(context))
+    workbench.explanations = dict([*workbench.explanations.items(), (key, made)][-KEPT_EXPLANATIONS:])
+    return made
 
 
 def _named_pair(context: RequestContext) -> tuple[int, int]:
     selection = context.selection
     if not selection.b or not (selection.a or context.upload):
-        raise InputError("Name the pair with a, a_leaf, b and b_leaf.")
+        raise InputError("This address does not say which two leaves to compare.")
     return context.number(selection.a, selection.a_leaf), context.number(selection.b, selection.b_leaf)
 
 

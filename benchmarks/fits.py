@@ -49,8 +49,9 @@ def costs(reader: RunReader, decoding: float) -> dict[str, float]:
     describing, trying = (
         sum(reader.segment(path).cpu_seconds for path in each) for each in (paths.edges, paths.seams)
     )
+    described = sum(len(reader.segment(path).keys) for path in paths.edges)
     return {
-        "ms to describe a leaf": 1000 * describing / len(reader.leaves),
+        "ms to describe a leaf": 1000 * describing / described,
         "ms a pair": 1000 * trying / tried,
         "pairs a decoding": decoding * tried / trying,
         "pairs a decoding, by the whole stage": decoding * tried / reader.run.stages["edges"].cpu_seconds,

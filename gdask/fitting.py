@@ -44,6 +44,7 @@ class _Piece:
     tabled: Tabled
     number: int | None
     is_scant: bool  # it is blank, or has too little writing for its lines or its hand to be trusted
+    is_whole: bool
 
 
 def placements(reader: RunReader, a: LeafName, b: LeafName) -> list[Placement]:
@@ -68,7 +69,7 @@ def sheets(reader: RunReader, leaves: Iterable[LeafName]) -> list[Sheet]:
     pieces = _pieces(reader, names)
     fits = _stored(reader, pieces)
     tried = {frozenset((fit.a, fit.b)) for fit in fits}
-    for a, b in combinations(pieces, 2):
+    for a, b in combinations((name for name, piece in pieces.items() if not piece.is_whole), 2):
         if {a, b} not in tried and (len(names) <= MOST_TRIED or pieces[a].is_scant or pieces[b].is_scant):
             fits += [Fit(a, b, best) for best in _placements(reader, pieces[a], pieces[b])[:1]]
     links = [_as_link(fit) for fit in fits if fit.placement.probability >= LIKELY]
@@ -156,5 +157,5 @@ def _pieces(reader: RunReader, names: list[LeafName]) -> dict[LeafName, _Piece]:
         if edges := unpack_edges(packed["points"], packed["frames"][0], shown[name].pixels_per_mm):
             number = next(iter(leaves.of(*name)), None) if leaves else None
             is_scant = not leaves or number is None or bool(leaves.letters[number] < FEW_LETTERS)
-            pieces[name] = _Piece(Tabled(edges), number, is_scant)
+            pieces[name] = _Piece(Tabled(edges), number, is_scant, shown[name].is_whole)
     return pieces

@@ -19,13 +19,13 @@ from gdask.evidence.edges.placing import candidate_seams
 from gdask.evidence.edges.tables import Tabled
 from training import photographs
 from training.listwise import Example, train_network
-from training.torn_sheets import PITCH, TornSheet, codex_page, pages, tear_sheet
+from training.torn_sheets import PITCH, TornSheet, codex_page, pages, reduced_page, tear_sheet
 
 SHIPPED = Path(judge.__file__).parent
 # A book is so many sheets, torn from one page. Of the pairs from two of its sheets, this share is tried.
 SHEETS_A_BOOK, STRANGERS = 5, 0.35
-# This share of the books have sheets of one size.
-CODICES = 0.25
+# How each book's page is made: most have sheets of any size, and the others are codices.
+BOOKS = [lambda page, _: page] * 900 + [codex_page] * 300 + [reduced_page] * 150
 # In line pitches: a placement is right if it misses the seam's ends by less, and wrong from twice this.
 RIGHT = 0.45
 # Pieces that touch for less than this teach nothing either way.
@@ -34,14 +34,14 @@ LEAST_SEAM = 2.5
 Book = list[TornSheet]
 
 
-def torn_books(data: Path, work: Path, count: int) -> Iterator[Book]:
-    """So many books, each read from `work` if it was torn before."""
+def torn_books(data: Path, work: Path) -> Iterator[Book]:
+    """The books, each read from `work` if it was torn before."""
     whole = list(pages(data))
-    for number in range(count):
+    for number, made in enumerate(BOOKS):
         if not (path := work / f"book-{number}.pickle").exists():
             rng = np.random.default_rng(number)
             page, pitch_mm = whole[number % len(whole)], rng.uniform(4, 9)
-            page = codex_page(page, rng) if number >= (1 - CODICES) * count else page
+            page = made(page, rng)
             path.write_bytes(pickle.dumps([tear_sheet(page, pitch_mm, rng) for _ in range(SHEETS_A_BOOK)]))
         yield pickle.loads(path.read_bytes())
 
@@ -76,13 +76,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--books", type=int, default=1200)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     arguments.work.mkdir(parents=True, exist_ok=True)
-    rng, books = np.random.default_rng(0), torn_books(arguments.data, arguments.work, arguments.books)
+    rng, books = np.random.default_rng(0), torn_books(arguments.data, arguments.work)
     tried = [example for book in books for example in examples(book, rng)]
     np.savez(arguments.out / "judge.npz", **train_network(tried, rng))
     photographs.write_credits(photographs.usable(arguments.data).query("collection == 'real'"), arguments.out)

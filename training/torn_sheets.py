@@ -76,6 +76,13 @@ def codex_page(page: Page, rng: np.random.Generator) -> Page:
     return Page(picture, np.array([0, 0, *shape[::-1]]), is_leaf=True)
 
 
+def reduced_page(page: Page, rng: np.random.Generator) -> Page:
+    """A whole page with its own gutter, shadows and margins, as if its lines lay as far apart as chant's."""
+    zoom = PITCH * rng.uniform(9, 24) / max(page.picture.shape)
+    picture = cv2.resize(page.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return Page(picture, np.array([0, 0, *picture.shape[1::-1]]), is_leaf=True)
+
+
 def tear_sheet(page: Page, pitch_mm: float, rng: np.random.Generator) -> TornSheet:
     """Tear a part of a page, or all of a leaf, into one to five pieces."""
     shape = page.picture.shape[:2] if page.is_leaf else _shape(page, rng)

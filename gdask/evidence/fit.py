@@ -2,9 +2,8 @@
 
 from gdask.evidence.kind import Kind, Observed
 
-# From these probabilities a fit is proposed, and counts as evidence.
-LIKELY, SUGGESTIVE = 0.5, 0.1
-FITS, MAY_FIT = 0, 1
+# From this probability a fit is proposed, and counts as evidence.
+LIKELY = 0.5
 
 
 class EdgeFit(Kind):
@@ -13,4 +12,4 @@ class EdgeFit(Kind):
     name = "edges"
 
     def observe(self, pair: Observed) -> str:
-        return "Their edges fit together" if pair.level == FITS else "Their edges might fit together"
+        return "Their edges fit together"

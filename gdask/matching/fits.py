@@ -3,8 +3,7 @@
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.evidence.fit import FITS, LIKELY, MAY_FIT, SUGGESTIVE
-from gdask.evidence.kind import UNKNOWN
+from gdask.evidence.fit import LIKELY
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
 
@@ -41,21 +40,17 @@ def with_known(pairs: np.ndarray, log_odds: np.ndarray, constraints: Constraints
     return np.select([flags & (NO_JOIN | DUPLICATE) > 0, flags & JOIN > 0], [np.nan, KNOWN_ODDS], log_odds)
 
 
-def fit_evidence(
-    fits: Arrays, queries: np.ndarray, lists: np.ndarray, log_odds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What the fits add to each listed pair's log-odds, and its level. `fits` has that step's arrays.
+def fit_gains(fits: Arrays, queries: np.ndarray, lists: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """What the likely fits add to each listed pair's log-odds. `fits` has that step's arrays.
 
     A pair is of one manuscript if it fits, and otherwise as likely to be so as it was before.
     """
     chances, rows = np.zeros(lists.shape), {query: row for row, query in enumerate(queries.tolist())}
-    counted = (fits["probabilities"] >= SUGGESTIVE) & np.isin(fits["pairs"], queries).any(axis=1)
-    for pair, probability in zip(
-        fits["pairs"][counted].tolist(), fits["probabilities"][counted], strict=True
-    ):
+    counted = (fits["probabilities"] >= LIKELY) & np.isin(fits["pairs"], queries).any(axis=1)
+    for pair, chance in zip(fits["pairs"][counted].tolist(), fits["probabilities"][counted], strict=True):
         for query, leaf in (pair, pair[::-1]):
             if query in rows:
-                chances[rows[query], lists[rows[query]] == leaf] = min(probability, SUREST)
+                chances[rows[query], lists[rows[query]] == leaf] = min(chance, SUREST)
     gains, some = np.zeros(lists.shape, np.float32), chances > 0
     gains[some] = np.logaddexp(0, np.log(chances[some]) - log_odds[some]) - np.log1p(-chances[some])
-    return gains, np.select([chances >= LIKELY, some], [FITS, MAY_FIT], UNKNOWN).astype(np.int8)
+    return gains

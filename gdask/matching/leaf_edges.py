@@ -19,7 +19,7 @@ from gdask.store.prepared import open_prepared
 # What `leaf_photographs` reads of the images table, beside the `hand` that `by_leaf` adds.
 COLUMNS = (
     *("shelfmark", "leaf", "side", "status", "pieces", "segment", "row", "digest"),
-    *("turned", "hands", "leaf_number", "angle", "line_pitch", "pixels_per_mm"),
+    *("turned", "hands", "leaf_number", "angle", "line_pitch", "pixels_per_mm", "is_whole"),
 )
 
 
@@ -38,6 +38,7 @@ class LeafPhotographs:
 
     sides: tuple[Side, ...]
     pixels_per_mm: float  # of the first
+    is_whole: bool  # it has all its margins and straight edges, so that nothing is missing from it
     content: str  # what their edges depend on, wherever they are stored
 
 
@@ -56,7 +57,8 @@ def leaf_photographs(images: pd.DataFrame, segments: Sequence[str]) -> dict[tupl
             upside_down = writing is not None and image.turned[writing] == "1"
             sides.append(Side(segments[image.segment], image.row, writing, upside_down))
             content.append((image.digest, image.angle, image.line_pitch, writing, upside_down))
-        leaves[name] = LeafPhotographs(tuple(sides), first.pixels_per_mm, str(content))
+        is_whole = any(image.is_whole for image in own)
+        leaves[name] = LeafPhotographs(tuple(sides), first.pixels_per_mm, is_whole, str(content))
     return leaves
 
 

@@ -9,7 +9,7 @@ from gdask.evidence.fit import EdgeFit
 from gdask.evidence.hand import Group
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates
-from gdask.matching.fits import fit_evidence
+from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
 from gdask.matching.ranking import Ranking
@@ -58,9 +58,7 @@ def rank_query(
         weighed.weights[Group.name] = of_group
     if fits:
         calibration = weigher.learned.calibration
-        gains, weighed.levels[EdgeFit.name] = fit_evidence(
-            fits, queries.leaves, leaves, calibration.log_odds(weighed.scores)
-        )
+        gains = fit_gains(fits, queries.leaves, leaves, calibration.log_odds(weighed.scores))
         weighed.weights[EdgeFit.name] = gains / np.float32(calibration.slope)
     final = Ranking(leaves, weighed.scores)
     order = final.order()

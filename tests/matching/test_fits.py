@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from gdask.evidence.fit import FITS, MAY_FIT
-from gdask.evidence.kind import UNKNOWN
 from gdask.matching.constraints import Constraints
-from gdask.matching.fits import KNOWN_ODDS, fit_evidence, pairs_to_try, with_known
+from gdask.matching.fits import KNOWN_ODDS, fit_gains, pairs_to_try, with_known
 from gdask.matching.ranking import NONE
 
 
@@ -26,9 +24,8 @@ def test_what_is_known_overrules_the_odds():
 
 
 def test_a_fit_raises_its_pair_in_both_lists_and_no_fit_costs_nothing():
-    fits = {"pairs": np.array([[0, 1], [2, 0], [0, 3]]), "probabilities": np.array([0.9, 0.2, 0.01])}
+    fits = {"pairs": np.array([[0, 1], [2, 0], [0, 3]]), "probabilities": np.array([0.9, 0.6, 0.4])}
     lists, before = np.array([[3, 2, 1], [2, 0, NONE]]), np.array([[1, -1, -30], [0, -2, -np.inf]])
-    gains, levels = fit_evidence(fits, np.array([0, 1]), lists, before)
-    chances = np.array([[0, 0.2, 0.9], [0, 0.9, 0]])
+    gains = fit_gains(fits, np.array([0, 1]), lists, before)
+    chances = np.array([[0, 0.6, 0.9], [0, 0.9, 0]])
     assert expit(before + gains) == pytest.approx(chances + (1 - chances) * expit(before), abs=1e-5)
-    assert levels.tolist() == [[UNKNOWN, MAY_FIT, FITS], [UNKNOWN, FITS, UNKNOWN]]

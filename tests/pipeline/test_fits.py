@@ -6,10 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import gdask
 from gdask import fitting
 from gdask.demo.collection import draw_collection
+from gdask.demo.leaf import draw_side
+from gdask.demo.scribe import invent_scribe
 from gdask.results.fits import fits_among, fits_of
 from gdask.results.reader import RunReader
 from gdask.store.location import Location
@@ -124,7 +127,21 @@ def test_leaves_that_are_known_not_to_join_are_not_fitted(truth, rerun, tmp_path
     assert fits_among(reader, truth, least=0) == []
 
 
-def test_whole_leaves_do_not_fit(demo_store):
+def test_ragged_leaves_of_different_sheets_do_not_fit(demo_store):
     reader = RunReader(Location.of(demo_store))
     assert reader.segment(reader.run.paths.fits).about["tried"] > 80
     assert not (reader.fits["probabilities"] >= 0.5).any()
+
+
+def test_a_page_with_all_its_margins_is_not_even_tried(client, tmp_path):
+    for seed in (1, 2):
+        text = draw_side(invent_scribe(1), seed, 16, aspect=1, pitch=30).picture[100:-100, 100:-100]
+        page = np.pad(text, ((70, 70), (70, 70), (0, 0)), mode="median")
+        Image.fromarray(np.pad(page, ((40, 40), (40, 40), (0, 0)))).save(tmp_path / f"A_{seed}.png")
+    catalogue = pd.DataFrame({"image": ["A_1.png", "A_2.png"], "shelfmark": ["A 1", "A 2"]})
+    results = gdask.run(
+        saved(catalogue, tmp_path / "catalogue.csv"), tmp_path / "store", QUICK, client=client
+    )
+    reader = reader_of(tmp_path)
+    assert (len(reader.leaves), reader.segment(reader.run.paths.fits).about["tried"]) == (2, 0)
+    assert results.table("fits").empty

@@ -16,11 +16,12 @@ from gdask.evidence.edges.judge import place
 from gdask.evidence.edges.odds import probabilities, touching_share
 from gdask.evidence.edges.packing import pack_edges, unpack_edges
 from gdask.evidence.edges.tables import Tabled
-from gdask.evidence.fit import LIKELY, SUGGESTIVE
+from gdask.evidence.fit import LIKELY
 from gdask.fingerprints import fingerprint
 from gdask.grouping.graphs import MatchGraph
 from gdask.matching.fits import listed_score, pairs_to_try, with_known
 from gdask.matching.leaf_edges import LeafPhotographs, leaf_photographs, packed_edges
+from gdask.matching.ranking import NONE
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -55,15 +56,17 @@ def fit_edges(
     photographs = leaf_photographs(by_leaf(images, leaves.leaf), prepared.segments)
     step = job.key("edges", prepared.fingerprint)
     shown = [photographs[name] for name in zip(leaves.shelfmark, leaves.leaf, strict=True)]
-    items = [_Item(fingerprint(step, leaf.content), leaf) for leaf in shown]
+    torn = [number for number, leaf in enumerate(shown) if not leaf.is_whole]
+    items = [_Item(fingerprint(step, shown[number].content), shown[number]) for number in torn]
     for item in job.ensure_items("edges", "edges", items, partial(_describe, job.location)):
         job.keep("edges", Output([item.key], pack_edges([None])))  # It crashes its worker, and fits nothing.
     paths, segments = np.unique([job.inventory[item.key].segment for item in items], return_inverse=True)
-    places = np.stack([segments, [job.inventory[item.key].row for item in items]], axis=1)
+    places = np.full((len(leaves), 2), NONE)
+    places[torn] = np.stack([segments, [job.inventory[item.key].row for item in items]], axis=1)
     scales = np.array([leaf.pixels_per_mm for leaf in shown])
 
     # Only the list of trials says where the edges lie, so that a run's id does not depend on that.
-    key = job.key("seams", compared.key, [item.key for item in items], str(scales.tolist()))
+    key = job.key("seams", compared.key, torn, [item.key for item in items], str(scales.tolist()))
     listing = job.key("trials", key, paths.tolist(), places.tolist())
     work = partial(_list_trials, listing, compared, settings.matches, paths.tolist(), places, scales)
     trials = job.ensure("edges", "trials", listing, work)
@@ -73,7 +76,7 @@ def fit_edges(
     key, tried = job.key("fits", key), [each.path for each in seams]
     fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, trials.path, tried))
 
-    ranked = rank_with_fits(job, "edges", compared, fits) if fits.about["evidence"] else compared
+    ranked = rank_with_fits(job, "edges", compared, fits) if fits.about["likely"] else compared
     again = [job.inventory.segments[path] for path in ranked.compare if path not in compared.compare]
     spent = sum(each.cpu_seconds for each in (trials, *seams, fits, *again))
     job.progress.finish("edges", spent + job.inventory.cpu_seconds(item.key for item in items))
@@ -96,7 +99,7 @@ def _list_trials(
     graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     lists, log_odds = graph.ranking, compared.calibration.log_odds
     pairs = pairs_to_try(lists.leaves, graph.joins(), matches, MEMBERS)
-    pairs = pairs[graph.shelf[pairs[:, 0]] != graph.shelf[pairs[:, 1]]]
+    pairs = pairs[(np.diff(graph.shelf[pairs])[:, 0] != 0) & (places[pairs, 0] != NONE).all(axis=1)]
     scores = [
         max(listed_score(lists[a : a + 1], b), listed_score(lists[b : b + 1], a)) for a, b in pairs.tolist()
     ]
@@ -187,6 +190,5 @@ def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Ou
         "share": share,
         "likely": int(np.sum(arrays["probabilities"] >= LIKELY)),
         "sheets": sum(len(sheet.transforms) > 1 for sheet in sheets),
-        "evidence": int(np.sum(arrays["probabilities"] >= SUGGESTIVE)),
     }
     return Output([key], arrays, about)

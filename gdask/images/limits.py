@@ -1,5 +1,9 @@
 """The limits on a photograph's size, and how far a large one is reduced."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from gdask.errors import UnreadableImageError
 
 # Pillow holds four bytes a pixel, and a worker has 2 GB.
@@ -18,10 +22,25 @@ class TooLargeError(UnreadableImageError):
 
 def reduction_for(width: int, height: int) -> int:
     """The least power of two that leaves at most MAX_KEPT_PIXELS, even if the sides are rounded up."""
+    if _is_unreduced.get():
+        return 1
     reduction = 1
     while -(-width // reduction) * -(-height // reduction) > MAX_KEPT_PIXELS:
         reduction *= 2
     return reduction
+
+
+_is_unreduced = ContextVar("is_unreduced", default=False)
+
+
+@contextmanager
+def unreduced() -> Iterator[None]:
+    """Within it, this thread fetches and decodes photographs at their full size, as print needs them."""
+    token = _is_unreduced.set(True)
+    try:
+        yield
+    finally:
+        _is_unreduced.reset(token)
 
 
 def check_size(width: int, height: int, max_pixels: int, bytes_a_pixel: int = 4) -> None:

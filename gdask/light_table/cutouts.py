@@ -28,7 +28,7 @@ class Source(NamedTuple):
     to_face: np.ndarray
 
 
-def source_of(face: Face, original: bool) -> Source:
+def source_of(face: Face, original: bool, full_size: bool = False) -> Source:
     """A face's stored preview, or its original, for which it may raise UnreadableImageError.
 
     Every picture of the light table comes from here, so here a library's refusal is kept.
@@ -38,7 +38,9 @@ def source_of(face: Face, original: bool) -> Source:
     picture = face.picture
     to_face = scaling(picture.reduction, picture.reduction)
     if original:
-        return Source(read_original(face.record.url, face.access, picture), to_face)
+        pixels = read_original(face.record.url, face.access, picture, full_size)
+        reduction = face.record.width / pixels.shape[1]
+        return Source(pixels, scaling(reduction, reduction))
     pixels = np.asarray(Image.open(io.BytesIO(picture.preview)).convert("RGB"))
     left, top, right, bottom = picture.box
     enlarged = scaling((right - left) / pixels.shape[1], (bottom - top) / pixels.shape[0])

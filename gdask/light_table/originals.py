@@ -1,12 +1,14 @@
 """Reads a photograph from its source again, and makes sure that it is the one which the run saw."""
 
 import io
+from contextlib import nullcontext
 
 import numpy as np
 from PIL import Image
 
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import UnreadableImageError
+from gdask.images.limits import unreduced
 from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
 from gdask.store.prepared import Preview
@@ -16,13 +18,15 @@ THUMBNAIL_SIDE, MOST_DIFFERENCE = 24, 6
 CHANGED = "the photograph has changed since the run"
 
 
-def read_original(url: str, access: Access, picture: Preview) -> np.ndarray:
+def read_original(url: str, access: Access, picture: Preview, full_size: bool = False) -> np.ndarray:
     """The RGB pixels of a whole photograph. Raises UnreadableImageError, also if it is not its preview's."""
-    pixels = on_white(read_photograph(url, access).pixels)
-    if pixels.shape[1::-1] != picture.size:
+    with unreduced() if full_size else nullcontext():
+        photograph = read_photograph(url, access)
+    pixels, larger = on_white(photograph.pixels), picture.reduction / photograph.reduction
+    if np.abs(np.divide(pixels.shape[1::-1], larger) - picture.size).max() > (larger != 1):
         raise UnreadableImageError(CHANGED)
     # Not by its digest, which another version of a decoder would change.
-    left, top, right, bottom = picture.box
+    left, top, right, bottom = (round(each * larger) for each in picture.box)
     now, then = (
         np.asarray(image.convert("L").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BOX), float)
         for image in (

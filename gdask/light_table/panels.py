@@ -20,7 +20,7 @@ BLANK_GREY = 225
 def resolution(laid: Sequence[Laid]) -> float:
     """The pixels to a unit of the table at which no photograph is reduced."""
     return max(
-        1 / (size_of(pose if back is None else pose @ back) * face.picture.reduction)
+        1 / size_of(pose if back is None else pose @ back)
         for piece, pose in laid
         for face, back in ((piece.front, None), (piece.back, piece.from_back))
         if face
@@ -44,7 +44,7 @@ def paint(laid: Sequence[Laid], size: tuple[int, int]) -> tuple[np.ndarray, list
         part, to_part = panel[top:bottom, left:right], shift(-left, -top)
         if face and face.is_shown:
             try:
-                source = source_of(face, original=True)
+                source = source_of(face, original=True, full_size=True)
             except UnreadableImageError:
                 source = source_of(face, original=False)
                 previewed.append(face)

@@ -34,7 +34,9 @@ def fetch() -> None:
     """Take the files with npm, from the registry that it is set up for. None of the package's code runs."""
     FOLDER.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([shutil.which("npm"), "pack", "--ignore-scripts", PACKAGE], cwd=folder, check=False)
+        if npm := shutil.which("npm"):
+            options = "--ignore-scripts", "--fetch-retries=1", "--fetch-timeout=30000"
+            subprocess.run([npm, "pack", *options, PACKAGE], cwd=folder, check=False)
         for packed in Path(folder).glob("*.tgz"):
             with tarfile.open(packed) as archive:
                 for name in FILES:
@@ -47,11 +49,9 @@ class EggInfoWithViewer(egg_info):
     def run(self) -> None:
         if missing():
             fetch()
-        if names := missing():
-            raise SystemExit(
-                f"npm did not give {PACKAGE} as its makers released it. "
-                f"Install gdask from a wheel, or put that package's {' and '.join(names)} into {FOLDER}."
-            )
+        if missing():  # A run needs no viewer, and `gdask serve` says that it is missing.
+            shutil.rmtree(FOLDER)
+            self.warn(f"npm did not give {PACKAGE} as its makers released it.")
         super().run()
 
 

@@ -83,11 +83,13 @@ class VerdictFile:
         """Record a verdict, with the anchors of its two leaves and any arrangement in which they fit."""
         a, b = sorted(judgement.pair)
         with self.connected() as database:
-            row = database.execute(
+            number = database.execute(
                 f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
-                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION}) RETURNING *",
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION})",
                 (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
-            ).fetchall()[0]
+            ).lastrowid
+            # SQLite before 3.35 has no RETURNING.
+            row = database.execute("SELECT * FROM verdicts WHERE id = ?", (number,)).fetchone()
             _insert_anchors(database, {row["id"]: anchors})
             if arrangement:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {PHYSICAL_JOINS}")

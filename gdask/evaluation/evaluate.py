@@ -1,6 +1,5 @@
 """Measures a run's matches and groups against a file of joins. Other pairs count as false."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from gdask.evaluation.accumulators import PairScores, Ranks
 from gdask.evaluation.metrics import ONE_IN, PROBABILITY_EDGES, Roc, reliability
 from gdask.evaluation.report import Report
 from gdask.evaluation.truth import ACROSS, ALL, WITHIN, Truth, read_joins
+from gdask.io.scratch import scratch_folder
 from gdask.matching.ranking import NONE
 from gdask.matching.top_k import column_blocks
 from gdask.results.reader import RunReader
@@ -78,8 +78,8 @@ def evaluate(store: str | Path, joins: str | Path) -> Report:
 
 def _accumulate(reader: RunReader, leaves: Leaves, truth: Truth) -> tuple[Ranks, dict[str, Roc], np.ndarray]:
     ranks, bands = Ranks(truth), []
-    with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
-        pairs = PairScores(truth, Path(folder), len(leaves) * reader.ranking(range(1)).leaves.size)
+    with scratch_folder("gdask-evaluate-") as folder:
+        pairs = PairScores(truth, folder, len(leaves) * reader.ranking(range(1)).leaves.size)
         for codes, scored in _lists(reader, leaves, truth):
             # As they are exported, so that a table scored elsewhere has the same ties.
             joined, exported = truth.is_join(codes), scored_columns(scored)

@@ -1,7 +1,7 @@
 """The colour of the writing surface as evidence.
 
 The camera must not count, so each library's cast is taken out, and only pairs across libraries are compared.
-The ink's colour is no kind: it varies within a book, and joins strangers.
+The ink's colour is no kind, since it joins strangers.
 """
 
 import numpy as np

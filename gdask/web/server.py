@@ -4,6 +4,7 @@ import errno
 import gc
 import socket
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 
 import uvicorn
@@ -17,6 +18,10 @@ from gdask.web.app import create_app
 from gdask.web.security import Policy
 
 STOP_SECONDS = 3
+NO_VIEWER = (
+    "gdask was installed where npm could not fetch OpenSeadragon, so the comparison and the light table "
+    "cannot show pictures. Install it again where npm works, or from a wheel that was built there."
+)
 
 
 def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Callable[[str], None]) -> None:
@@ -30,6 +35,8 @@ def serve(store: str, port: int, verdicts: Path | None, policy: Policy, say: Cal
     with _listening(policy.host, port) as listener:
         host = f"[{policy.host}]" if ":" in policy.host else policy.host
         say(f"The workbench is at http://{host}:{listener.getsockname()[1]}/ until you press Ctrl-C.")
+        if not files("gdask.web").joinpath("static", "openseadragon").is_dir():
+            say(NO_VIEWER)
         if policy.read_only:
             say("Other machines can reach it, so it is read-only. Set GDASK_TOKEN to let people judge.")
         else:

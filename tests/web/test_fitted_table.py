@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from tests.pipeline.test_fits import torn  # noqa: F401
 
 from gdask.light_table.geometry import as_map, moved
 from gdask.web.selection import link
 from tests.cli.conftest import cli  # noqa: F401
+from tests.pipeline.test_fits import torn  # noqa: F401
 from tests.web.browsing import drag, drawn, middle, picture, press
 from tests.web.library import Site
 from tests.web.tables import edge

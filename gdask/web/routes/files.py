@@ -1,7 +1,5 @@
 """The routes that serve pictures, spreadsheets and IIIF manifests."""
 
-import tempfile
-from pathlib import Path
 from typing import Annotated, Literal
 
 import pandas as pd
@@ -9,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from gdask.errors import UnreadableImageError
+from gdask.io.scratch import scratch_folder
 from gdask.io.table_writer import write_table
 from gdask.web.request_context import RequestContext
 from gdask.web.routes import api
@@ -123,8 +122,8 @@ def _jpeg(content: bytes) -> Response:
 
 
 def _sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:
-    with tempfile.TemporaryDirectory(prefix="gdask-") as folder:
-        path = Path(folder, f"sheet.{suffix}")
+    with scratch_folder("gdask-download-") as folder:
+        path = folder / f"sheet.{suffix}"
         write_table([table], str(path), len(table), run)
         headers = {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
         return Response(path.read_bytes(), media_type=TYPES[suffix], headers=headers)

@@ -74,7 +74,9 @@ def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, na
             f"{at}type": f"ImageService{service.version}",
             "profile": f"http://iiif.io/api/image/{service.version}/{level}.json" if at else level,
         }
-        body = {"id": _uri(service.image_url()), "type": "Image", "format": "image/jpeg", "service": [stated]}
+        body = {"id": _uri(service.image_url()), "type": "Image", "format": "image/jpeg"}
+        if service.region == "full":  # With a service, a viewer would zoom into the whole image.
+            body["service"] = [stated]
     painting = {"id": f"{name}/painting", "type": "Annotation", "motivation": "painting", "target": name}
     paintings = [painting | {"body": body}] if side.original else []
     catalogue = {"Library": leaf.library} | leaf.catalogue

@@ -64,12 +64,11 @@ def comparison(context: RequestContext) -> Comparison:
 
 
 def _layouts(context: RequestContext, leaf: int) -> list[Layout | None]:
-    views = _photo_views(context, leaf)
-    scales = (
-        [None] * len(views)
-        if leaf == NONE
-        else context.workbench.tables.scales_of(context.run_index.records_of(leaf))
-    )
+    if context.upload and leaf == NONE:
+        return [view.layout() for view in context.upload.views]
+    records = context.run_index.records_of(leaf)
+    views = (stored_photo_view(context.run_index, record, leaf) for record in records)
+    scales = context.workbench.tables.scales_of(records)
     return [view.layout(scale) if view else None for view, scale in zip(views, scales, strict=True)]
 
 

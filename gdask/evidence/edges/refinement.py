@@ -5,8 +5,8 @@ the worse two edges match in detail, the wider the gap that is expected between 
 """
 
 import numpy as np
-from numba import njit
 
+from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.tables import FINE_NX, FINE_NY, FRONT, IS_EDGE, NX, NY, X, Y
 from gdask.evidence.edges.voting import gap_at, line_offset
 
@@ -26,7 +26,7 @@ SHARE, LINE_SHARE = 0.5, 0.15
 OVERLAP_SHARE = 0.5
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def refine(
     a: np.ndarray,
     grid: np.ndarray,
@@ -80,7 +80,7 @@ def refine(
             _step(pose, rows, count, system, spreads, expected, hold)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inner
 def _observe(
     rows: np.ndarray,
     n: int,
@@ -98,7 +98,7 @@ def _observe(
     return n + 1
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@inner
 def _step(
     pose: np.ndarray,
     rows: np.ndarray,

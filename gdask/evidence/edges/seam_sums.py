@@ -1,9 +1,9 @@
 """Walks along the seam of each placement, and sums what meets there. Numba kernels: import them late."""
 
 import numpy as np
-from numba import njit
 
 from gdask.evidence.edges.description import STEP
+from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.refinement import GAP
 from gdask.evidence.edges.tables import (
     FINE_NX,
@@ -31,7 +31,7 @@ ENDS = TIGHT + len(TOLERANCES)
 SHAPE_COLUMNS = ENDS + 2 * len(BEYOND) * 3
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def seam_sums(
     a: np.ndarray,
     grid: np.ndarray,
@@ -99,12 +99,12 @@ def seam_sums(
     return shapes, moments, inks
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inner
 def _wrapped(index: int, count: int) -> int:
     return index + count if index < 0 else index - count if index >= count else index
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@inner
 def _add_moments(
     sums: np.ndarray, a: np.ndarray, i: int, b: np.ndarray, j: int, start: int, stop: int, weight: float
 ) -> None:
@@ -118,7 +118,7 @@ def _add_moments(
         sums[5, column] += weight * ours * theirs
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _measure_ends(
     a: np.ndarray, b: np.ndarray, partners: np.ndarray, excesses: np.ndarray, width: float, shape: np.ndarray
 ) -> None:

@@ -147,7 +147,7 @@ STEPS = {
     ),
     # The edges stage. If it finds fits, `compare` runs again with their key among its inputs.
     "edges": Step(
-        version=1,
+        version=2,
         after=("prepare",),
         arrays={
             "points": Array(np.int16, ("point", "point_field"), SMALL // 4),
@@ -160,7 +160,7 @@ STEPS = {
         after=("compare", "edges"),
         arrays={
             "pairs": Array(np.int32, ("pair", "end"), SMALL),
-            "join_odds": Array(np.float32, ("pair",)),
+            "join_odds": Array(np.float32, ("pair",), SMALL),
             "starts": Array(np.int64, ("query_boundary",), SMALL),
             "place": Array(np.int32, ("leaf", "place_field")),
             "pixels_per_mm": Array(np.float64, ("leaf",)),

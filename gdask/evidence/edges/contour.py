@@ -1,7 +1,6 @@
 """Closed curves as complex numbers x + iy, and the similarities that move them."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 MIRROR = np.diag([-1.0, 1.0, 1.0])
 
@@ -51,10 +50,15 @@ def evenly(curve: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def smoothed(values: np.ndarray, sigma: float) -> np.ndarray:
     """Values along a closed curve, blurred over `sigma` points."""
-    return gaussian_filter1d(values, sigma, axis=0, mode="wrap", truncate=3)
+    reach = int(3 * sigma + 0.5)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.convolve(
+        values.take(np.arange(-reach, len(values) + reach), mode="wrap"), bell / bell.sum(), "valid"
+    )
 
 
 def normals(curve: np.ndarray) -> np.ndarray:
     """The outward unit normals of a clockwise curve."""
-    tangents = np.roll(curve, -1) - np.roll(curve, 1)
+    ring = np.concatenate([curve[-1:], curve, curve[:1]])
+    tangents = ring[2:] - ring[:-2]
     return -1j * tangents / np.maximum(np.abs(tangents), 1e-9)

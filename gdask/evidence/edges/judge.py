@@ -28,11 +28,11 @@ class Judged:
     transform: np.ndarray  # 3 × 3, from b's first photograph to a's
 
 
-def place(a: Tabled, b: Tabled, most: int = MOST_PLACEMENTS) -> list[Judged]:
-    """The best distinct placements of `b` against `a`, best first."""
+def place(a: Tabled, b: Tabled, most: int = MOST_PLACEMENTS, glance: bool = False) -> list[Judged]:
+    """The best distinct placements of `b` against `a`, best first. See `candidate_seams` for `glance`."""
     if b.edges.is_written and not a.edges.is_written:
-        return [replace(each, transform=np.linalg.inv(each.transform)) for each in place(b, a, most)]
-    if not (seams := candidate_seams(a, b)):
+        return [replace(each, transform=np.linalg.inv(each.transform)) for each in place(b, a, most, glance)]
+    if not (seams := candidate_seams(a, b, glance)):
         return []
     weights = (
         seam_odds(seams.measures, _networks()) + seams.chances - np.log(TAUGHT_SHARE / (1 - TAUGHT_SHARE))

@@ -18,6 +18,7 @@ SCALES = np.exp(0.06 * np.arange(-2, 3))
 TURNS, SIZES = 60, np.exp(0.3 * np.arange(-3, 4))
 # So many poses are refined, of a written piece and of a blank one, if they have this share of the most votes.
 REFINED, REFINED_BLANK, LEAST_SHARE = 32, 160, 0.25
+GLANCED = 6
 # Where only the outlines can meet, as no side of both was photographed, votes count for this share.
 UNSEEN = 0.7
 
@@ -51,23 +52,27 @@ class _Laying:
         return table
 
 
-def candidate_seams(a: Tabled, b: Tabled) -> Seams | None:
-    """The placements of `b` that deserve judging, if any. If only one piece has writing, it must be `a`."""
+def candidate_seams(a: Tabled, b: Tabled, glance: bool = False) -> Seams | None:
+    """The placements of `b` that deserve judging, if any. If only one piece has writing, it must be `a`.
+
+    A `glance` finds only a plain fit, in a third of the time.
+    """
     from gdask.evidence.edges.measures import seam_measures
     from gdask.evidence.edges.refinement import refine
     from gdask.evidence.edges.seam_sums import FIRST, LAST, LENGTH, seam_sums
     from gdask.evidence.edges.sliding import slide
 
     found, waves = [], as_points(a.edges.waves)
-    for laying, poses in _best_voted(
-        a, list(_layings(a, b)), REFINED if b.edges.is_written else REFINED_BLANK
-    ):
+    most = GLANCED if glance else REFINED if b.edges.is_written else REFINED_BLANK
+    for laying, poses in _best_voted(a, list(_layings(a, b, glance)), most):
         table, edges = laying.table, laying.piece.edges
         frame = edges.to_photograph @ similarity(1 / laying.turn)
         refine(a.table, *a.nearest, table, poses, np.array(laying.spreads), False)
-        slid = slide(a.table, *a.nearest, table, poses, laying.spreads[0])
-        refine(a.table, *a.nearest, table, slid, np.array(laying.spreads), True)
-        poses = _without_repeats(np.concatenate([slid, poses]))
+        if not glance:
+            slid = slide(a.table, *a.nearest, table, poses, laying.spreads[0])
+            refine(a.table, *a.nearest, table, slid, np.array(laying.spreads), True)
+            poses = np.concatenate([slid, poses])
+        poses = _without_repeats(poses)
         shapes, moments, inks = seam_sums(a.table, *a.nearest, table, poses, waves)
         ends = table[shapes[:, [FIRST, LAST]].astype(int)]
         pitch = -log(abs(edges.waves[0]) or abs(edges.waves[1]) or nan)
@@ -82,8 +87,9 @@ def candidate_seams(a: Tabled, b: Tabled) -> Seams | None:
     return Seams(transforms, ends, shapes[:, LENGTH], measures, pieces[:, 0])
 
 
-def _layings(a: Tabled, b: Tabled) -> Iterator[_Laying]:
-    for piece in (b, b.turned_over):
+def _layings(a: Tabled, b: Tabled, glance: bool) -> Iterator[_Laying]:
+    may_turn = not glance or a.edges.waves[1] or b.edges.waves[1]
+    for piece in (b, b.turned_over) if may_turn else (b,):
         size = piece.edges.unit_mm / a.edges.unit_mm
         if b.edges.is_written:
             if 0.4 < size < 2.5:

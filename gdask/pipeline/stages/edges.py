@@ -34,6 +34,8 @@ from gdask.store.segments import Segment
 MEMBERS = 24
 # A pair's best placement is kept from this probability, as a suggestion for the light table.
 LEAST_KEPT = 1e-4
+# Below these log-odds of one manuscript only a plain fit could be believed, so a glance is enough.
+UNLIKELY = -2
 PASSES = 3  # Each leaf is described, tried, and ranked again.
 # So many leaves' edges stay in a task's memory.
 OPEN_EDGES = 512
@@ -143,7 +145,8 @@ def _try(location: Location, path: str, key: str, block: range) -> Output:
     """The best placement of each of a block's pairs. One that has none weighs −∞."""
     trials = Segment.open(location, path)
     start, stop = trials.read("starts", block.start, block.stop + 1)[[0, -1]]
-    pairs, read = trials.read("pairs", start, stop), _edges_reader(trials)
+    pairs, odds = (trials.read(name, start, stop) for name in ("pairs", "join_odds"))
+    read = _edges_reader(trials)
 
     @lru_cache(OPEN_EDGES)
     def tabled(leaf: int) -> Tabled | None:
@@ -153,7 +156,7 @@ def _try(location: Location, path: str, key: str, block: range) -> Output:
     seams, transforms = np.zeros(len(pairs)), np.zeros((len(pairs), 2, 3))
     for row, pair in enumerate(pairs.tolist()):
         a, b = map(tabled, pair)
-        if a and b and (found := place(a, b, most=1)):
+        if a and b and (found := place(a, b, most=1, glance=odds[row] < UNLIKELY)):
             weights[row] = found[0].weight, found[0].of_all
             seams[row], transforms[row] = found[0].seam, found[0].transform[:2]
     return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})

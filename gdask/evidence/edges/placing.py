@@ -55,7 +55,7 @@ class _Laying:
 def candidate_seams(a: Tabled, b: Tabled, glance: bool = False) -> Seams | None:
     """The placements of `b` that deserve judging, if any. If only one piece has writing, it must be `a`.
 
-    A `glance` finds only a plain fit, in a third of the time.
+    A `glance` finds only a plain fit, in about half the time.
     """
     from gdask.evidence.edges.measures import seam_measures
     from gdask.evidence.edges.refinement import refine

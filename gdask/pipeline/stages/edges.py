@@ -1,7 +1,7 @@
 """The edges stage: tries each leaf's best matches and its join's members for a fit, and weighs it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -177,7 +177,11 @@ def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Ou
         for (a, b), p, seam, rows in zip(*columns, strict=True)
     ]
     read, likely = _edges_reader(trials), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
-    sheets, others = assemble({leaf: edges for leaf in likely.tolist() if (edges := read(leaf))}, links)
+    # Assembling reads only the outlines, and the profiles of many leaves would fill a worker.
+    outlines = {
+        leaf: replace(edges, profiles=np.zeros(0)) for leaf in likely.tolist() if (edges := read(leaf))
+    }
+    sheets, others = assemble(outlines, links)
     links = sorted(
         [*(link for sheet in sheets for link in sheet.links), *others],
         key=lambda link: (-link.probability, link[:2]),

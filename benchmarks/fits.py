@@ -21,6 +21,7 @@ from benchmarks.evidence import COMPARED, measured
 from benchmarks.scored import TORN, Scored
 from gdask import fitting
 from gdask.evidence.edges.contour import as_complex, as_points, moved, similarity
+from gdask.evidence.edges.odds import probabilities
 from gdask.evidence.fit import LIKELY
 from gdask.matching.leaf_edges import COLUMNS, leaf_photographs, read_face
 from gdask.pipeline.execution.cluster import Cluster
@@ -30,6 +31,7 @@ from gdask.store.location import Location
 
 COLLECTIONS = ("pieces", *TORN, "real", "genizah")
 GENIZAH_JOINS = (("Halper 332.1", "Halper 332.2"), ("Halper 389", "Halper 414"))
+SHARE_IN_PIECES = 0.23
 TILE, TILES_A_ROW, TILES = 480, 4, 16
 BACKDROP = (40, 90, 160)
 
@@ -68,6 +70,14 @@ def fit_figures(collection: Scored, fits: pd.DataFrame, scribes: pd.Index) -> di
         [sys.executable, "-B", "-c", program], input=json.dumps(tables).encode(), cwd=tools
     )
     return json.loads(scored)
+
+
+def likely_at(reader: RunReader, share: float) -> int:
+    """How many pairs would be likely fits if the share that touch were this, and not learned."""
+    paths = reader.run.paths
+    best, of_all = np.concatenate([reader.segment(path).read("weights") for path in paths.seams]).T
+    odds = reader.segment(paths.trials).read("join_odds")
+    return int(np.sum(probabilities(best, of_all, odds, share) >= LIKELY))
 
 
 def draw(reader: RunReader, fits: list[Fit], path: Path) -> None:
@@ -116,7 +126,12 @@ def measure(collection: Scored, client, decoding: float) -> None:
     print(f"\n{name}: {len(leaves)} leaves, {reader.segment(reader.run.paths.fits).about}")
     print(pd.Series(costs(reader, decoding)).round(1).to_string())
     if has_truth:
-        print(pd.DataFrame(rows | {"with": measured(collection, results)}).T[COMPARED].round(3).to_string())
+        print(
+            pd.DataFrame(rows | {"with": measured(collection, results)})
+            .T.filter(COMPARED)
+            .round(3)
+            .to_string()
+        )
     fits, drawn = results.table("fits"), fits_among(reader, leaves, least=0)
     if name == "pieces":
         scribes = np.unique(collection.truth["scribe"])
@@ -132,6 +147,7 @@ def measure(collection: Scored, client, decoding: float) -> None:
         )
         drawn = drawn[: (likely := int((fits["probability"] >= LIKELY).sum())) : likely // TILES + 1]
     else:
+        print(f"Likely fits if as many touched as in `pieces`: {likely_at(reader, SHARE_IN_PIECES)}")
         print(fits.drop(columns="transform").head(5).to_string(index=False))
     if name == "genizah":
         joins = (

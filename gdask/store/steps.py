@@ -147,7 +147,7 @@ STEPS = {
     ),
     # The edges stage. If it finds fits, `compare` runs again with their key among its inputs.
     "edges": Step(
-        version=2,
+        version=3,
         after=("prepare",),
         arrays={
             "points": Array(np.int16, ("point", "point_field"), SMALL // 4),

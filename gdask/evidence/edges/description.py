@@ -13,11 +13,14 @@ from gdask.evidence.edges.contour import (
     as_points,
     evenly,
     moved,
+    normals,
     perimeter,
     signed_area,
     similarity,
+    smoothed,
 )
 from gdask.evidence.edges.profiles import PROFILE, edge_profile
+from gdask.imaging.outlines import LEAST_CONTRAST
 from gdask.imaging.rasters import turn
 
 # In line pitches: how far apart an outline's points lie, and the shortest and longest that is fitted.
@@ -49,7 +52,7 @@ class Edges:
     """A piece's edge, seen from its front with the writing upright. Lengths are in line pitches."""
 
     outline: np.ndarray  # complex (n,), clockwise and STEP apart
-    is_edge: np.ndarray  # (n,); False where the piece runs off the photograph
+    is_edge: np.ndarray  # (n,); False where the piece runs off the photograph, or looks like the backdrop
     profiles: np.ndarray  # (n, front and back, PROFILE)
     # For the front and the back, the direction down the page over the pitch, as x + iy; 0 without writing.
     waves: np.ndarray
@@ -121,7 +124,21 @@ def _one_side(face: Face, blank_area: float = BLANK_AREA) -> Edges | None:
     profiles[:, 0] = edge_profile(face.picture, face.to_picture @ to_photograph, outline, face.is_written)
     from_border = np.minimum(as_points(in_photograph), np.subtract(face.size, as_points(in_photograph)))
     is_edge = from_border.min(axis=1) > 1 + unit / 50
+    is_edge &= _stands_out(face.picture, face.to_picture @ to_photograph, outline)
     return Edges(outline, is_edge, profiles, np.array([1j * face.is_written, 0]), to_photograph)
+
+
+def _stands_out(picture: np.ndarray, to_picture: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Where the backdrop differs from the bare piece. Elsewhere the outline may only follow the writing."""
+    outward = normals(smoothed(outline, 2))
+    places = moved(outline + np.array([0.3, -0.15, -0.3, -0.5, -0.8])[:, None] * outward, to_picture)
+    rows, columns = (each.round().astype(int) for each in (places.imag, places.real))
+    colours = picture[rows.clip(0, picture.shape[0] - 1), columns.clip(0, picture.shape[1] - 1)].astype(float)
+    inside = colours[1:].reshape(-1, 3)
+    brightness = inside.sum(axis=1)
+    bare = np.median(inside[brightness >= np.quantile(brightness, 0.8)], axis=0)
+    differs = np.linalg.norm(colours[0] - bare, axis=1) > LEAST_CONTRAST
+    return smoothed(differs.astype(float), 1 / STEP) > 0.5
 
 
 def _registration(front: np.ndarray, back: np.ndarray) -> tuple[np.ndarray, float]:

@@ -97,6 +97,15 @@ def test_where_a_piece_runs_off_its_photograph_it_has_no_edge():
     assert place(Tabled(edges), nowhere) == place(nowhere, Tabled(edges)) == []
 
 
+def test_an_outline_with_the_same_ground_on_both_sides_is_no_edge():
+    side = sheet(1)[0]
+    whole, _ = face(replace(side, picture=np.where(side.ink[..., None] > 0.5, side.picture, np.uint8(220))))
+    middle = whole.outline.mean(axis=0)
+    column = replace(whole, outline=middle + 0.4 * (whole.outline - middle), angle=0, line_pitch=PITCH)
+    assert describe_edges([whole]).is_edge.mean() > 0.95
+    assert describe_edges([column]).is_edge.mean() < 0.05
+
+
 def test_ink_is_read_up_to_the_very_edge():
     edges = piece(sheet(1), broken(1, "tear")[0]).tabled.edges
     stroke, text = (edges.profiles[:, 0, PROFILE.index(name)].mean() for name in ("stroke", "text"))

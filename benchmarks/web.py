@@ -79,7 +79,7 @@ def simulated_block(queries, partners, rng):
         "members": np.stack([numbers[kept], members[kept]], axis=1),
         "beliefs": rng.random(kept.sum()),
     }
-    return {"leaves": strangers, "scores": scores, "duplicates": np.zeros((0, 2))}, groups
+    return {"leaves": strangers, "scores": scores}, groups
 
 
 def write_store(folder, count):

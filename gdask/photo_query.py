@@ -17,6 +17,7 @@ from gdask.handwriting.methods import method_for
 from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
 from gdask.matching.crowds import crowding
+from gdask.matching.duplicates import find_duplicates, without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE
@@ -93,18 +94,20 @@ class PhotoQuery:
     def find(self, description: Description, images: Sequence[PreparedImage]) -> tuple[Candidates, list[int]]:
         """The leaf's candidates, and its duplicates, which are among its matches but not in its groups."""
         run, settings, nobody = self._reader.run, self._config.compare, np.array([NONE], np.int32)
-        gallery, query = (
-            self._gallery,
-            Queries(nobody, stack([description.row]), description.thumbnails[None]),
-        )
+        gallery, query = self._gallery, Queries(nobody, stack([description.row]))
         by_hand = search(gallery, query, settings.top)
+        by_hand = without_copies(by_hand, nobody, gallery.known.original, gallery.leaves.shelf)
+        duplicates = find_duplicates(description.thumbnails, by_hand.leaves[0], gallery.thumbnails())
         weigher = gallery.weigher
         crowd = np.zeros(1) if weigher.crowding is None else crowding(query.rows, by_hand, gallery.rows())
         weigher = weigher.with_leaf(photograph_record(images), crowd)
         # Format 1 weighed only the hand, so its pairs' lists are those of the search.
         pair_lists = PairLists(run.paths.weigh or run.paths.search, Calibration(*run.search_calibration))
-        ranked = rank_query(gallery, weigher, query, by_hand, pair_lists if settings.neighbours else None)
-        own, (duplicates,) = ranked.ranking, ranked.duplicates
+        is_duplicate = np.isin(by_hand.leaves, duplicates)
+        ranked = rank_query(
+            gallery, weigher, nobody, by_hand, is_duplicate, pair_lists if settings.neighbours else None
+        )
+        own = ranked.ranking
         graph = MatchGraph.of(gallery, run.paths.compare, Calibration(*run.calibration))
         others = replace(own, scores=np.where(np.isin(own.leaves, duplicates), -np.inf, own.scores))
         members, beliefs = graph.groups(NONE, others, self._config.group.least_score)

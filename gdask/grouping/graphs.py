@@ -13,7 +13,7 @@ from gdask.grouping.joins import partition
 from gdask.grouping.listed_pairs import ABSENT, listed_pairs, once, repulsive_share
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
-from gdask.matching.constraints import JOIN, Constraints
+from gdask.matching.constraints import DUPLICATE, JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
 MAX_RESCORED = 2000
 QUERIES_AT_ONCE = 4096
+# A query's graph takes in at most so many of its known partners, those that it lists first.
+MOST_PARTNERS = 200
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,13 @@ class MatchGraph:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row."""
         chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
+        chosen &= self.constraints.of(np.full(len(chosen), query), own.leaves[0]) & DUPLICATE == 0
         candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
-        if len(partners := self.constraints.partners(query)):
-            partners = partners[np.unique(self.shelf[partners], return_index=True)[1]]
-            others = ~np.isin(self.shelf[candidates], self.shelf[partners])
+        if len(known := self.constraints.partners(query)):
+            partners = known[np.unique(self.shelf[known], return_index=True)[1]]
+            if len(partners) > MOST_PARTNERS:
+                partners = partners[np.argsort(~np.isin(partners, candidates), kind="stable")[:MOST_PARTNERS]]
+            others = ~np.isin(self.shelf[candidates], self.shelf[known])
             candidates = np.concatenate([partners, candidates[others]]).astype(np.int32)
             scores = np.concatenate([np.zeros(len(partners), np.float32), scores[others]])
         graph = np.zeros((len(candidates) + 1,) * 2, np.float32)
@@ -81,25 +86,27 @@ class MatchGraph:
         return scores
 
     def joins(self) -> np.ndarray:
-        """Each leaf's part of one consistent partition."""
+        """Each leaf's part of one consistent partition. A copy is in its original's."""
         count = len(self.shelf)
         share = repulsive_share(count)
         pairs, scores = self.listed_pairs(repulsive=share)
         log_odds = self.calibration.log_odds(scores)
-        constraints = self.constraints.flags.tocoo()
-        fixed = np.stack([constraints.row, constraints.col], axis=1)
+        fixed, flags = self.constraints.links()
         # Of a pair's several values the first counts.
-        pairs, log_odds = once([fixed, pairs], [_fixed(constraints.data), log_odds], count)
+        pairs, log_odds = once([fixed, pairs], [_fixed(flags), log_odds], count)
         first, second = pairs.T.copy()
         more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0), share)
         pairs, log_odds = once([pairs, *more_pairs], [log_odds, *more_odds], count)
-        return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
+        parts = partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
+        return np.unique(parts[self.constraints.original], return_inverse=True)[1].astype(parts.dtype)
 
     def listed_pairs(self, *, repulsive: int = 0, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """See `listed_pairs`."""
+        """See `listed_pairs`. Pairs that hold a copy are left out."""
         starts = range(0, len(self.shelf), QUERIES_AT_ONCE)
         blocks = (self.ranking[start : start + QUERIES_AT_ONCE] for start in starts)
-        return listed_pairs(blocks, self.calibration, repulsive=repulsive, first=first)
+        pairs, scores = listed_pairs(blocks, self.calibration, repulsive=repulsive, first=first)
+        kept = self.constraints.is_original[pairs].all(axis=1)
+        return pairs[kept], scores[kept]
 
     def _unlisted_pairs(self, clusters: np.ndarray, share: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         several = np.bincount(self.shelf)[self.shelf] > 1

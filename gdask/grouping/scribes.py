@@ -15,14 +15,14 @@ def scribes_of(
 
     Leaves that are known not to join have two scribes, unless they are known to have one.
     """
-    count, known = len(joins), constraints.flags.tocoo()
+    count, (ends, flags) = len(joins), constraints.links()
     firsts = np.unique(joins, return_index=True)[1][joins]
     within = np.stack([firsts, np.arange(count)], axis=1)[firsts != np.arange(count)]
-    ends = np.stack([known.row, known.col], axis=1)
     bound, parted = (
-        np.concatenate([within, ends[known.data & (JOIN | SAME_SCRIBE) > 0]]),
-        ends[known.data & NO_JOIN > 0],
+        np.concatenate([within, ends[flags & (JOIN | SAME_SCRIBE) > 0]]),
+        ends[flags & NO_JOIN > 0],
     )
     fixed = [np.full(len(bound), KNOWN_LINK), np.full(len(parted), -KNOWN_LINK)]
-    pairs, log_odds = once([bound, parted, pairs], [*fixed, scribe_odds], count)
+    counted = constraints.is_original[pairs].all(axis=1)
+    pairs, log_odds = once([bound, parted, pairs[counted]], [*fixed, scribe_odds[counted]], count)
     return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)

@@ -45,12 +45,12 @@ def fit_gains(fits: Arrays, queries: np.ndarray, lists: np.ndarray, log_odds: np
 
     A pair is of one manuscript if it fits, and otherwise as likely to be so as it was before.
     """
-    chances, rows = np.zeros(lists.shape), {query: row for row, query in enumerate(queries.tolist())}
+    chances = np.zeros(lists.shape)
     counted = (fits["probabilities"] >= LIKELY) & np.isin(fits["pairs"], queries).any(axis=1)
     for pair, chance in zip(fits["pairs"][counted].tolist(), fits["probabilities"][counted], strict=True):
         for query, leaf in (pair, pair[::-1]):
-            if query in rows:
-                chances[rows[query], lists[rows[query]] == leaf] = min(chance, SUREST)
+            for row in np.flatnonzero(queries == query):
+                chances[row, lists[row] == leaf] = min(chance, SUREST)
     gains, some = np.zeros(lists.shape, np.float32), chances > 0
     gains[some] = np.logaddexp(0, np.log(chances[some]) - log_odds[some]) - np.log1p(-chances[some])
     return gains

@@ -50,7 +50,7 @@ class Gallery:
 
     @property
     def known(self) -> Constraints:
-        """The pairs that are known to join, or not to."""
+        """The pairs that are known to join, or not to, and the duplicates once they are found."""
         return self.constraints(())
 
     def rows(self) -> Arrays:
@@ -67,7 +67,7 @@ class Gallery:
 
     def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
         """Every leaf's likeliest partners, by the lists in these segments."""
-        place = self.location, self.leaves_path, self.measure_path, self.cache.owner
+        place = self.location, self.leaves_path, self.measure_path, self.learned_path, self.cache.owner
         return _neighbourhoods(*place, tuple(paths), calibration)
 
     def scores_among(self, leaves: np.ndarray) -> np.ndarray:
@@ -76,8 +76,9 @@ class Gallery:
         return self.weigher.weigh(leaves[:, None], leaves, self.method.score(rows, rows, self.measure)).scores
 
     def constraints(self, compare_paths: Sequence[str]) -> Constraints:
-        """The known joins and non-joins, and the duplicates that these segments list."""
-        return _constraints(self.location, len(self.leaves), self.measure_path, tuple(compare_paths))
+        """As `known`. Format 1 listed its duplicates in the segments of `compare`."""
+        paths = tuple(filter(None, (self.learned_path, *compare_paths)))
+        return _constraints(self.location, len(self.leaves), self.measure_path, paths)
 
 
 @lru_cache(maxsize=2)
@@ -87,8 +88,9 @@ def _leaves(location: Location, path: str) -> Leaves:
 
 @lru_cache(maxsize=4)
 def _constraints(location: Location, leaves: int, measure_path: str, paths: tuple[str, ...]) -> Constraints:
+    segments = (Segment.open(location, path) for path in paths)
     duplicates = np.concatenate(
-        [NO_PAIRS, *(Segment.open(location, path).read("duplicates") for path in paths)]
+        [NO_PAIRS, *(each.read("duplicates") for each in segments if "duplicates" in each.names)]
     )
     return Constraints.known(leaves, arrays_of(location, measure_path), duplicates)
 
@@ -107,6 +109,7 @@ def _neighbourhoods(
     location: Location,
     leaves_path: str,
     measure_path: str,
+    learned_path: str,
     owner: str,
     paths: tuple[str, ...],
     calibration: Calibration,
@@ -114,5 +117,5 @@ def _neighbourhoods(
     # A gallery as the key would keep its cache claimed after its run.
     leaves = _leaves(location, leaves_path)
     ranking = Ranking(**LocalCache(owner).lists(leaves, paths))
-    known = _constraints(location, len(leaves), measure_path, ())
+    known = _constraints(location, len(leaves), measure_path, (learned_path,) if learned_path else ())
     return neighbourhoods(np.arange(len(leaves)), ranking, calibration, known)

@@ -8,12 +8,10 @@ from gdask.arrays import Arrays
 from gdask.evidence.fit import EdgeFit
 from gdask.evidence.hand import Group
 from gdask.matching.calibration import Calibration
-from gdask.matching.duplicates import find_duplicates
 from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
 from gdask.matching.ranking import Ranking
-from gdask.matching.search import Queries
 from gdask.matching.weighing import EXPLAINED, ListedEvidence, Weigher, scribe_odds
 
 
@@ -32,42 +30,37 @@ class Ranked:
     ranking: Ranking
     scribe_odds: np.ndarray  # the log-odds of one scribe
     evidence: ListedEvidence
-    duplicates: list[list[int]]  # the leaves in each list that show the query again
 
 
 def rank_query(
     gallery: Gallery,
     weigher: Weigher,
-    queries: Queries,
+    queries: np.ndarray,
     by_hand: Ranking,
+    is_duplicate: np.ndarray,
     pair_lists: PairLists | None,
     fits: Arrays | None = None,
 ) -> Ranked:
     """Add the other evidence to the lists that the search gave; with `pair_lists`, that of the groups too.
 
-    `fits` has the arrays of that step, once edges have been tried.
+    `is_duplicate` marks the listed leaves that show their query again. `fits` has the arrays of that step,
+    once edges have been tried.
     """
-    thumbnails, leaves = gallery.thumbnails(), by_hand.leaves
-    duplicates = [find_duplicates(*each, thumbnails) for each in zip(queries.thumbnails, leaves, strict=True)]
-    weighed = weigher.weigh(queries.leaves[:, None], leaves, by_hand.scores)
+    leaves = by_hand.leaves
+    weighed = weigher.weigh(queries[:, None], leaves, by_hand.scores)
     if pair_lists:
-        of_group = _group_weights(gallery, queries.leaves, Ranking(leaves, weighed.scores), pair_lists)
-        for row, same in enumerate(duplicates):
-            if same:  # They would sink among the query's true partners.
-                of_group[row, np.isin(leaves[row], same)] = 0
+        of_group = _group_weights(gallery, queries, Ranking(leaves, weighed.scores), pair_lists)
+        of_group[is_duplicate] = 0  # They would sink among the query's true partners.
         weighed.weights[Group.name] = of_group
     if fits:
         calibration = weigher.learned.calibration
-        gains = fit_gains(fits, queries.leaves, leaves, calibration.log_odds(weighed.scores))
+        gains = fit_gains(fits, queries, leaves, calibration.log_odds(weighed.scores))
         weighed.weights[EdgeFit.name] = gains / np.float32(calibration.slope)
     final = Ranking(leaves, weighed.scores)
     order = final.order()
     of_scribe = scribe_odds(weigher.learned.calibration.log_odds(final.scores), weighed.other_book)
     return Ranked(
-        final.sorted(),
-        np.take_along_axis(of_scribe, order, 1),
-        weighed.listed(order[:, :EXPLAINED]),
-        duplicates,
+        final.sorted(), np.take_along_axis(of_scribe, order, 1), weighed.listed(order[:, :EXPLAINED])
     )
 
 

@@ -16,13 +16,11 @@ class Queries:
 
     leaves: np.ndarray  # each one's number in the gallery, or NONE for a new photograph
     rows: Arrays
-    thumbnails: np.ndarray
 
     @classmethod
     def of(cls, gallery: Gallery, block: range) -> "Queries":
         """Some of the gallery's own leaves. Their arrays are read only when they are used."""
-        span = slice(block.start, block.stop)
-        return cls(np.array(block), take(gallery.rows(), span), gallery.thumbnails()[span])
+        return cls(np.array(block), take(gallery.rows(), slice(block.start, block.stop)))
 
 
 def search(gallery: Gallery, queries: Queries, top: int, matrix: np.ndarray | None = None) -> Ranking:

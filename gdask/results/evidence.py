@@ -44,6 +44,7 @@ def weighings(
 
     @cache
     def record(leaf: int) -> dict[str, Any]:
+        leaf = leaf if leaf == NONE else reader.constraints.original[leaf]  # A copy has its original's list.
         return {name: values[leaf] for name, values in records.items()}
 
     def observations(

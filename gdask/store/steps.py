@@ -121,20 +121,20 @@ STEPS = {
         | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping"),
     ),
     "search": Step(
-        version=1,
+        version=2,
         settings=("compare.top", "compare.keep_matrix"),
         after=("measure",),
-        arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf"))},
+        arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=1,
+        version=2,
         settings=("compare.without",),
         after=("search", "records"),
-        arrays={"crowding": Array(np.float32, ("leaf",))},
+        arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},
     ),
     "weigh": Step(version=1, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=2,
+        version=3,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS
@@ -142,7 +142,6 @@ STEPS = {
             "scribe_odds": _BY_RANK,
             "weights": Array(np.float32, ("query", "explained_rank", "kind"), SMALL),
             "levels": Array(np.int8, ("query", "explained_rank", "kind"), SMALL),
-            "duplicates": _PAIRS,
         },
     ),
     # The edges stage. If it finds fits, `compare` runs again with their key among its inputs.
@@ -187,7 +186,7 @@ STEPS = {
         },
     ),
     "joins": Step(
-        version=2,
+        version=3,
         after=("compare",),
         arrays={
             "labels": Array(np.int32, ("leaf",)),

@@ -126,7 +126,7 @@ def test_with_half_of_the_sides_upside_down_each_manuscript_ends_one_way_up(clie
     assert pairs_of(proposed_joins(results)) == pairs_of(true_joins(tmp_path))
 
 
-def test_the_same_writing_twice_is_flagged_and_not_proposed(demo_collection, client, tmp_path):
+def test_copies_of_a_leaf_are_flagged_and_count_as_one(demo_collection, client, tmp_path):
     catalogue = catalogue_of(demo_collection)
     alone, joined = loners(demo_collection)[0], true_joins(demo_collection)[0]
     copies = catalogue[
@@ -137,18 +137,31 @@ def test_the_same_writing_twice_is_flagged_and_not_proposed(demo_collection, cli
             again = picture.convert("L").resize((picture.width * 5 // 4, picture.height * 5 // 4))
         again.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / f"{row.Index}.jpg")
         copies.loc[row.Index, ["image", "shelfmark"]] = str(path), f"Copy of {row.shelfmark}"
-    source = saved(pd.concat([catalogue, copies]), tmp_path / "twice.csv")
+    often = catalogue[catalogue["shelfmark"] == joined[1]]
+    many = [often.assign(shelfmark=f"A copy {number}") for number in range(200)]
+    source = saved(pd.concat([catalogue, copies, *many]), tmp_path / "twice.csv")
     results = gdask.run(source, tmp_path / "store", client=client)
 
-    flagged = results.table("matches").query("duplicate")
-    twins = [(mark, f"Copy of {mark}") for mark in (alone, joined[0])]
-    assert set(zip(flagged["query"], flagged["shelfmark"], strict=True)) == pairs_of(twins)
-    assert set(flagged["rank"]) == {1}
-    proposed = pairs_of(proposed_joins(results))
-    assert not proposed & pairs_of(twins)
-    assert proposed >= pairs_of([joined[1:]])
-    found = results.table("discoveries")
-    assert not set(zip(found["shelfmark_a"], found["shelfmark_b"], strict=True)) & pairs_of(twins)
+    shown = {f"Copy of {mark}": mark for mark in (alone, joined[0])}
+    shown |= {f"A copy {number}": joined[1] for number in range(200)}
+    matches = results.table("matches")
+    leaves = matches[["query", "shelfmark"]].replace(shown)
+    assert matches["duplicate"].equals(leaves["query"] == leaves["shelfmark"])
+    assert set(matches.loc[matches["duplicate"], "query"]) == {*shown, *shown.values()}
+    assert set(matches.loc[matches["duplicate"], "rank"]) == {1}
+    assert not leaves.assign(query=matches["query"]).duplicated().any()
+
+    expected = [
+        {*join, *(copy for copy, mark in shown.items() if mark in join)}
+        for join in true_joins(demo_collection)
+    ]
+    assert sorted(map(sorted, proposed_joins(results))) == sorted(map(sorted, expected))
+    for query in (joined[1], "A copy 7", f"Copy of {joined[0]}"):
+        first = results.query(query).groups.query("group == 1")["shelfmark"].replace(shown)
+        assert sorted(first) == sorted(joined)
+    found = results.table("discoveries")[["shelfmark_a", "shelfmark_b"]].replace(shown)
+    pairs = list(map(frozenset, found.to_numpy()))
+    assert len(set(pairs)) == len(pairs) and {len(pair) for pair in pairs} == {2}
 
 
 def test_a_lossless_form_of_a_picture_gives_the_same_matches(demo_collection, client, tmp_path):

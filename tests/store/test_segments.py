@@ -39,7 +39,7 @@ def files_of(tmp_path, path):
     return sorted(file for file in (tmp_path / "store" / path).rglob("*") if file.is_file())
 
 
-@pytest.mark.parametrize(("step", "arrays"), [("compare", LISTS), ("leaves", NAMES)])
+@pytest.mark.parametrize(("step", "arrays"), [("search", LISTS), ("leaves", NAMES)])
 def test_zarr_and_gdask_read_what_was_written(location, step, arrays):
     path = write_segment(location, step, ["key"], arrays, 1.5, {"count": 3})
     group, segment = zarr.open_group(location.url, mode="r")[path], Segment.open(location, path)
@@ -50,13 +50,13 @@ def test_zarr_and_gdask_read_what_was_written(location, step, arrays):
 
 @pytest.mark.parametrize(("start", "stop"), [(0, 1), (326, 328), (327, 654), (5, 5), (699, 9000), (1, None)])
 def test_any_rows_are_read_across_chunks(location, start, stop):
-    segment = Segment.open(location, write_segment(location, "compare", ["key"], LISTS, 0))
+    segment = Segment.open(location, write_segment(location, "search", ["key"], LISTS, 0))
     assert sum(name.startswith("leaves/c") for name in segment.files) == 3
     np.testing.assert_array_equal(segment.read("leaves", start, stop), LISTS["leaves"][start:stop])
 
 
 def test_any_flipped_bit_or_missing_file_is_refused_by_name(location, tmp_path):
-    path = write_segment(location, "compare", ["key"], LISTS, 0)
+    path = write_segment(location, "search", ["key"], LISTS, 0)
     for file in files_of(tmp_path, path):
         content = file.read_bytes()
         for bit in np.random.default_rng(1).integers(8 * len(content), size=12):
@@ -79,7 +79,7 @@ def test_a_segment_without_its_marker_is_not_there(location, tmp_path):
 
 
 def test_the_later_of_two_segments_counts_whatever_the_files_dates(location, tmp_path):
-    paths = [write_segment(location, "compare", ["key"], LISTS, 0) for _ in range(4)]
+    paths = [write_segment(location, "search", ["key"], LISTS, 0) for _ in range(4)]
     for path in reversed(paths):
         (tmp_path / "store" / path / "zarr.json").touch()
     assert Inventory(location)["key"].segment == paths[-1]

@@ -12,9 +12,10 @@ from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import Arrays
 from gdask.handwriting.methods import method_for
 from gdask.matching.calibration import Calibration
+from gdask.matching.duplicates import find_duplicates, without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists, rank_query
-from gdask.matching.ranking import Ranking
+from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.search import Queries, search
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
@@ -124,16 +125,31 @@ def _paths(segments: Sequence[Segment]) -> list[str]:
 def _search(gallery: Gallery, top: int, keep_matrix: bool, key: str, block: range) -> Output:
     matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if keep_matrix else None
     best = search(gallery, Queries.of(gallery, block), top, matrix)
-    return Output([key], vars(best) | ({} if matrix is None else {"matrix": matrix}))
+    thumbnails = gallery.thumbnails()
+    duplicates = [
+        (query, leaf)
+        for query, listed in zip(block, best.leaves, strict=True)
+        for leaf in find_duplicates(thumbnails[query], listed, thumbnails)
+    ]
+    arrays = vars(best) | {"duplicates": np.reshape(duplicates, (-1, 2))}
+    return Output([key], arrays | ({} if matrix is None else {"matrix": matrix}))
 
 
-def _searched(gallery: Gallery, path: str) -> Ranking:
-    return Ranking(*map(Segment.open(gallery.location, path).read, ("leaves", "scores")))
+def _searched(gallery: Gallery, by_hand: dict[range, str], block: range) -> tuple[np.ndarray, Ranking]:
+    """The original of each leaf of the block, and that one's list by the hand, without copies."""
+    original, size = gallery.known.original, len(next(iter(by_hand)))
+    queries, blocks = original[block.start : block.stop], list(by_hand)
+    lists = Ranking(*map(Segment.open(gallery.location, by_hand[block]).read, ("leaves", "scores")))
+    for query in np.unique(queries[queries != np.array(block)]).tolist():
+        segment, row = Segment.open(gallery.location, by_hand[blocks[query // size]]), query % size
+        for name, values in vars(lists).items():
+            values[queries == query] = segment.read(name, row, row + 1)
+    return queries, without_copies(lists, queries, original, gallery.leaves.shelf)
 
 
 def _weigh(gallery: Gallery, by_hand: dict[range, str], key: str, block: range) -> Output:
-    lists = _searched(gallery, by_hand[block])
-    weighed = gallery.weigher.weigh(np.array(block)[:, None], lists.leaves, lists.scores)
+    queries, lists = _searched(gallery, by_hand, block)
+    weighed = gallery.weigher.weigh(queries[:, None], lists.leaves, lists.scores)
     return Output([key], vars(Ranking(lists.leaves, weighed.scores).sorted()))
 
 
@@ -145,13 +161,22 @@ def _rank(
     key: str,
     block: range,
 ) -> Output:
-    lists, found = _searched(gallery, by_hand[block]), arrays_of(gallery.location, fits) if fits else None
-    ranked = rank_query(gallery, gallery.weigher, Queries.of(gallery, block), lists, pair_lists, found)
-    pairs = [(query, leaf) for query, leaves in zip(block, ranked.duplicates, strict=True) for leaf in leaves]
-    arrays = vars(ranked.ranking) | {
+    (queries, lists), original = _searched(gallery, by_hand, block), gallery.known.original
+
+    def are_duplicates(leaves: np.ndarray) -> np.ndarray:
+        return (leaves != NONE) & (original[leaves] == queries[:, None])
+
+    found = arrays_of(gallery.location, fits) if fits else None
+    ranked = rank_query(
+        gallery, gallery.weigher, queries, lists, are_duplicates(lists.leaves), pair_lists, found
+    )
+    # Where an original's list names a copy, a copy's names the original.
+    leaves, is_copy = ranked.ranking.leaves, queries != np.array(block)
+    arrays = {
+        "leaves": np.where(are_duplicates(leaves) & is_copy[:, None], queries[:, None], leaves),
+        "scores": ranked.ranking.scores,
         "scribe_odds": ranked.scribe_odds,
         "weights": ranked.evidence.weights,
         "levels": ranked.evidence.levels,
-        "duplicates": np.reshape(pairs, (-1, 2)),
     }
     return Output([key], arrays, {"kinds": ranked.evidence.kinds})

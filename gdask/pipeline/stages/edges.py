@@ -102,6 +102,7 @@ def _list_trials(
     lists, log_odds = graph.ranking, compared.calibration.log_odds
     pairs = pairs_to_try(lists.leaves, graph.joins(), matches, MEMBERS)
     pairs = pairs[(np.diff(graph.shelf[pairs])[:, 0] != 0) & (places[pairs, 0] != NONE).all(axis=1)]
+    pairs = pairs[graph.constraints.is_original[pairs].all(axis=1)]
     scores = [
         max(listed_score(lists[a : a + 1], b), listed_score(lists[b : b + 1], a)) for a, b in pairs.tolist()
     ]

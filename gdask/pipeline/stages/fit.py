@@ -74,8 +74,12 @@ def _begin(job: Job, way_up_sample: Sized, method_sample: Sized) -> None:
 
 
 def sample_of(leaves: Sequence[PreparedLeaf], size: int) -> list[PreparedLeaf]:
-    """A sample chosen by a hash of the names, with one leaf of every shelfmark before a second of any."""
-    shuffled = sorted(leaves, key=lambda leaf: fingerprint(leaf.shelfmark, leaf.name))
+    """A sample chosen by a hash of the names, with one leaf of every shelfmark before a second of any.
+
+    Of leaves with the very same pixels it takes one.
+    """
+    distinct = {leaf.content: leaf for leaf in reversed(leaves)}
+    shuffled = sorted(distinct.values(), key=lambda leaf: fingerprint(leaf.shelfmark, leaf.name))
     taken: Counter[str] = Counter()
 
     def turn(leaf: PreparedLeaf) -> int:

@@ -11,7 +11,7 @@ from gdask.grouping.graphs import MatchGraph
 from gdask.grouping.listed_pairs import listed_pairs, pair_codes, repulsive_share
 from gdask.grouping.scribes import scribes_of
 from gdask.matching.calibration import AS_IT_IS
-from gdask.matching.constraints import DUPLICATE
+from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
@@ -59,8 +59,11 @@ def _group(compared: Compared, least_score: float | None, key: str, block: range
 def _joins(compared: Compared, key: str) -> Output:
     graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     parts, count = graph.joins(), len(graph.shelf)
-    # Leaves of one shelfmark that resemble only each other are no news.
-    shelfmarks = np.bincount(np.unique(np.stack([parts, graph.shelf], axis=1), axis=0)[:, 0])
+    # Leaves of one shelfmark that resemble only each other are no news, nor are copies, unless known to join.
+    known, leaves = graph.constraints, np.arange(count)
+    counted = known.is_original | (known.of(leaves, known.original) & JOIN > 0)
+    places = np.unique(np.stack([parts, graph.shelf], axis=1)[counted], axis=0)
+    shelfmarks = np.bincount(places[:, 0])
     labels = np.where(shelfmarks[parts] > 1, parts, -1)
     pairs, scores = _discoveries(graph)
     in_one_hand, scribe_odds = listed_pairs(
@@ -68,7 +71,6 @@ def _joins(compared: Compared, key: str) -> Output:
     )
     codes = pair_codes(in_one_hand, count)
     order, kept = np.argsort(codes), slice(MOST_DISCOVERIES)
-    known = graph.constraints.flags.tocoo()
     arrays = {
         "labels": labels,
         "scribes": scribes_of(parts, in_one_hand, scribe_odds, graph.constraints),
@@ -77,7 +79,7 @@ def _joins(compared: Compared, key: str) -> Output:
         "scribe_odds": scribe_odds[
             order[np.searchsorted(codes, pair_codes(pairs[kept], count), sorter=order)]
         ],
-        "duplicates": np.stack([known.row, known.col], axis=1)[known.data & DUPLICATE > 0],
+        "duplicates": np.stack([leaves, known.original], axis=1)[~known.is_original],
     }
     probabilities = compared.calibration.probability(scores)
     proposed = probabilities[probabilities >= PROPOSED]
@@ -93,11 +95,8 @@ def _joins(compared: Compared, key: str) -> Output:
 def _discoveries(graph: MatchGraph) -> tuple[np.ndarray, np.ndarray]:
     """The best pair of each two shelfmarks of which nothing is known, and its score; best first."""
     pairs, scores = graph.listed_pairs(first=DISCOVERIES_A_QUERY)
-    known = graph.constraints.flags.tocoo()
-    codes, known_codes = (
-        pair_codes(graph.shelf[ends], len(graph.shelf))
-        for ends in (pairs, np.stack([known.row, known.col], axis=1))
-    )
+    stated = np.concatenate([graph.constraints.links()[0], pairs[graph.constraints.of(*pairs.T) > 0]])
+    codes, known_codes = (pair_codes(graph.shelf[ends], len(graph.shelf)) for ends in (pairs, stated))
     best = np.sort(np.unique(codes, return_index=True)[1])
     best = best[~np.isin(codes[best], known_codes)]
     return pairs[best], scores[best]

@@ -1,6 +1,6 @@
 """The step between searching and ranking: learns from the heads of the lists what the evidence weighs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,9 @@ from gdask.evidence.hand import Crowd, OtherBook
 from gdask.evidence.kinds import graded_kinds
 from gdask.fingerprints import array_digests
 from gdask.matching.calibration import AS_IT_IS, Calibration
+from gdask.matching.constraints import DUPLICATE, Constraints
 from gdask.matching.crowds import HEAD, crowd_weight, crowding
+from gdask.matching.duplicates import with_originals, without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.learning import Sample, learn
 from gdask.matching.ranking import NONE, Ranking
@@ -52,17 +54,16 @@ def kinds_left_out(job: Job, records: Arrays) -> list[str]:
 def learn_weights(
     job: Job, gallery: Gallery, searched: Sequence[str], without: Sequence[str], key: str
 ) -> Segment:
-    """The segment's marker is a `Learned`, and it holds each leaf's crowding."""
+    """The segment's marker is a `Learned`, and it holds each leaf's crowding, and each copy's original."""
     return job.ensure("compare", "learn", key, partial(_learn, key, gallery, searched, without))
 
 
 def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequence[str]) -> Output:
-    leaves, scores = (
-        np.concatenate(
-            [Segment.open(gallery.location, path).read(name)[:, :HEAD].copy() for path in searched]
-        )
-        for name in ("leaves", "scores")
-    )
+    segments = [Segment.open(gallery.location, path) for path in searched]
+    duplicates = np.concatenate([each.read("duplicates") for each in segments])
+    duplicates = with_originals(duplicates, gallery.leaves.letters)
+    known = Constraints.known(len(gallery.leaves), gallery.measure, duplicates)
+    leaves, scores = map(np.concatenate, zip(*_heads(segments, known.original, gallery), strict=True))
     records = read_records(Segment.open(gallery.location, gallery.records_path))
     to_evidence = Calibration(*gallery.measure["to_evidence"].tolist())
     # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
@@ -72,15 +73,28 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     if Crowd.name in used:
         crowds = _crowding(gallery, Ranking(leaves, scores))
 
-    first, second, hand, is_listed = _pairs(gallery, leaves, scores)
+    first, second, hand, is_listed = _pairs(known, leaves, scores)
     expected = {name: list(each) for name, each in kinds.items() if name in used}
     levels = Weigher(Learned(calibration=to_evidence, levels=expected), records).levels(first, second)
     # A kind that no pair shows would only fill the store with zeros.
     levels = {name: each for name, each in levels.items() if each.max(initial=-1) >= 0}
     hand = to_evidence.log_odds(hand) + crowd_weight(crowds[first], crowds[second])
-    sample = Sample(first, hand, levels, gallery.known.of(first, second), is_listed, len(leaves))
+    sample = Sample(first, hand, levels, known.of(first, second), is_listed, int(known.is_original.sum()))
     learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
-    return Output([key], {"crowding": crowds} if Crowd.name in used else {}, learned.model_dump(mode="json"))
+    arrays = {"duplicates": duplicates} | ({"crowding": crowds} if Crowd.name in used else {})
+    return Output([key], arrays, learned.model_dump(mode="json"))
+
+
+def _heads(
+    searched: Sequence[Segment], original: np.ndarray, gallery: Gallery
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The leaves and scores at the heads of each segment's lists, without copies."""
+    start = 0
+    for segment in searched:
+        lists = Ranking(*map(segment.read, ("leaves", "scores")))
+        queries, start = start + np.arange(len(lists.leaves)), start + len(lists.leaves)
+        lists = without_copies(lists, queries, original, gallery.leaves.shelf)
+        yield lists.leaves[:, :HEAD].copy(), lists.scores[:, :HEAD].copy()
 
 
 def _crowding(gallery: Gallery, lists: Ranking) -> np.ndarray:
@@ -92,13 +106,14 @@ def _crowding(gallery: Gallery, lists: Ranking) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _pairs(gallery: Gallery, leaves: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+def _pairs(known: Constraints, leaves: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
     """The pairs to learn from: their two leaves, their score, and whether they are from a sampled list."""
     rng = np.random.default_rng(0)
     is_sampled = rng.permutation(len(leaves)) < MOST_QUERIES
     # Known pairs are few and sure, so those of every list count.
-    queries = np.flatnonzero(is_sampled | gallery.known.involves(np.arange(len(leaves))))
+    queries = np.flatnonzero(known.is_original & (is_sampled | known.involves(np.arange(len(leaves)))))
     rows, ranks = np.nonzero(leaves[queries] != NONE)
     first, second = queries[rows], leaves[queries[rows], ranks]
-    kept = is_sampled[first] | (gallery.known.of(first, second) > 0)
+    flags = known.of(first, second)
+    kept = (is_sampled[first] | (flags > 0)) & (flags & DUPLICATE == 0)
     return first[kept], second[kept], scores[first, ranks][kept], is_sampled[first][kept]

@@ -38,6 +38,8 @@ def check_itself(
     """The segment's marker is a `SelfCheck`. `models` are the paths of the way up's and the method's."""
     numbers, hands = (described.images[name].to_dict() for name in ("leaf_number", "hands"))
     two_sided = [leaf for leaf in leaves if len(leaf.images) == 2 and not hands[leaf.images[0]]]
+    is_original = compared.gallery.known.is_original
+    two_sided = [leaf for leaf in two_sided if is_original[numbers[leaf.images[0]]]]
     count = int(np.clip(SHARE * len(leaves), LEAST_LEAVES, MOST_LEAVES))
     chosen = {
         numbers[leaf.images[0]]: leaf for leaf in sorted(two_sided, key=lambda leaf: leaf.content)[:count]
@@ -81,10 +83,11 @@ def _check(
     checked = np.array(list(sides), np.int32)
     rectos, versos = map(stack, zip(*sides.values(), strict=True))
     own = np.diag(gallery.method.score(rectos, versos, gallery.measure))
-    others = search(gallery, Queries(checked, rectos, np.zeros(0)), top)
+    others = search(gallery, Queries(checked, rectos), top)
     # A leaf of the same join may rightly come before the verso.
     labels = Segment.open(gallery.location, joins).read("labels")
     is_rival = (labels[others.leaves] != labels[checked, None]) | (labels[checked, None] == NONE)
+    is_rival &= gallery.known.original[others.leaves] != checked[:, None]
     is_first = ~(is_rival & (others.scores > own[:, None])).any(axis=1)
     if (crowding := gallery.weigher.crowding) is not None:
         own = own + crowd_weight(crowding[checked], crowding[checked])

@@ -19,6 +19,8 @@ from gdask.store.segments import Segment
 
 # The leaves outside any known join that training sees.
 OTHER_LEAVES = 2048
+# A member of a known join is paired with the next so many. Joins are transitive, so that is enough.
+LINKS = 32
 
 
 def train_measure(job: Job, described: Described, known: KnownJoins) -> Segment:
@@ -39,7 +41,7 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
         return method.score(ours, theirs, None)
 
     members = ([found for name in join if (found := leaves.of(*name))] for join in known.joins)
-    joins = np.concatenate([np.zeros((0, 2), np.int32), *(_joined_pairs(each, score) for each in members)])
+    joins = np.concatenate([np.zeros((0, 2), np.int32), *(joined_pairs(each, score) for each in members)])
 
     labels = components(len(leaves), joins[:, 0].copy(), joins[:, 1].copy(), np.ones(len(joins), bool))
     in_join = np.bincount(labels)[labels[chosen]] > 1
@@ -56,11 +58,13 @@ def _all_pairs(leaves: Leaves, named: Sequence[PairName]) -> np.ndarray:
     return np.array(pairs, np.int32).reshape(-1, 2)
 
 
-def _joined_pairs(
+def joined_pairs(
     members: list[list[int]], score: Callable[[Sequence[int], Sequence[int]], np.ndarray]
 ) -> np.ndarray:
-    """A pair of leaves for each two members of a join. Of a member's several leaves, the best-scoring."""
-    ends = np.stack(np.triu_indices(len(members), 1), axis=1)
+    """A pair of leaves for each two near members of a join. Of a member's several, the best-scoring."""
+    firsts, steps = np.divmod(np.arange(len(members) * LINKS), LINKS)
+    ends = np.stack([firsts, firsts + steps + 1], axis=1)
+    ends = ends[ends[:, 1] < len(members)]
     pairs = np.array([each[0] for each in members], np.int32)[ends]
     has_several = np.array([len(each) > 1 for each in members], bool)
     for position in np.flatnonzero(has_several[ends].any(axis=1)):

@@ -1,7 +1,7 @@
 """`gdask.open` and `Results`: a finished run, for Python programs."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,8 @@ import pandas as pd
 
 from gdask.errors import InputError
 from gdask.io.table_writer import write_table
-from gdask.results.answers import QueryResult, answer
+from gdask.results.answers import Candidates, QueryResult, answer
+from gdask.results.leaf_filter import LeafFilter
 from gdask.results.reader import RunReader
 from gdask.results.tables import table_of
 from gdask.store.location import Location
@@ -24,6 +25,7 @@ class Results:
     def __init__(self, store: str | Path) -> None:
         self._reader = RunReader(Location.of(store))
         self._reader.load_names()
+        self._filter = LeafFilter(self._reader)
 
     @property
     def run(self) -> str:
@@ -31,24 +33,33 @@ class Results:
         return self._reader.run.id
 
     def query(
-        self, *shelfmarks: str, images: Sequence[str | Path] = (), top: int | None = None
+        self,
+        *shelfmarks: str,
+        images: Sequence[str | Path] = (),
+        top: int | None = None,
+        where: str | Sequence[str] = (),
     ) -> QueryResult:
-        """Groups and matches for the shelfmarks together, or for photographs of the sides of one new leaf."""
+        """Groups and matches for the shelfmarks together, or for photographs of the sides of one new leaf.
+
+        `where` is one or more conditions on the matches, such as "material = paper" or "lines = 10..20".
+        """
         if bool(shelfmarks) == bool(images):
             raise InputError("Name one or more shelfmarks, or else photographs with --image.")
         if not all(isinstance(shelfmark, str) for shelfmark in shelfmarks):
             raise TypeError('Shelfmarks are text, each an argument of its own: query("A 1", "A 2")')
+        narrow = partial(Candidates.filtered, leaf_filter=self._filter, conditions=self._filter.parse(where))
         if shelfmarks:
-            return answer(self._reader, shelfmarks, top)
+            return answer(self._reader, shelfmarks, top, narrow)
         from gdask.preparation import read_named
 
         names = [str(images)] if isinstance(images, str | Path) else map(str, images)
-        return self._photo_query.answer([(Path(name).name, read_named(name)) for name in names], top)
+        return self._photo_query.answer([(Path(name).name, read_named(name)) for name in names], top, narrow)
 
     def table(self, name: str, top: int | None = None, across: str | None = None) -> pd.DataFrame:
-        """The whole of images, pieces, matches, evidence, groups, fits, joins, scribes or discoveries.
+        """A whole table.
 
-        `top` keeps each query's first matches or groups, or the first fits or discoveries. `across` keeps the
+        It is images, pieces, matches, evidence, groups, fits, joins, scribes, discoveries or changes. `top`
+        keeps each query's first matches or groups, or the first fits or discoveries. `across` keeps the
         discoveries that cross "volumes" or "libraries".
         """
         return pd.concat(table_of(self._reader, name, top, across).batches(), ignore_index=True)

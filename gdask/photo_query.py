@@ -23,8 +23,9 @@ from gdask.matching.ranking import NONE
 from gdask.matching.records import photograph_record
 from gdask.matching.search import Queries, search
 from gdask.preparation import aids_for, prepare_photograph
-from gdask.results.answers import LITTLE_WRITING, Candidates, QueryResult
+from gdask.results.answers import LITTLE_WRITING, Candidates, Narrowing, QueryResult
 from gdask.results.evidence import weighings
+from gdask.results.notebook import Subject
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
 from gdask.results.scored import scored_pairs
@@ -53,20 +54,24 @@ class PhotoQuery:
             reader.location, method, paths.leaves, paths.measure, cache, paths.records, paths.learn
         )
 
-    def answer(self, photographs: Sequence[NamedPhotograph], top: int | None) -> QueryResult:
+    def answer(
+        self, photographs: Sequence[NamedPhotograph], top: int | None, narrow: Narrowing
+    ) -> QueryResult:
         """The groups and matches of one leaf, whose sides the photographs show."""
         query = " + ".join(name for name, _ in photographs)
         images = self.prepare(photographs)
         description = self.describe(self.upright(query, images))
         found, duplicates = self.find(description, images)
-        scant = description.letters < FEW_LETTERS
+        found, scant = narrow(found), description.letters < FEW_LETTERS
         answer = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
         matches = answer.matches.assign(query=query, duplicate=np.isin(found.leaves[:top], duplicates))
         if scant:
             matches["caution"] = "little writing"
         groups = answer.groups.assign(query=query)
         groups.loc[found.members[:, 1] == NONE, "shelfmark"] = query
-        return replace(answer, matches=matches, groups=groups, evidence=answer.evidence.assign(query=query))
+        subject = Subject(self._reader.manifest, previews=[image.picture.preview for image in images])
+        evidence = answer.evidence.assign(query=query)
+        return replace(answer, matches=matches, groups=groups, evidence=evidence, _subject=subject)
 
     def prepare(self, photographs: Sequence[NamedPhotograph]) -> list[PreparedImage]:
         """Each photograph, prepared with the run's settings."""

@@ -33,7 +33,7 @@ def python(results):
             yield from parameters(f"results.{name}", method)
     answer = results.query(results.table("images")["shelfmark"][0])
     for name, value in (("answer", answer), ("consolidation", gdask.consolidate([[0]]))):
-        yield from (f"field {name}.{field.name}" for field in dataclasses.fields(value))
+        yield from (f"field {name}.{field.name}" for field in dataclasses.fields(value) if field.repr)
 
 
 def commands():

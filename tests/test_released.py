@@ -37,7 +37,7 @@ def test_the_store_gives_the_tables_that_it_gave(released, name):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_the_store_gives_every_table_of_today(released, name):
-    assert gdask.open(released / "store").table(name).empty == (name == "fits")  # It fitted no edges.
+    assert gdask.open(released / "store").table(name).empty == (name in ("fits", "changes"))
 
 
 def test_every_segment_and_picture_opens(released):

@@ -14,7 +14,7 @@ def export(
         str,
         typer.Argument(
             metavar="TABLE",
-            help="images, pieces, matches, evidence, groups, fits, joins, scribes or discoveries.",
+            help="images, pieces, matches, evidence, groups, fits, joins, scribes, discoveries or changes.",
         ),
     ],
     out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .xlsx or .parquet file; - prints CSV.")],

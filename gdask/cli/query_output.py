@@ -25,21 +25,24 @@ RESULT_COLUMNS = (
 )
 
 
-def print_answer(answer: QueryResult) -> None:
+def print_answer(answer: QueryResult, is_filtered: bool) -> None:
     """Print a query's notes, groups and ranked matches, and the evidence on the first."""
     show(answer.query)
     for note in answer.notes:
         show(note)
     if len(answer.matches):
-        _print_groups(answer)
+        _print_groups(answer, is_filtered)
         _print_matches(answer.matches)
         _print_evidence(answer)
 
 
-def _print_groups(answer: QueryResult) -> None:
+def _print_groups(answer: QueryResult, is_filtered: bool) -> None:
     ranks = dict(zip(answer.matches["shelfmark"], answer.matches["rank"], strict=True))
+    asked = {*answer.groups["query"], *answer.matches["query"]}
     own, others = [], []
     for number, members in answer.groups.groupby("group"):
+        if set(members["shelfmark"]) <= asked and len(asked) > 1:  # What was asked is no find.
+            continue
         first = members.iloc[0]
         line = f"  {number}. " + " + ".join(
             map(_name, members["shelfmark"], members["leaf"], members["known"])
@@ -48,7 +51,9 @@ def _print_groups(answer: QueryResult) -> None:
             own.append(line)
         elif best := min((ranks[mark] for mark in members["shelfmark"] if mark in ranks), default=0):
             others.append((best, line))
-    show("\nIts groups (proposed, unless marked as known)" if own else "\nNo likely join was found.")
+    nothing = "No further leaf is likely to belong." if len(asked) > 1 else "No likely join was found."
+    nothing = "No group of its own passes this filter." if is_filtered else nothing
+    show("\n" + ("Its groups (proposed, unless marked as known)" if own else nothing))
     for line in own:
         show(line)
     if others:

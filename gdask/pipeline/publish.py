@@ -5,6 +5,7 @@ import pandas as pd
 from gdask.annotations.relations import Anchor
 from gdask.catalogue.images_table import FURTHER_COLUMNS, NAMING_COLUMNS, RESULT_COLUMNS
 from gdask.fingerprints import fingerprint, table_digest
+from gdask.pipeline.changes import record_changes
 from gdask.pipeline.execution.job import Job
 from gdask.store.manifest import Paths, Run, write_manifest
 from gdask.store.root import CURRENT, REQUEST, JsonFile
@@ -29,6 +30,7 @@ def run_id(job: Job, paths: Paths, images: pd.DataFrame, metadata: pd.DataFrame)
 
 def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, former: list[Anchor]) -> None:
     """Make the run the current one. One that changed nothing keeps its manifest, and so its date."""
+    run.paths.changes = record_changes(job, run, images)
     stated = run.model_dump(mode="json", exclude={"date", "stages"})
     key = job.key("manifest", stated, table_digest(images), table_digest(metadata), former)
     if key not in job.inventory:

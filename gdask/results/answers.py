@@ -1,7 +1,7 @@
 """Answers a query by shelfmark, by merging the stored lists and groups of its leaves."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,14 @@ from gdask.arrays import offsets
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.matching.weighing import EXPLAINED
+from gdask.results.conditions import Condition
 from gdask.results.evidence import Weighings, evidence_rows, stored_weighings
+from gdask.results.leaf_filter import LeafFilter
+from gdask.results.notebook import Subject, as_html
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
 from gdask.results.scored import NO_SCORED
-from gdask.wording import some
+from gdask.wording import counted, some
 
 # A hand is known by how it differs from the others, so there must be some.
 FEW_LEAVES = 10
@@ -31,6 +34,11 @@ class QueryResult:
     matches: pd.DataFrame
     notes: tuple[str, ...] = ()
     evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    _subject: Subject | None = field(default=None, repr=False)
+
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows: the query's pictures, and those of its first matches."""
+        return as_html(self._subject, self.query, self.notes, self.matches) if self._subject else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +52,27 @@ class Candidates:
     members: np.ndarray  # (group, leaf)
     beliefs: np.ndarray
     unstored: Weighings | None = None  # the evidence, for a photograph from outside the collection
+    ranks: np.ndarray | None = None  # before a filter; otherwise they count from 1
+    notes: tuple[str, ...] = ()  # on what the filter did
+
+    def filtered(self, leaf_filter: LeafFilter, conditions: Sequence[Condition]) -> "Candidates":
+        """Only the matches and the groups' members that pass. They keep their ranks and their numbers."""
+        if not conditions or not len(self.leaves):
+            return self
+        kept, (groups, members) = leaf_filter.passes(conditions, self.leaves), self.members.T
+        is_asked = np.isin(members, self.group_queries)
+        passes = ~is_asked & leaf_filter.passes(conditions, members)
+        stays = (passes | is_asked) & np.isin(groups, groups[passes])
+        note = f"The filter keeps {kept.sum():,} of {counted(len(kept), 'match', 'matches')}."
+        if unknown := leaf_filter.unknown(conditions, self.leaves[kept]).sum():
+            note += f' For {unknown:,} of them, what it tests is unknown; add "FIELD is known" to drop those.'
+        return replace(
+            self,
+            **{name: getattr(self, name)[kept] for name in ("queries", "leaves", "scored")},
+            **{name: getattr(self, name)[stays] for name in ("group_queries", "members", "beliefs")},
+            ranks=np.flatnonzero(kept) + 1,
+            notes=(*leaf_filter.cautions(conditions), note),
+        )
 
     def weighings(self, reader: RunReader, top: int | None = None) -> Weighings:
         """The evidence on the first matches, as far as it is kept."""
@@ -58,19 +87,23 @@ class Candidates:
         """The same with the leaves' names, and only the first `top` matches."""
         if top is not None and top < 1:
             raise InputError("--top takes a number from 1.")
-        ranks = np.arange(1, len(self.leaves) + 1)
+        ranks = np.arange(1, len(self.leaves) + 1) if self.ranks is None else self.ranks
         matches = match_rows(
             reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scored))
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
         too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
         evidence = evidence_rows(reader, self.weighings(reader, top))
-        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few), evidence)
+        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few, *self.notes), evidence)
 
 
-def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryResult:
-    """The answer for these shelfmarks together, as they were typed."""
-    shelfmarks = list(dict.fromkeys(map(reader.index.find, typed)))
+Narrowing = Callable[[Candidates], Candidates]
+
+
+def answer(reader: RunReader, typed: Sequence[str], top: int | None, narrow: Narrowing) -> QueryResult:
+    """The answer for these shelfmarks together, as they were typed: one by one, or with + between them."""
+    parts = [part for each in typed for part in reader.index.parts(each)]
+    shelfmarks = list(dict.fromkeys(map(reader.index.find, parts or typed)))
     asked, notes = [], []
     for shelfmark in shelfmarks:
         leaves = reader.leaves.of(shelfmark) if reader.leaves else []
@@ -79,7 +112,8 @@ def answer(reader: RunReader, typed: Sequence[str], top: int | None) -> QueryRes
             notes.append(f"{shelfmark} has no writing to compare: {_why_unranked(reader, shelfmark)}.")
         elif has_little_writing(reader, np.array(leaves)).all():
             notes.append(f"{shelfmark} {LITTLE_WRITING}")
-    return find(reader, asked).named(reader, " + ".join(shelfmarks), notes, top)
+    found = narrow(find(reader, asked)).named(reader, " + ".join(shelfmarks), notes, top)
+    return replace(found, _subject=Subject(reader.manifest, shelfmarks))
 
 
 def find(reader: RunReader, asked: Sequence[int]) -> Candidates:

@@ -1,6 +1,5 @@
 """The result tables of a run, each as a stream of batches."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -8,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gdask.catalogue.images_table import FURTHER_COLUMNS, RESULT_COLUMNS
+from gdask.catalogue.names.volumes import volume_of
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
+from gdask.results.changes import Changes
 from gdask.results.evidence import evidence_rows, weighings
 from gdask.results.fits import fits_table
 from gdask.results.partitions import NO_LEAVES, join_members, scribe_members
@@ -19,8 +20,6 @@ from gdask.results.scored import NO_SCORED, scored_columns
 
 BATCH_QUERIES = 256
 ACROSS = ("volumes", "libraries")
-# A shelfmark's last number is the fragment's place in its volume or box.
-_FOLIO = re.compile(r"(?<=\d)([^\W\d_]?)[\s.,/:_-]+(?:fols?\.?\s*)?\d+[^\W\d_]?$")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def table_of(reader: RunReader, name: str, top: int | None = None, across: str |
     name = name.strip().lower()
     if name not in TABLES:
         raise InputError(f'There is no table "{name}". The tables are {", ".join(TABLES)}.')
-    if top is not None and (top < 1 or name in ("images", "pieces", "joins", "scribes")):
+    if top is not None and (top < 1 or name in ("images", "pieces", "joins", "scribes", "changes")):
         raise InputError(
             "--top takes a number from 1, and applies to matches, evidence, groups, fits and discoveries."
         )
@@ -134,11 +133,6 @@ def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.n
     return pairs, scored
 
 
-def volume_of(shelfmark: str) -> str:
-    """The shelfmark of the volume or box that holds a fragment."""
-    return _FOLIO.sub(r"\1", shelfmark)
-
-
 def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.DataFrame:
     """The `discoveries` table."""
     pairs, scored = (values[:top] for values in discovered_pairs(reader, across))
@@ -162,4 +156,5 @@ TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = 
     "joins": lambda reader, top, across: TableStream.of(join_members(reader).table(reader, "join")),
     "scribes": lambda reader, top, across: TableStream.of(scribe_members(reader).table(reader, "scribe")),
     "discoveries": lambda reader, top, across: TableStream.of(discoveries(reader, top, across)),
+    "changes": lambda reader, top, across: TableStream.of(Changes(reader).table),
 }

@@ -78,6 +78,7 @@ class Paths(BaseModel):
     group: list[str] = []
     joins: str = ""
     self_check: str = ""
+    changes: str = ""  # empty if there was no run before
     block: int = 1
 
     def all(self) -> set[str]:

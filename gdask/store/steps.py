@@ -203,6 +203,15 @@ STEPS = {
     "records": Step(
         version=1, arrays={"number_*": Array(np.float32, ("leaf",)), "text_*": Array(str, ("leaf",))}
     ),
+    "changes": Step(
+        version=1,
+        arrays=dict.fromkeys(("change", "join", "earlier_join", "shelfmarks"), Array(str, ("change",)))
+        | {
+            "starts": Array(np.int64, ("change_boundary",)),
+            "earlier_shelfmarks": Array(str, ("member",)),
+            "earlier_leaves": Array(np.int32, ("member",)),
+        },
+    ),
     "manifest": Step(
         version=1,
         arrays={

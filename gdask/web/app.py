@@ -19,7 +19,7 @@ from gdask.annotations.verdict_file import VerdictFile
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
 from gdask.store.root import CURRENT, JsonFile
-from gdask.web.routes import api, files, pages, table
+from gdask.web.routes import api, browse, files, pages, table
 from gdask.web.run_index import RunIndex
 from gdask.web.runs import RUN_HEADER, may_keep
 from gdask.web.security import Policy, SecurityMiddleware
@@ -52,6 +52,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
     for router in (api.router, files.router, table.router, pages.router):
         app.include_router(router)
+    app.include_router(browse.router)
     app.mount("/static", StaticFiles(packages=[("gdask.web", "static")]))
     app.add_middleware(SecurityMiddleware, policy=policy)
     for kind in (GdaskError, HTTPException, RequestValidationError, Exception):

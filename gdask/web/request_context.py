@@ -27,6 +27,7 @@ class RequestContext:
         self.reader = workbench.run_index.reader
         self.upload: Upload | None = workbench.uploads[selection.photograph] if selection.photograph else None
         self.shelfmarks = list(dict.fromkeys(map(self.run_index.find_shelfmark, selection.shelfmark)))
+        self.conditions = selection.conditions(self.run_index.filter)
 
     @cached_property
     def query_leaves(self) -> list[int]:
@@ -57,14 +58,13 @@ class RequestContext:
 
     def filter_mask(self, pairs: ScoredPairs) -> np.ndarray:
         """Which pairs pass the filter. It tests a query's candidate, or either leaf of a discovery."""
-        selection, details = self.selection, self.run_index.details
-        if not (selection.library or selection.contains):
+        selection, leaf_filter = self.selection, self.run_index.filter
+        if not self.conditions:
             passes = np.ones(len(pairs), bool)
         elif selection.has_query:
-            passes = selection.filter_mask(details.take(pairs.second))
+            passes = leaf_filter.passes(self.conditions, pairs.second)
         else:
-            leaves = selection.filter_mask(details)
-            passes = leaves[pairs.first] | leaves[pairs.second]
+            passes = leaf_filter.pairs_passing(self.conditions, pairs.first, pairs.second)
         return passes & ~self._is_judged(pairs) if selection.hides_judged else passes
 
     def pair_models(self, pairs: ScoredPairs) -> list[Pair]:

@@ -19,17 +19,18 @@ from gdask.io.locations import is_http
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.fits import LIKELY
+from gdask.results.leaf_filter import CREDIT_COLUMNS, LeafFilter
 from gdask.results.partitions import join_members
 from gdask.results.reader import RunReader
 from gdask.results.rows import has_little_writing
 from gdask.results.tables import discovered_pairs
 from gdask.store.location import Location
+from gdask.web.change_index import ChangeIndex
 from gdask.web.models import Leaf, RunName, Side
 from gdask.web.row_groups import RowGroups
 from gdask.web.scribe_index import ScribeIndex
 from gdask.web.selection import NotFoundError, link
-
-CREDIT_COLUMNS = ("credit", "rights", "link")
+from gdask.web.shelf_index import ShelfIndex
 
 
 class RunIndex:
@@ -49,13 +50,11 @@ class RunIndex:
 
         # A row for each leaf on each image, labelled with the image's row.
         self.sides = sides = reader.manifest.by_leaf(images)
-        shelves, shelfmarks = pd.factorize(sides["shelfmark"])
-        self._shelves = dict(zip(shelfmarks.tolist(), range(len(shelfmarks)), strict=True))
-        self._of_shelf = RowGroups(shelves, len(shelfmarks))
         self._of_leaf = RowGroups((sides["leaf_number"] + sides["hand"]).to_numpy(), len(self.details))
-        self._leaf_counts = sides["leaf"].groupby(shelves).nunique().to_numpy()
         self.is_shown = np.array([each.show_pictures for each in self.access])[images["access"]]
-        rows = np.flatnonzero(self.is_shown & (images["digest"] != "").to_numpy())
+        is_pictured = self.is_shown & (images["digest"] != "").to_numpy()
+        self.shelves = ShelfIndex(reader.index, sides, is_pictured[sides.index])
+        rows = np.flatnonzero(is_pictured)
         self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)
@@ -64,6 +63,8 @@ class RunIndex:
         for number, leaves in enumerate(self.join_leaves):
             self.join_of[leaves] = number
         self.scribes = ScribeIndex(reader, self.join_of)
+        self.changes = ChangeIndex(reader, self.join_ids, self.join_leaves)
+        self.filter = LeafFilter(reader)
         constraints = reader.constraints.flags.tocoo()
         self.known_pairs = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & JOIN > 0]
         is_likely = reader.fits["probabilities"] >= LIKELY
@@ -73,13 +74,15 @@ class RunIndex:
         )
         self.discovered = lru_cache(lambda across: discovered_pairs(reader, across or None))
         # Built now, so that the first visitor does not wait for them.
-        reader.index.suggest("1")
+        reader.index.search("1")
+        reader.index.parts("1")
+        self.filter.load_fields()
         reader.load_names()
 
     @property
     def shelfmarks(self) -> int:
         """How many shelfmarks the run has."""
-        return len(self._shelves)
+        return int(self.shelves.is_named.sum())
 
     def find_shelfmark(self, typed: str) -> str:
         """The catalogue's spelling of a typed shelfmark."""
@@ -135,9 +138,9 @@ class RunIndex:
         rows = [row for number in wanted for row in self._of_leaf[number]]
         return dict(zip(wanted, self._leaves(rows), strict=True))
 
-    def leaves_of(self, shelfmarks: Sequence[str]) -> list[Leaf]:
-        """The API's model of every leaf of these shelfmarks, blank ones too."""
-        return self._leaves([row for each in shelfmarks for row in self._of_shelf[self._shelves[each]]])
+    def leaves_of(self, shelfmarks: Sequence[str], span: slice = slice(None)) -> list[Leaf]:
+        """The API's model of every leaf of these shelfmarks, blank ones too, or of a span of each one's."""
+        return self._leaves([row for each in shelfmarks for row in self.shelves.rows(each, span)])
 
     def _leaves(self, rows: list[int]) -> list[Leaf]:
         table = self.sides.take(rows)
@@ -149,7 +152,7 @@ class RunIndex:
     def _leaf(
         self, shelfmark: str, leaf: str, hand: int, sides: list[tuple[ImageRecord, dict[str, str]]]
     ) -> Leaf:
-        number, several = sides[0][0].leaf_number + hand, self._leaf_counts[self._shelves[shelfmark]] > 1
+        number, several = sides[0][0].leaf_number + hand, self.shelves.leaf_count(shelfmark) > 1
         values = {
             name: "; ".join(dict.fromkeys(row[name] for _, row in sides if row[name]))
             for name in self.columns

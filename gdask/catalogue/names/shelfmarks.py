@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
+import numpy as np
 from rapidfuzz import fuzz, process
 
+from gdask.catalogue.names.word_index import WordIndex
 from gdask.errors import InputError
 from gdask.wording import some
 
@@ -142,6 +144,34 @@ class ShelfmarkIndex:
         alike = self._spellings.by_key.get(lookup_key(typed), ())
         return [exact for exact in (typed, typed.strip()) if exact in alike][:1] or list(alike)
 
+    def parts(self, typed: str) -> list[str]:
+        """The shelfmarks that are typed with + between them. One that has a + of its own stays whole."""
+        pieces, parts = typed.split("+"), []
+        while pieces:
+            # From the longest that could be one shelfmark, down to a single piece.
+            lengths = range(min(len(pieces), self._most_pluses + 1), 1, -1)
+            length = next((n for n in lengths if self._has_pluses("+".join(pieces[:n]))), 1)
+            parts.append("+".join(pieces[:length]).strip())
+            del pieces[:length]
+        return list(filter(None, parts))
+
+    def _has_pluses(self, typed: str) -> bool:
+        return any(each.count("+") == typed.count("+") for each in self.choices(typed))
+
+    @cached_property
+    def _most_pluses(self) -> int:
+        return max((each.count("+") for each in self._given), default=0)
+
+    @property
+    def in_order(self) -> list[str]:
+        """All the shelfmarks, in natural order."""
+        return self._spellings.shelfmarks
+
+    def search(self, typed: str, without: Container[str] = ()) -> np.ndarray:
+        """Where in `in_order` the shelfmarks with the typed words and numbers are. It ignores `without`."""
+        typed = typed[:MAX_TYPED]
+        return self._words.search(typed, [word for word in words(typed) if word not in without])
+
     def _choices_by_number(self, typed: str) -> list[str]:
         """`choices`, among only the shelfmarks that hold the same numbers: quicker for one look-up."""
         numbers = sorted(filter(str.isdigit, words(typed)), key=len, reverse=True)
@@ -161,7 +191,7 @@ class ShelfmarkIndex:
         return list(dict.fromkeys(self.suggest(typed, NEAREST - 2) + similar))[:NEAREST]
 
     def suggest(self, typed: str, limit: int = 10) -> list[str]:
-        """Completions: full matches, then shelfmarks that begin as typed, then those that contain it."""
+        """Completions: full matches, then shelfmarks that begin as typed, contain it, or hold its words."""
         spelled = _spelling(typed)
         if not spelled:
             return []
@@ -172,7 +202,13 @@ class ShelfmarkIndex:
             if len(found) >= limit:
                 break
             found[shelfmark] = None
-        return list(found)
+        if len(found) < limit:
+            found |= dict.fromkeys(self.in_order[at] for at in self.search(typed)[:limit])
+        return list(found)[:limit]
+
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(self.in_order, map(words, self.in_order))
 
     @cached_property
     def _spellings(self) -> _Spellings:

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gdask.annotations.verdicts import MAX_NAME, MAX_NOTE
@@ -16,11 +16,12 @@ from gdask.web.correction_models import ContactSheet, PreparedPhotograph
 from gdask.web.routes import api
 from gdask.web.runs import workbench_for
 from gdask.web.security import MAX_UPLOAD_BYTES
-from gdask.web.selection import MAX_SHELFMARKS, Selection, link, table_url
+from gdask.web.selection import Selection, link, table_url
 from gdask.web.views import light_table
+from gdask.web.views.filter_bar import filter_bar
+from gdask.web.views.holdings import place_of
 from gdask.wording import counted
 
-MAX_SEARCH = 4000
 FAILURES_SHOWN = 10
 
 router = APIRouter(include_in_schema=False)
@@ -35,6 +36,7 @@ templates = Environment(
 templates.filters |= {"percentage": percentage, "day": day, "counted": counted}
 templates.filters |= {"grouped": "{:,}".format, "effect": effect, "bars": bars, "notes": reliability_notes}
 templates.filters["table_url"] = table_url
+templates.globals |= {"filter_bar": filter_bar, "place_of": place_of}
 templates.tests["web_address"] = is_http
 templates.globals |= {
     "link": link,
@@ -59,28 +61,6 @@ def render(request: Request, name: str, status: int = 200, **values: Any) -> Res
 def home(request: Request, workbench: api.CurrentWorkbench) -> Response:
     failed = api.images(workbench).images[:FAILURES_SHOWN]
     return render(request, "home", overview=api.overview(workbench), failed=failed)
-
-
-@router.get("/search")
-def search(
-    request: Request, workbench: api.CurrentWorkbench, q: Annotated[str, Query(max_length=MAX_SEARCH)] = ""
-) -> Response:
-    """Redirect to the typed shelfmarks, or offer choices. Plus signs part several, unless one has them."""
-    index = workbench.run_index.reader.index
-    whole = [each for each in index.choices(q) if each.count("+") == q.count("+")]
-    parts = [part.strip() for part in ([q] if whole else q.split("+")[:MAX_SHELFMARKS]) if part.strip()]
-    if not parts:
-        return RedirectResponse("/", 303)
-    choices = [index.choices(part) for part in parts]
-    for at, its_choices in enumerate(choices):
-        if len(its_choices) != 1:
-            offered = its_choices or dict.fromkeys(index.suggest(parts[at], 30) + index.nearest(parts[at]))
-            offers = {
-                each: link("/search", q=" + ".join([*parts[:at], each, *parts[at + 1 :]])) for each in offered
-            }
-            status = 200 if its_choices else 404
-            return render(request, "search", status, typed=q, part=parts[at], offers=offers, held=its_choices)
-    return RedirectResponse(link("/fragment", shelfmark=[each[0] for each in choices]), 303)
 
 
 @router.get("/fragment")

@@ -139,8 +139,3 @@ setInterval(look, LOOK_MILLISECONDS);
 document.addEventListener("visibilitychange", look);
 // A page that the Back button revives would show the verdicts and the filter as they were.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-
-// A filter's address holds only what was chosen.
-document.querySelector(".filter")?.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-});

@@ -88,7 +88,10 @@ def discoveries(context: RequestContext) -> Discoveries:
 def joins(context: RequestContext) -> Joins:
     """One page of the joins that pass the filter."""
     run_index, selection = context.run_index, context.selection
-    passes = _joins_with(run_index, selection.filter_mask(run_index.details))
+    joined = np.flatnonzero(run_index.join_of != NONE)
+    passes = run_index.filter.sets_passing(
+        context.conditions, run_index.join_of[joined], joined, len(run_index.join_ids)
+    )
     judged = context.workbench.verdicts.judged_pairs()
     if selection.standing:
         passes &= _is_connected(run_index, run_index.known_pairs[:0]) == (selection.standing == "known")
@@ -127,10 +130,6 @@ def overview(workbench: Workbench) -> Overview:
         reliability=run_index.reader.run.reliability,
         doubtful_images=int((run_index.images["caution"] != "").sum()),
     )
-
-
-def _joins_with(run_index: RunIndex, chosen_leaves: np.ndarray) -> np.ndarray:
-    return np.bincount(run_index.join_of[chosen_leaves] + 1, minlength=len(run_index.join_ids) + 1)[1:] > 0
 
 
 def _is_connected(run_index: RunIndex, judged: np.ndarray) -> np.ndarray:

@@ -1,0 +1,92 @@
+"""Records what a run changes in the store's joins, while the run before can still be read."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from gdask.annotations.leaf_identity import COLUMNS, LeafFinder
+from gdask.annotations.relations import LeafName
+from gdask.catalogue.images_table import by_leaf
+from gdask.errors import DamagedStoreError
+from gdask.matching.ranking import NONE
+from gdask.pipeline.execution.job import Job
+from gdask.results.changes import Joins, Member, pack_changes
+from gdask.results.partitions import labelled_parts
+from gdask.store.leaves import Leaves
+from gdask.store.location import Location
+from gdask.store.manifest import Manifest, Paths, Run
+from gdask.store.segments import Segment, write_segment
+
+
+def record_changes(job: Job, run: Run, images: pd.DataFrame) -> str:
+    """The path of the run's `changes` segment. It is "" if there is no run before, or that is damaged."""
+    with suppress(DamagedStoreError):
+        if not (earlier := Manifest.current(job.location)):
+            return ""
+        if earlier.run.id == run.id:  # A rerun that changes nothing leaves the news standing.
+            return earlier.run.paths.changes if earlier.run.paths.changes in job.inventory.segments else ""
+        since = earlier.run.model_dump(include={"id", "date", "version"})
+        key = job.key("changes", since, run.id)
+        if key not in job.inventory:
+            held, before = (
+                set(each.unique()) - {""} for each in (images["shelfmark"], earlier.column("shelfmark"))
+            )
+            about = since | {"added": len(held - before), "removed": len(before - held)}
+            arrays = pack_changes(*_both_runs_joins(earlier, run.paths, images))
+            job.inventory.add(
+                Segment.open(job.location, write_segment(job.location, "changes", [key], arrays, 0, about))
+            )
+        return job.inventory[key].segment
+    return ""
+
+
+def _both_runs_joins(earlier: Manifest, paths: Paths, images: pd.DataFrame) -> tuple[Joins, Joins]:
+    location = earlier.segment.location
+    names, earlier_names = _leaf_names(location, paths), _leaf_names(location, earlier.run.paths)
+    numbers = {(shelfmark, leaf): number for number, (shelfmark, leaf) in enumerate(names.tolist())}
+    present_name = _renaming(
+        earlier.leaf_finder(), by_leaf(images[[*COLUMNS, "leaf_number", "hands"]], names[:, 1])
+    )
+
+    def followed(name: LeafName) -> Member:
+        found = present_name(name)
+        return Member(found, numbers[found]) if found in numbers and found else Member(name, NONE)
+
+    return (
+        _joins(location, earlier.run.paths, earlier_names, followed),
+        _joins(location, paths, names, lambda name: Member(name, numbers[name])),
+    )
+
+
+def _leaf_names(location: Location, paths: Paths) -> np.ndarray:
+    if not paths.leaves:
+        return np.zeros((0, 2), object)
+    leaves = Leaves(Segment.open(location, paths.leaves))
+    return np.stack([leaves.shelfmark, leaves.leaf], axis=1)
+
+
+def _joins(
+    location: Location, paths: Paths, names: np.ndarray, member: Callable[[LeafName], Member]
+) -> Joins:
+    labels = Segment.open(location, paths.joins).read("labels") if paths.leaves else np.zeros(0, int)
+    return {
+        name: [member((shelfmark, leaf)) for shelfmark, leaf in names[leaves].tolist()]
+        for name, leaves in zip(*labelled_parts(labels, names, "J"), strict=True)
+    }
+
+
+def _renaming(earlier: LeafFinder, sides: pd.DataFrame) -> Callable[[LeafName], LeafName | None]:
+    """A function that gives an earlier leaf's present name, so that a renaming is no change."""
+    same, present = ["shelfmark", "leaf", "digest", "status"], LeafFinder(sides)
+    merged = earlier.images.merge(present.images[same].drop_duplicates(), "left", on=same, indicator=True)
+    # Following a leaf by its photographs is slow, and most are where they were.
+    moved = set(merged.loc[merged["_merge"] == "left_only", ["shelfmark", "leaf"]].itertuples(False, None))
+    present = present.following(earlier) if moved else present
+
+    def present_name(name: LeafName) -> LeafName | None:
+        anchor = earlier.anchor(name) if name in moved else None
+        return present.find(anchor) if anchor else name
+
+    return present_name

@@ -25,11 +25,12 @@ programs: .venv/installed
 		--override-channels --channel conda-forge $(PROGRAMS); then echo "$(PROGRAMS)" >.venv/programs/installed; \
 	else echo "Going on without $(PROGRAMS): micromamba is missing, or could not install them." >&2; fi
 
-# What the workbench's tests need: Debian's Chromium, and the models made from IIIF's schema. Those lie
-# apart, since their package would hold Pillow back.
+# What the workbench's tests need: Debian's Chromium, Mirador, and the models made from IIIF's schema. Those
+# lie apart, since their package would hold Pillow back.
 browser: .venv/installed
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null; }
 	@test -d .venv/iiif/iiif_prezi3 || $(BIN)/pip install --quiet --no-deps --target .venv/iiif "iiif-prezi3==3.1.*"
+	@cd .venv && { test -s mirador.min.js || tar -xzf "$$(npm pack --silent --ignore-scripts mirador@4.0.0)" --strip-components=2 package/dist/mirador.min.js; }
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,8 @@
     python benchmarks/web.py [--leaves 250000] [--requests 300] [--scratch FOLDER]
 
 The store is written directly from simulated lists: 400 matches and about 60 groups for each leaf, two
-photographs a leaf, and 10,000 verdicts. At 250,000 leaves it takes 1.1 GB; a --scratch folder keeps it.
+photographs and a description of its own for each leaf, 10,000 verdicts, and a run before in which a third of
+the joins differed. At 250,000 leaves it takes 1.1 GB; a --scratch folder keeps it.
 `gdask serve` runs in a process of its own and is asked over loopback, for a new shelfmark each time.
 """
 
@@ -26,6 +27,8 @@ from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.config import Config
 from gdask.fingerprints import fingerprint
 from gdask.imaging.prepared import Prepared, Writing
+from gdask.results.changes import Member, pack_changes
+from gdask.results.partitions import labelled_parts
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
 from gdask.store.prepared import PreparedImage, Preview, pack
@@ -43,8 +46,25 @@ SERIES = {
     "Bodl. MS heb. d": "Oxford",
     "Yevr. II A": "St Petersburg",
 }
-METADATA = ["subject", "credit"]
+METADATA = ["subject", "material", "date", "description", "credit"]
 SUBJECTS = ["Bible: Psalms", "Letter, in Judaeo-Arabic", "פירוש לספר ויקרא", "Liturgy", "Legal deed", ""]
+WORDS = [
+    "letter",
+    "from",
+    "to",
+    "Fusṭāṭ",
+    "Alexandria",
+    "concerning",
+    "flax",
+    "debt",
+    "Ḥalfon",
+    "Nahray",
+    "court",
+    "a",
+    "of",
+    "the",
+    "verso",
+]
 
 
 def simulated_images(count):
@@ -54,7 +74,14 @@ def simulated_images(count):
     marks = [f"{name} {n // 200 % 250 + 1}.{n % 200 + 1}" for name, n in zip(series, shelf, strict=True)]
     leaves = pd.DataFrame({"shelfmark": marks, "leaf": np.where(np.arange(count) % 11 == 1, "2", "1")})
     leaves["library"] = pd.Series(series).map(SERIES)
-    leaves["subject"] = np.random.default_rng(0).choice(SUBJECTS, count)
+    rng = np.random.default_rng(0)
+    leaves["subject"] = rng.choice(SUBJECTS, count)
+    leaves["material"] = rng.choice(["Paper", "Vellum", ""], count)
+    leaves["date"] = rng.choice(["", "11th century", *(f"ca. {year}" for year in range(950, 1250))], count)
+    words = np.array(WORDS, object)[rng.integers(len(WORDS), size=(count, 16))]
+    leaves["description"] = list(map(" ".join, words))
+    leaves["width_mm"] = np.where(rng.random(count) < 0.8, rng.uniform(30, 250, count), np.nan)
+    leaves["lines"] = rng.uniform(3, 40, count)
     leaves["credit"] = "Photograph © the library at " + leaves["library"]
     images = leaves.loc[leaves.index.repeat(2)].rename_axis("leaf_number").reset_index()
     images["side"] = ["recto", "verso"] * count
@@ -80,6 +107,19 @@ def simulated_block(queries, partners, rng):
         "beliefs": rng.random(kept.sum()),
     }
     return {"leaves": strangers, "scores": scores, "duplicates": np.zeros((0, 2))}, groups
+
+
+def simulated_changes(labels, named):
+    """In the run before, one joined leaf in ten was alone."""
+    earlier = np.where(np.arange(len(labels)) % 10 == 0, -1, labels)
+    joins = (
+        {
+            name: [Member(tuple(named[leaf]), leaf) for leaf in leaves.tolist()]
+            for name, leaves in zip(*labelled_parts(each, named, "J"), strict=True)
+        }
+        for each in (earlier, labels)
+    )
+    return pack_changes(*joins)
 
 
 def write_store(folder, count):
@@ -123,6 +163,10 @@ def write_store(folder, count):
         write("prepare", pack([PreparedImage("ok", "", "", prepared, picture, np.zeros((1, 3, 3)))]))
     ]
 
+    named = leaves[["shelfmark", "leaf"]].to_numpy()
+    since = {"id": "earlier", "date": "2025-12-01T00:00:00+00:00", "version": "0"}
+    paths.changes = write("changes", simulated_changes(labels, named), since)
+
     run = Run(
         id="simulated",
         date="2026-01-01T00:00:00+00:00",
@@ -137,7 +181,6 @@ def write_store(folder, count):
         paths=paths,
         calibration=(1, -5),
     )
-    named = leaves[["shelfmark", "leaf"]].to_numpy()
     rows = [(*a, *b, n) for n, (a, b) in enumerate(map(sorted, named[pairs[:VERDICTS]].tolist()), 1)]
     with closing(sqlite3.connect(VerdictFile(folder / "verdicts.sqlite", True).path)) as database, database:
         database.executemany(
@@ -190,6 +233,23 @@ def report(pid, connection, shelfmarks, requests):
         shelfmark = shelfmarks.pop().lower()
         return shelfmark.split()[-1] if n % 4 == 0 else shelfmark[: 1 + n % len(shelfmark)]
 
+    def where(n):
+        """Conditions that no earlier request had."""
+        text = " ".join(WORDS[(n // len(WORDS) ** place) % len(WORDS)] for place in range(2))
+        return [
+            f"description lacks {text}",
+            f"date = 1000..{1100 + n}",
+            f"width > {50 + n}",
+            "material = paper",
+        ]
+
+    def volume():
+        return shelfmarks.pop().rpartition(".")[0]
+
+    def searched(n):
+        """A number, a range, or a library and a number."""
+        return (str(n % 200 + 1), f"{n % 190 + 1}-{n % 190 + 6}", f"Oxford {n % 200 + 1}")[n % 3]
+
     print(f"Start: {cpu():.1f} CPU seconds")
     joins = re.findall(r'"id":"(J\w+)"', "".join(get(f"/api/joins?page={n}")[0] for n in range(1, 4)))
     kinds = {
@@ -197,7 +257,7 @@ def report(pid, connection, shelfmarks, requests):
         "a fragment's page": (requests, lambda n: link("/fragment", shelfmark=shelfmarks.pop())),
         "the same, filtered": (
             requests,
-            lambda n: link("/fragment", shelfmark=shelfmarks.pop(), contains="l", judged="hide"),
+            lambda n: link("/fragment", shelfmark=shelfmarks.pop(), where=where(n), judged="hide"),
         ),
         "suggestions": (requests, lambda n: link("/api/suggestions", q=typed(n))),
         "a step in comparing": (requests, lambda n: link("/compare", shelfmark=shelfmarks.pop())),
@@ -205,6 +265,14 @@ def report(pid, connection, shelfmarks, requests):
         "the queue of pairs": (requests // 10, lambda n: f"/discoveries?page={n + 1}"),
         "a step in that queue": (requests // 10, lambda n: "/compare"),
         "the queue of joins": (requests // 10, lambda n: f"/joins?page={n + 1}"),
+        "the same, newly filtered": (requests // 10, lambda n: link("/joins", where=where(n))),
+        "pairs, newly filtered": (requests // 10, lambda n: link("/discoveries", where=where(n + 30))),
+        "the libraries": (requests // 10, lambda n: "/browse"),
+        "a library's volumes": (requests // 3, lambda n: f"/browse?library=Cambridge&page={n % 10 + 1}"),
+        "a volume's shelfmarks": (requests // 3, lambda n: link("/browse", volume=volume())),
+        "a search's finds": (requests // 3, lambda n: link("/browse", q=searched(n))),
+        "all, newly filtered": (requests // 10, lambda n: link("/browse", where=where(n + 60))),
+        "what is new": (requests // 3, lambda n: f"/changes?page={n + 1}"),
         "the overview": (requests // 10, lambda n: "/"),
     }
     print(f"{'milliseconds':28}{'median':>8}{'95%':>8}{'CPU median':>12}{'CPU 95%':>9}")

@@ -38,7 +38,8 @@ def print_answer(answer: QueryResult, is_filtered: bool) -> None:
 
 def _print_groups(answer: QueryResult, is_filtered: bool) -> None:
     ranks = dict(zip(answer.matches["shelfmark"], answer.matches["rank"], strict=True))
-    asked = {*answer.groups["query"], *answer.matches["query"]}
+    named = {*answer.groups["shelfmark"], *answer.matches["query"]}
+    asked = {each for each in named if f" + {each} + " in f" + {answer.query} + "}
     own, others = [], []
     for number, members in answer.groups.groupby("group"):
         if set(members["shelfmark"]) <= asked and len(asked) > 1:  # What was asked is no find.

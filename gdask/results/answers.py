@@ -60,7 +60,7 @@ class Candidates:
         if not conditions or not len(self.leaves):
             return self
         kept, (groups, members) = leaf_filter.passes(conditions, self.leaves), self.members.T
-        is_asked = np.isin(members, self.group_queries)
+        is_asked = np.isin(members, np.union1d(self.group_queries, self.queries))
         passes = ~is_asked & leaf_filter.passes(conditions, members)
         stays = (passes | is_asked) & np.isin(groups, groups[passes])
         note = f"The filter keeps {kept.sum():,} of {counted(len(kept), 'match', 'matches')}."

@@ -1,17 +1,21 @@
 """Sources and stores in MinIO, with workers that share no folder with the driver."""
 
+import io
 import json
 import re
 import threading
 
+import numpy as np
 import pytest
 import zarr
+from PIL import Image
 from s3fs import S3FileSystem
 
 from tests.faults.fixtures import SET, assert_same, markers, tables
 from tests.faults.processes import wait_until
 from tests.faults.relay import Relay, request_line
 from tests.s3 import S3Server
+from tests.web.library import Site
 
 
 @pytest.fixture
@@ -69,6 +73,19 @@ def has_outlasted_s3fs(relay):
     return max(counts, default=0) > S3FileSystem.retries
 
 
+def assert_originals_come_from_the_bucket(site, trial, files, bucket):
+    first, second = (
+        each["cover"]["sides"][0] for each in site.data("browse", where="lines > 0")["holdings"][:2]
+    )
+    shown = Image.open(io.BytesIO(site.get(first["original"]).content))
+    with Image.open(trial.images.parent / first["image"]) as photograph:
+        assert np.abs(np.asarray(shown, float) - np.asarray(photograph.convert("RGB"))).mean() < 3
+    kept = files.cat(url := f"{bucket}/{second['image']}")
+    files.rm(url)
+    assert [site.get(second[kind]).status_code for kind in ("original", "preview")] == [404, 200]
+    files.pipe(url, kept)
+
+
 def test_a_run_on_s3_outlasts_outages_leaks_no_secret_and_gives_the_same_results(
     trial, bucket, photographs, s3_server, expected
 ):
@@ -104,6 +121,10 @@ def test_a_run_on_s3_outlasts_outages_leaks_no_secret_and_gives_the_same_results
         assert secret not in text + logs
         assert secret.encode() not in stored + b"".join(graphs)
     assert not list(trial.remote.workers.tmp.glob("gdask-*"))
+
+    assert_originals_come_from_the_bucket(
+        Site(store, trial.folder / "verdicts.sqlite"), trial, files, photographs
+    )
 
     outages.photographs.clear()
     assert re.search("Removed [1-9]", trial.gdask("clean", store).succeeds())

@@ -18,6 +18,7 @@ from tests.web.library import Site, lay_out, serving
 DESKTOP, TABLET = {"width": 1366, "height": 768}, {"width": 768, "height": 1024}
 PATIENCE = 60_000  # milliseconds
 MODELS = Path(__file__).parents[2] / ".venv" / "iiif" / "iiif_prezi3"
+MIRADOR = MODELS.parents[1] / "mirador.min.js"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -80,6 +81,14 @@ def page(browser, address, monkeypatch):
         )
         yield page
     assert not faults
+
+
+@pytest.fixture
+def mirador():
+    """The script of a IIIF viewer that scholars use."""
+    if not MIRADOR.is_file():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Mirador (`make browser`)")
+    return MIRADOR
 
 
 @pytest.fixture(scope="session")

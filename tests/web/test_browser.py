@@ -197,7 +197,7 @@ def test_hebrew_and_arabic_run_from_right_to_left_and_what_is_copied_is_exact(pa
     assert page.evaluate("navigator.clipboard.readText()") == MARKUP
     expect(page.locator("#made")).to_have_count(0)
 
-    page.get_by_label("contains").fill("ויקרא")
+    page.get_by_label("Value").fill("ויקרא")
     page.keyboard.press("Enter")
     expect(page.locator("#list .named")).to_have_text([HEBREW])
     page.get_by_role("button", name="Cite").click()
@@ -216,6 +216,7 @@ def test_every_page_fits_a_tablet_and_axe_finds_no_fault(page, site):
         "/joins",
         "/verdicts",
         "/images",
+        "/changes",
         "/search?q=ENA 7",
         "/nowhere",
         "/compare?shelfmark=Open 1#why",

@@ -30,6 +30,13 @@ VIEW = """async (address) => {
         viewer.addHandler("tile-drawn", drawn); viewer.addHandler("open-failed", failed); });
     return viewer.drawer.canvas.toDataURL().length > 0; }"""
 
+THUMBNAILS_LOADED = """() => [...document.images].filter(
+    (image) => image.src.includes("/preview.jpg") && image.naturalWidth).length > 1"""
+CANVAS_PAINTED = """() => {
+    const canvas = document.querySelector(".openseadragon-canvas canvas");
+    const middle = () => canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1);
+    return canvas?.width && middle().data[3]; }"""
+
 
 @pytest.fixture
 def published(library, tmp_path):
@@ -49,6 +56,23 @@ def test_a_viewer_on_another_site_shows_a_published_join_but_no_private_one(
         assert all(page.evaluate(VIEW, public + path) for path in paths)
         assert not page.evaluate(is_read, f"{public}/api/verdicts")
     assert not page.evaluate(is_read, address + paths[0])
+
+
+def test_mirador_on_another_site_draws_a_published_join_and_its_thumbnails(
+    page, published, web_site, mirador
+):
+    other = Reply(b'<div id="viewer" style="height: 600px"></div>', headers={"Content-Type": "text/html"})
+    page.goto(web_site.put("/mirador.html", other))
+    page.add_script_tag(path=mirador)
+    with serving(published.app) as public:
+        window = {"manifestId": f"{public}/joins/{published.join_of('ENA 1')}/manifest.json"}
+        window["thumbnailNavigationPosition"] = "far-bottom"
+        # Without this policy the picture is drawn too, but the test may not read it back.
+        settings = {"id": "viewer", "windows": [window], "osdConfig": {"crossOriginPolicy": "Anonymous"}}
+        page.evaluate("settings => { Mirador.viewer(settings); }", settings)
+        expect(page.get_by_role("heading", name="ENA 1 + ENA 2 + ENA 3")).to_be_visible()
+        page.wait_for_function(THUMBNAILS_LOADED)
+        page.wait_for_function(CANVAS_PAINTED)
 
 
 def test_a_manifest_has_thumbnails_and_a_picture_even_without_the_original(site, monkeypatch):

@@ -59,6 +59,7 @@ def test_a_store_in_a_bucket_is_served(library, bucket, site, tmp_path):
         paths.measure,
         paths.joins,
         paths.fits,
+        paths.changes,
         *paths.compare,
         paths.records,
         *paths.group,
@@ -90,7 +91,8 @@ def test_a_collection_without_any_writing_still_has_its_pages(client, tmp_path):
     pd.DataFrame({"image": ["a.jpg"], "shelfmark": ["A 1"]}).to_csv(tmp_path / "catalogue.csv", index=False)
     gdask.run(tmp_path / "catalogue.csv", tmp_path / "store", client=client)
     site = Site(tmp_path / "store", tmp_path / "verdicts.sqlite")
-    for path in ("/", "/discoveries", "/joins", "/images", "/verdicts.csv?known=true", "/search?q=a1"):
+    pages = "/", "/discoveries", "/joins", "/images", "/browse", "/browse?where=lines>1", "/changes"
+    for path in (*pages, "/verdicts.csv?known=true", "/search?q=a1"):
         assert site.get(path).status_code == 200
 
 

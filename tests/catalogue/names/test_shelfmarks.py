@@ -93,3 +93,36 @@ def test_every_pgp_shelfmark_is_found_however_it_is_typed(shared):
             ambiguous.update(choices[1:] and choices)
     # Four items that PGP itself spells in two ways.
     assert len(ambiguous) == 8
+
+
+SEARCHED = [*HELD, "Halper 389", "Halper 3890", "ENA NS 76.660–665", "ENA NS 76.666", "ALD-600-700", "A+B 1"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("Bodleian", ["Bodl. MS heb. d 64/93"]),
+        ("Bodleian Library, MS. Hebrew d. 64", ["Bodl. MS heb. d 64/93"]),
+        ("Taylor-Schechter 48", ["T-S Ar.48.211"]),
+        ("tsns 120", ["T-S NS 120.2", "T-S NS 120.25"]),
+        ("0389", ["Halper 389"]),
+        ("662", ["ENA NS 76.660–665"]),
+        ("ena 76.665", ["ENA NS 76.660–665"]),
+        ("660-665", ["ENA NS 76.660–665"]),
+        ("664–70", ["ENA NS 76.660–665", "ENA NS 76.666"]),
+        ("93/64", []),
+        ("Halper 662", []),
+        ("LEVI", ["Lévi 3"]),
+        ("...", []),
+    ],
+)
+def test_a_search_finds_words_abbreviations_and_numbers_within_ranges(typed, found):
+    index = ShelfmarkIndex(SEARCHED)
+    assert [index.in_order[at] for at in index.search(typed)] == found
+    assert set(found) <= set(index.suggest(typed))
+
+
+def test_plus_parts_shelfmarks_unless_one_has_it():
+    index = ShelfmarkIndex(SEARCHED)
+    assert index.parts("Halper 389+a + b 1 + Lévi 3 +") == ["Halper 389", "a + b 1", "Lévi 3"]
+    assert index.parts(" + ") == []

@@ -21,7 +21,7 @@ from gdask.io.scratch import scratch_folder
 MAX_XLSX_ROWS = 2**20 - 1
 MAX_XLSX_CHARACTERS = 32_767
 # What is converted and written at a time, however the batches come. Also a Parquet row group.
-BLOCK_ROWS = 1 << 17
+BLOCK_ROWS, BLOCK_BYTES = 1 << 17, 1 << 25
 RUN_KEY = "gdask_run"
 # Without it Excel reads a CSV file in the machine's old code page, and Hebrew is lost.
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -83,7 +83,7 @@ def _replacing(out: str) -> Iterator[Path]:
 
 
 def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
-    """Regroups batches into tables of one schema and BLOCK_ROWS rows; the last is shorter, or empty."""
+    """Regroups batches into tables of one schema, cut at BLOCK_ROWS or near BLOCK_BYTES; one may be empty."""
     waiting = None
     for batch in batches:
         table = pa.Table.from_pandas(batch, preserve_index=False, nthreads=1)
@@ -96,9 +96,11 @@ def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
             # An empty batch often has no real types, so the first with rows decides.
             waiting, typed = _plain(table.schema).empty_table(), True
         waiting = pa.concat_tables([waiting, table.cast(waiting.schema)])
-        while len(waiting) > BLOCK_ROWS:
-            yield waiting.slice(0, BLOCK_ROWS)
-            waiting = waiting.slice(BLOCK_ROWS)
+        while len(waiting) > (
+            rows := min(BLOCK_ROWS, len(waiting) * BLOCK_BYTES // (waiting.nbytes + 1) + 1)
+        ):
+            yield waiting.slice(0, rows)
+            waiting = waiting.slice(rows)
     yield waiting
 
 

@@ -80,6 +80,11 @@ class RunReader:
         return named.join(pd.DataFrame(columns).loc[main].reset_index(drop=True))
 
     @cached_property
+    def detail_lengths(self) -> np.ndarray:
+        """The characters in each leaf's row of `details`."""
+        return np.sum([column.str.len() for _, column in self.details.items()], axis=0, dtype=np.int64)
+
+    @cached_property
     def constraints(self) -> Constraints:
         """The known joins, known non-joins and duplicates."""
         if not self.leaves:

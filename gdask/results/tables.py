@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ from gdask.results.rows import detail, group_rows, match_rows, names
 from gdask.results.scored import NO_SCORED, scored_columns
 
 BATCH_QUERIES = 256
+# A leaf's catalogue text is repeated in every row that names it, and may run to pages.
+BATCH_CHARACTERS = 1 << 23
 ACROSS = ("volumes", "libraries")
 
 
@@ -73,6 +76,14 @@ def _batches_of_queries(reader: RunReader) -> Iterator[range]:
         yield from (block[start : start + BATCH_QUERIES] for start in range(0, len(block), BATCH_QUERIES))
 
 
+def _in_slices(
+    build: Callable[..., pd.DataFrame], lengths: np.ndarray, *columns: np.ndarray
+) -> Iterator[pd.DataFrame]:
+    """Build rows from the `columns`, so many at a time that their `lengths` add up to BATCH_CHARACTERS."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // BATCH_CHARACTERS)) + 1
+    return map(build, *(np.split(column, cuts) for column in columns))
+
+
 def _matches(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
@@ -80,7 +91,9 @@ def _matches(reader: RunReader, top: int | None) -> TableStream:
         for queries in _batches_of_queries(reader):
             ranking = reader.ranking(queries)
             rows, ranks = listed = np.nonzero(ranking.leaves[:, :top] != NONE)
-            yield match_rows(reader, rows + queries.start, ranks + 1, *(values[listed] for values in ranking))
+            leaves, scored = (values[listed] for values in ranking)
+            columns = rows + queries.start, ranks + 1, leaves, scored
+            yield from _in_slices(partial(match_rows, reader), reader.detail_lengths[leaves], *columns)
 
     def rows() -> int:
         if not reader.leaves:
@@ -99,9 +112,12 @@ def _groups(reader: RunReader, top: int | None) -> TableStream:
             found = reader.groups(queries)
             yield found if top is None else tuple(values[found[1][:, 0] <= top] for values in found)
 
-    return TableStream(
-        lambda: sum(len(each[0]) for each in kept()), lambda: (group_rows(reader, *each) for each in kept())
-    )
+    def batches() -> Iterator[pd.DataFrame]:
+        for queries, members, beliefs in kept():
+            lengths = reader.detail_lengths[members[:, 1]]
+            yield from _in_slices(partial(group_rows, reader), lengths, queries, members, beliefs)
+
+    return TableStream(lambda: sum(len(each[0]) for each in kept()), batches)
 
 
 def _evidence(reader: RunReader, top: int | None) -> TableStream:
@@ -133,13 +149,18 @@ def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.n
     return pairs, scored
 
 
-def discoveries(reader: RunReader, top: int | None, across: str | None) -> pd.DataFrame:
-    """The `discoveries` table."""
+def _discoveries(reader: RunReader, top: int | None, across: str | None) -> TableStream:
     pairs, scored = (values[:top] for values in discovered_pairs(reader, across))
+    lengths, ranks = reader.detail_lengths[pairs].sum(axis=1), np.arange(1, len(pairs) + 1)
+    build = partial(_discovery_rows, reader)
+    return TableStream(pairs.__len__, lambda: _in_slices(build, lengths, ranks, pairs, scored))
+
+
+def _discovery_rows(
+    reader: RunReader, ranks: np.ndarray, pairs: np.ndarray, scored: np.ndarray
+) -> pd.DataFrame:
     first, second = pairs.T
-    columns = (
-        {"rank": np.arange(1, len(pairs) + 1)} | names(reader, first, "_a") | names(reader, second, "_b")
-    )
+    columns = {"rank": ranks} | names(reader, first, "_a") | names(reader, second, "_b")
     columns |= scored_columns(scored)
     for name in reader.catalogue_columns:
         columns |= {f"{name}_a": detail(reader, name, first), f"{name}_b": detail(reader, name, second)}
@@ -155,6 +176,6 @@ TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = 
     "fits": lambda reader, top, across: TableStream.of(fits_table(reader, top)),
     "joins": lambda reader, top, across: TableStream.of(join_members(reader).table(reader, "join")),
     "scribes": lambda reader, top, across: TableStream.of(scribe_members(reader).table(reader, "scribe")),
-    "discoveries": lambda reader, top, across: TableStream.of(discoveries(reader, top, across)),
+    "discoveries": _discoveries,
     "changes": lambda reader, top, across: TableStream.of(Changes(reader).table),
 }

@@ -137,3 +137,11 @@ def test_a_wrong_destination_is_explained(tmp_path, name, message):
 def test_a_table_can_be_written_to_a_bucket(s3_server, bucket):
     data = s3_server.files().cat_file(written(f"{bucket}/t.parquet", table(TEXTS)))
     assert pd.read_parquet(io.BytesIO(data))["shelfmark"].tolist() == TEXTS
+
+
+def test_long_texts_are_written_in_blocks_of_few_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_writer, "BLOCK_BYTES", 100_000)
+    whole = table([f"{n} {'x' * 40_000}" for n in range(30)])
+    file = pq.ParquetFile(written(tmp_path / "t.parquet", whole[:20], whole[20:]))
+    assert max(file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)) <= 3
+    assert file.read()["shelfmark"].to_pylist() == whole["shelfmark"].tolist()

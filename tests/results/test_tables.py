@@ -3,7 +3,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import gdask
+from gdask.results import tables
+from gdask.results.reader import RunReader
 from gdask.results.tables import volume_of
+from gdask.store.location import Location
 from tests.truth import loners, pairs_of, proposed_joins, read, true_joins
 
 
@@ -97,3 +100,13 @@ def test_every_format_holds_the_table(results, tmp_path, name):
 def test_a_table_that_cannot_be_given_is_refused(results, arguments, message):
     with pytest.raises(gdask.InputError, match=message):
         results.table(*arguments)
+
+
+@pytest.mark.parametrize("name", ["matches", "groups", "discoveries"])
+def test_long_descriptions_make_short_batches_of_the_same_rows(results, demo_store, monkeypatch, name):
+    monkeypatch.setattr(tables, "BATCH_CHARACTERS", 400_000)
+    reader = RunReader(Location.of(demo_store))
+    reader.details["library"] = pd.array(["x" * 40_000] * len(reader.details), dtype="str")
+    batches = list(tables.table_of(reader, name).batches())
+    assert max(batch.memory_usage(deep=True).sum() for batch in batches) < 500_000
+    assert pd.concat(batches, ignore_index=True).iloc[:, :5].equals(results.table(name).iloc[:, :5])

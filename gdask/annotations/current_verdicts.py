@@ -23,6 +23,8 @@ class CurrentVerdicts:
         # The verdicts that are not withdrawn, by their pair and then by their id.
         self._by_pair: dict[Hashable, dict[int, Verdict]] = defaultdict(dict)
         self._keys: dict[int, Hashable] = {}
+        # Every verdict that was ever given, by its id: under this run's names, and the pair as then named.
+        self.given: dict[int, tuple[Verdict, PairName]] = {}
 
     def refresh(self) -> set[PairName]:
         """Read what has changed in the file. Returns the pairs of this run that it concerns."""
@@ -31,6 +33,7 @@ class CurrentVerdicts:
         for stored in changes:
             anchors, number = self._anchors(stored), stored.verdict.id
             verdict = self._renamed(stored.verdict, anchors)
+            self.given[number] = verdict, stored.verdict.pair
             # The names of an unmatched verdict may since have passed to other leaves.
             key = self._keys.setdefault(
                 number, (verdict.pair, anchors) if verdict.unmatched else verdict.pair
@@ -59,6 +62,10 @@ class CurrentVerdicts:
     def all(self) -> list[Verdict]:
         """All verdicts in force, the unmatched too, oldest first."""
         return sorted((each for key in self._by_pair for each in self._in_force(key)), key=lambda v: v.id)
+
+    def history(self) -> list[Verdict]:
+        """Every verdict that was ever given, the replaced and the withdrawn too."""
+        return [verdict for verdict, _ in self.given.values()]
 
     def renamed(self, stored: StoredVerdict) -> Verdict:
         """A verdict of the file under this run's names, or marked as unmatched."""

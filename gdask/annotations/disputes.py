@@ -1,26 +1,35 @@
-"""Finds relations that contradict one another. A run refuses them, so the export leaves them open."""
+"""Finds verdicts that contradict one another. They bind nothing, in a run or in an export."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from gdask.annotations.relations import PARTING, LeafName, PairName, Relation
+from gdask.annotations.relations import PARTING, LeafName, Relation
 from gdask.annotations.verdicts import Verdict
+
+Link = frozenset[LeafName]
 
 
 def disputed(pairs: Sequence[Relation]) -> list[bool]:
-    """Marks each parted pair that a chain of "same manuscript" links, and the shortest such chain."""
+    """Marks each pair that is judged both ways, and each parted pair with the chains that join it.
+
+    Chains are taken shortest first until none is left, so what stays unmarked never joins a disputed pair.
+    """
+    joined = {frozenset(pair.leaves) for pair in pairs if pair.kind == "same manuscript"}
+    parted = {frozenset(pair.leaves) for pair in pairs if pair.kind in PARTING}
+    found = joined & parted
     links: dict[LeafName, list[LeafName]] = defaultdict(list)
     joins = DisjointSet(leaf for pair in pairs for leaf in pair.leaves)
-    for a, b in (pair.leaves for pair in pairs if pair.kind == "same manuscript"):
+    for a, b in sorted(map(sorted, joined - found if parted else ())):
         links[a].append(b)
         links[b].append(a)
         joins.merge(a, b)
-    found: set[frozenset[LeafName]] = set()
-    for a, b in {pair.leaves for pair in pairs if pair.kind in PARTING}:
-        if joins.connected(a, b):
-            found.update(map(frozenset, [(a, b), *_shortest_chain(links, a, b)]))
+    for a, b in map(sorted, parted):
+        cut: set[Link] = set()
+        while joins.connected(a, b) and (chain := _shortest_chain(links, cut, a, b)):
+            cut.update(chain)
+            found.update([frozenset((a, b)), *chain])
     return [pair.kind in ("same manuscript", *PARTING) and frozenset(pair.leaves) in found for pair in pairs]
 
 
@@ -34,15 +43,18 @@ def with_disputes(verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 
 def _shortest_chain(
-    links: dict[LeafName, list[LeafName]], start: LeafName, end: LeafName
-) -> Iterator[PairName]:
+    links: dict[LeafName, list[LeafName]], cut: set[Link], start: LeafName, end: LeafName
+) -> list[Link]:
+    """The fewest links from one leaf to another without those that are cut; empty if there is no way."""
     came_from, waiting = {start: start}, deque([start])
-    while end not in came_from:
+    while waiting and end not in came_from:
         leaf = waiting.popleft()
         for other in links[leaf]:
-            if other not in came_from:
+            if other not in came_from and frozenset((leaf, other)) not in cut:
                 came_from[other] = leaf
                 waiting.append(other)
-    while end != start:
-        yield came_from[end], end
+    chain = []
+    while end in came_from and end != start:
+        chain.append(frozenset((came_from[end], end)))
         end = came_from[end]
+    return chain

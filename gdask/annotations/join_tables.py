@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from textwrap import shorten
 
 from gdask.annotations.relations import LeafName, Relation, RelationKind, RelationList
 from gdask.errors import InputError
@@ -24,6 +25,10 @@ PAIRS = [
 PAIR_LEAVES = (("leafa", "leaf1", "queryleaf"), ("leafb", "leaf2", "leaf"))
 OTHER_NAMES = ("joinswith", "joinedwith", "joinedto", "joinsto", "partner", "match")
 PAIRS += [(name, other) for name in SHELFMARK for other in OTHER_NAMES]
+# The columns that say where a join was published, or who found it.
+PUBLISHED = ("citation", "reference", "references", "bibliography", "publication", "publishedin", "source")
+FOUND_BY = ("joinedby", "foundby", "identifiedby", "discoveredby")
+MAX_CITATION = 300
 
 VERDICTS: dict[str, RelationKind] = {
     **dict.fromkeys(
@@ -44,18 +49,27 @@ _EXPONENT = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
 
 def read_relations(path: str, encoding: str = "") -> RelationList:
     """Reads `A + B + C` in a column of any table, pairs, or shelfmarks beside their joins' names."""
-    name = printable(without_password(path))
-    if name != printable(path):
+    return parse_relations(fetch_table(path), path, encoding, printable(path).rpartition("/")[2])
+
+
+def fetch_table(path: str) -> bytes:
+    """The bytes of a table of known joins."""
+    if without_password(path) != path:
+        name = printable(without_password(path))
         raise InputError(f"{name}: the address holds a password, which would be stored.")
-    data, _ = read_document(absolute(path), Access())
+    return read_document(absolute(path), Access())[0]
+
+
+def parse_relations(data: bytes, path: str, encoding: str, file: str) -> RelationList:
+    """The relations in the table that was read from `path`. They name `file` as their source."""
+    name = printable(path)
     tables = read_tables(data, name, _is_header, encoding)
-    found = [stated for table in tables if (stated := _read(table)) is not None]
+    found = [_with_citations(table, stated) for table in tables if (stated := _read(table)) is not None]
     if not found:
         raise InputError(
             f'{name}: found no joins. Write each as "A + B + C" in one column, or use the columns '
             "shelfmark_a and shelfmark_b, or shelfmark and join."
         )
-    file = name.rpartition("/")[2]
     stated = [relation for each in found for relation in each]
     complete = [replace(relation, source=file) for relation in stated if len(relation.leaves) > 1]
     decided = tuple(relation for relation in complete if relation.kind != "unsure")
@@ -65,6 +79,18 @@ def read_relations(path: str, encoding: str = "") -> RelationList:
         undecided=len(complete) - len(decided),
         lone_rows=tuple(sorted(relation.row for relation in stated if len(relation.leaves) < 2)),
     )
+
+
+def _with_citations(table: Table, relations: list[Relation]) -> list[Relation]:
+    cited = dict(zip(table.row_numbers, _citations(table), strict=True))
+    return [replace(each, citation=each.citation or cited[each.row]) for each in relations]
+
+
+def _citations(table: Table) -> list[str]:
+    cells = table.cells(table.find(*PUBLISHED, *FOUND_BY))
+    return [
+        "" if folded(cell) in NO_VALUE else shorten(cell, MAX_CITATION, placeholder="…") for cell in cells
+    ]
 
 
 def _is_header(keys: list[str]) -> bool:
@@ -197,9 +223,11 @@ def _named(table: Table, shelfmark: int, name: int) -> list[Relation]:
             members[_join_key(join)].append((member, leaf, row))
         else:
             stated.append(Relation((), row=row))
+    cited = dict(zip(table.row_numbers, _citations(table), strict=True))
     for rows in members.values():
         names = tuple(dict.fromkeys((member, leaf) for member, leaf, _ in rows))
-        stated.append(Relation(names, row=rows[0][2]))
+        citation = "; ".join(dict.fromkeys(filter(None, (cited[row] for *_, row in rows))))
+        stated.append(Relation(names, row=rows[0][2], citation=citation))
     return stated
 
 

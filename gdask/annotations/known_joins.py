@@ -8,13 +8,13 @@ named beside its own item says only where the item is kept.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from gdask.annotations.relations import LeafName, PairName, Relation, RelationList
-from gdask.annotations.spellings import spellings
+from gdask.annotations.spellings import respelled, spellings
 from gdask.catalogue.names.prefixes import likely_aliases
 from gdask.catalogue.names.shelfmarks import in_natural_order, lookup_key, natural_key
 from gdask.catalogue.settings import CollectionSettings
@@ -52,15 +52,12 @@ def resolve(stated: RelationList, shelfmarks: Sequence[str], settings: Collectio
     """The known joins among these shelfmarks, with notes on what was found, merged and left out."""
     held = set(shelfmarks)
     spelled, ambiguous = spellings(stated.relations, held, settings)
-    relations = [
-        replace(each, leaves=tuple(dict.fromkeys((spelled[name], leaf) for name, leaf in each.leaves)))
-        for each in stated.relations
-    ]
+    relations = respelled(stated.relations, spelled)
     joined, parted, by_one_scribe = (
         [each for each in relations if each.kind == kind] for kind in ("same manuscript", "no", "same scribe")
     )
 
-    folders = {folder for relation in joined for folder in _folders(relation)}
+    folders = {folder for relation in joined for folder in folders_in(relation)}
     groups = _merge(joined, folders)
     _refuse_contradictions(groups, parted)
 
@@ -89,7 +86,7 @@ def _order(names: Iterable[LeafName]) -> list[tuple[str, str]]:
     return [(natural_key(text), text) for name in names for text in name]
 
 
-def _folders(relation: Relation) -> set[str]:
+def folders_in(relation: Relation) -> set[str]:
     """Members that a further number makes into another member. 83a is no item of 83, nor 3–4 of 3."""
     names = {name for name, _ in relation.leaves}
     above = {lookup_key(found[1]) for name in names if (found := _ITEM.fullmatch(name))}
@@ -140,10 +137,13 @@ def _refuse_contradictions(groups: list[list[Relation]], parted: list[Relation])
             if a != b and (both := around_a & around_b):
                 group = groups[min(both)]
                 shelfmarks = list(dict.fromkeys(shelfmark for shelfmark, _ in _members(group)))
+                rows = [
+                    f"{each.row}" + f" of {each.source}" * (each.source != relation.source) for each in group
+                ]
                 raise InputError(
                     f"{relation.source}, row {relation.row}: {a} and {b} are marked as no join, "
                     f"but are joined by {'rows' if len(group) > 1 else 'row'} "
-                    f"{some([each.row for each in group], LISTED)} "
+                    f"{some(rows, LISTED)} "
                     f"({' + '.join(shelfmarks[:LISTED])}). Correct one of them."
                 )
 

@@ -16,7 +16,7 @@ from gdask.arrays import offsets
 
 # What a LeafFinder reads of the images table.
 COLUMNS = ("shelfmark", "leaf", "status", *PhotographId._fields)
-ANCHOR_JSON = TypeAdapter(Anchor)
+ANCHOR_JSON, ANCHORS_JSON = TypeAdapter(Anchor), TypeAdapter(list[Anchor])
 
 
 class LeafFinder:
@@ -31,6 +31,7 @@ class LeafFinder:
         self.former = {anchor.name: anchor for anchor in former}
         self._columns = {name: self.images[name].array for name in COLUMNS}
         self._indexes: dict[str, tuple[pd.Index, np.ndarray, np.ndarray]] = {}
+        self._leaves: dict[LeafName, list[LeafName]] = {}
 
     def anchor(self, name: LeafName) -> Anchor | None:
         """The photographs with writing of a leaf, or of a whole shelfmark. None if there is none."""
@@ -43,6 +44,16 @@ class LeafFinder:
             if name[1] in ("", leaf[row]) and status[row] == "ok"
         )
         return Anchor(name, photographs) if photographs else None
+
+    def leaves(self, name: LeafName) -> list[LeafName]:
+        """The written leaves that a name stands for: itself, or those of a whole shelfmark."""
+        if name not in self._leaves:
+            status, leaf = self._columns["status"], self._columns["leaf"]
+            written = dict.fromkeys(
+                leaf[row] for row in self._rows("shelfmark", name[0]) if status[row] == "ok"
+            )
+            self._leaves[name] = [(name[0], each) for each in written if name[1] in ("", each)]
+        return self._leaves[name]
 
     def find(self, anchor: Anchor) -> LeafName | None:
         """The present name of the anchor's leaf or shelfmark, or None if no writing of it is left."""

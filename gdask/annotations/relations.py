@@ -27,6 +27,12 @@ class Relation:
     source: str = ""  # the name of the file that it came from
     row: int = 0  # in that file
     note: str = ""
+    citation: str = ""  # where it was published, if that file says
+
+    @property
+    def cited(self) -> str:
+        """On whose word it is known, as a page gives it."""
+        return self.citation or f"{self.source}, row {self.row}" + f" ({self.who})" * bool(self.who)
 
 
 class PhotographId(NamedTuple):
@@ -48,11 +54,13 @@ class RelationList(Section):
     """The relations that a run is given, as they were stated. The store remembers them for a rerun."""
 
     file: str = ""
+    # Each table's name, and where a rerun reads it again; "" for a pipe.
+    places: tuple[tuple[str, str], ...] = ()
     relations: tuple[Relation, ...] = ()
     # How many pairs were left out as "unsure" or not yet judged.
     undecided: int = 0
     # Rows that name fewer than two shelfmarks, perhaps for want of a plus sign.
-    lone_rows: tuple[int, ...] = ()
+    lone_rows: tuple[int | str, ...] = ()
     # What each stated name was last found to stand for. None in a store of format 1, which did not say.
     anchors: tuple[tuple[LeafName, Anchor], ...] | None = ()
 

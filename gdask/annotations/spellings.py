@@ -1,10 +1,26 @@
 """Finds stated shelfmarks in a collection, however they were typed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from gdask.annotations.relations import Relation
 from gdask.catalogue.names.shelfmarks import ShelfmarkIndex, aliasing, lookup_key
 from gdask.catalogue.settings import CollectionSettings
+
+
+def as_catalogued(
+    relations: Sequence[Relation], held: set[str], settings: CollectionSettings
+) -> list[Relation]:
+    """The relations, with their shelfmarks as the catalogue spells them."""
+    return respelled(relations, spellings(relations, held, settings)[0]) if relations else []
+
+
+def respelled(relations: Iterable[Relation], spelled: dict[str, str]) -> list[Relation]:
+    """The relations, with each shelfmark replaced by its spelling."""
+    return [
+        replace(each, leaves=tuple(dict.fromkeys((spelled[name], leaf) for name, leaf in each.leaves)))
+        for each in relations
+    ]
 
 
 def spellings(

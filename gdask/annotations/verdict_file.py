@@ -81,20 +81,12 @@ class VerdictFile:
 
     def add(self, judgement: Judgement, anchors: tuple[Anchor, Anchor], arrangement: str = "") -> Verdict:
         """Record a verdict, with the anchors of its two leaves and any arrangement in which they fit."""
-        a, b = sorted(judgement.pair)
         with self.connected() as database:
-            number = database.execute(
-                f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
-                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION})",
-                (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
-            ).lastrowid
-            # SQLite before 3.35 has no RETURNING.
-            row = database.execute("SELECT * FROM verdicts WHERE id = ?", (number,)).fetchone()
-            _insert_anchors(database, {row["id"]: anchors})
+            verdict = insert_verdict(database, judgement, anchors)
             if arrangement:
                 database.execute(f"CREATE TABLE IF NOT EXISTS {PHYSICAL_JOINS}")
-                database.execute("INSERT INTO physical_joins VALUES (?, ?)", (row["id"], arrangement))
-        return Verdict(**row, arrangement=arrangement or None)
+                database.execute("INSERT INTO physical_joins VALUES (?, ?)", (verdict.id, arrangement))
+        return verdict.model_copy(update={"arrangement": arrangement or None})
 
     def add_anchors(self, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:
         """Record anchors for the verdicts with these ids that have none, unless the file is read-only."""
@@ -105,16 +97,7 @@ class VerdictFile:
     def withdraw(self, number: int, by: str = "") -> StoredVerdict | None:
         """Mark the verdict with this id as withdrawn, perhaps `by` someone, and return it if there is one."""
         with self.connected() as database:
-            database.execute(
-                f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} "
-                "WHERE id = ?",
-                (now(), number),
-            )
-            if by:
-                database.execute(f"CREATE TABLE IF NOT EXISTS {WITHDRAWALS}")
-                database.execute(
-                    "INSERT OR IGNORE INTO withdrawals SELECT id, ? FROM verdicts WHERE id = ?", (by, number)
-                )
+            withdraw_verdict(database, number, by)
         return next(map(_stored, self._select("id = ?", number)), None)
 
     def withdrawn_by_others(self) -> list[tuple[Verdict, str, str]]:
@@ -128,9 +111,8 @@ class VerdictFile:
     def is_empty(self) -> bool:
         """Whether nothing was ever recorded in it."""
         with self.connected() as database:
-            tables = (
-                each for each in ("verdicts", "corrections", "arrangements") if has_table(database, each)
-            )
+            kinds = "verdicts", "corrections", "arrangements", "join_edits"
+            tables = (each for each in kinds if has_table(database, each))
             return not any(database.execute(f"SELECT 1 FROM {each} LIMIT 1").fetchall() for each in tables)
 
     def changes(self, since: int) -> tuple[int, list[StoredVerdict]]:
@@ -178,6 +160,35 @@ class VerdictFile:
 def has_table(database: sqlite3.Connection, name: str) -> bool:
     """Whether the file has one of the tables that are made on first use."""
     return bool(database.execute("SELECT * FROM pragma_table_info(?)", (name,)).fetchall())
+
+
+def insert_verdict(
+    database: sqlite3.Connection, judgement: Judgement, anchors: tuple[Anchor, Anchor]
+) -> Verdict:
+    """Record a verdict within an open transaction."""
+    a, b = sorted(judgement.pair)
+    number = database.execute(
+        f"INSERT INTO verdicts ({PAIR}, verdict, name, note, date, revision) "
+        f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {NEXT_REVISION})",
+        (*a, *b, judgement.verdict, judgement.name, judgement.note, now()),
+    ).lastrowid
+    # SQLite before 3.35 has no RETURNING.
+    row = database.execute("SELECT * FROM verdicts WHERE id = ?", (number,)).fetchone()
+    _insert_anchors(database, {row["id"]: anchors})
+    return Verdict(**row)
+
+
+def withdraw_verdict(database: sqlite3.Connection, number: int, by: str) -> None:
+    """Mark a verdict as withdrawn within an open transaction."""
+    database.execute(
+        f"UPDATE verdicts SET withdrawn = coalesce(withdrawn, ?), revision = {NEXT_REVISION} WHERE id = ?",
+        (now(), number),
+    )
+    if by:
+        database.execute(f"CREATE TABLE IF NOT EXISTS {WITHDRAWALS}")
+        database.execute(
+            "INSERT OR IGNORE INTO withdrawals SELECT id, ? FROM verdicts WHERE id = ?", (by, number)
+        )
 
 
 def _insert_anchors(database: sqlite3.Connection, anchors: Mapping[int, tuple[Anchor, Anchor]]) -> None:

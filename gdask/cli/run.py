@@ -26,7 +26,10 @@ def run(
         typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as compare.top=100."),
     ] = None,
     joins: Annotated[
-        str | None, typer.Option(metavar="FILE", help='A table of known joins; "" forgets the store\'s.')
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help='A table of known joins; repeat for more. "" forgets the store\'s.'
+        ),
     ] = None,
     corrections: Annotated[
         str | None,
@@ -78,7 +81,8 @@ def run(
         raise InputError("Give --workers or --scheduler, not both.")
     changes = tuple(overrides or ())
     flags = refit, drop_missing, verify, retry_failed
-    request = Request(source, config, changes, joins, limit, *flags, corrections, verdicts, metadata or None)
+    files = corrections, verdicts, metadata or None
+    request = Request(source, config, changes, joins or None, limit, *flags, *files)
     if dry_run:
         _print_catalogue(request, store)
         return

@@ -6,10 +6,14 @@ from pathlib import Path
 
 from gdask.annotations.correction_log import logged_corrections
 from gdask.annotations.corrections import ImageCorrection, by_image, read_corrections
+from gdask.annotations.join_lists import read_again, read_lists
+from gdask.annotations.relations import RelationList
 from gdask.annotations.verdict_file import VerdictFile, default_path
 from gdask.errors import InputError
 from gdask.io.locations import absolute, without_password
 from gdask.wording import counted, some
+
+Files = str | Path | Sequence[str | Path]
 
 
 def places_of(given: Mapping[str, str | Path | None], remembered: Mapping[str, str]) -> dict[str, str]:
@@ -18,10 +22,20 @@ def places_of(given: Mapping[str, str | Path | None], remembered: Mapping[str, s
     return {name: _storable(place) for name, place in places.items() if place}
 
 
-def metadata_places(given: str | Path | Sequence[str | Path] | None, remembered: Sequence[str]) -> list[str]:
+def metadata_places(given: Files | None, remembered: Sequence[str]) -> list[str]:
     """The tables of metadata: the store's, unless others are given."""
-    places = remembered if given is None else [given] if isinstance(given, str | Path) else given
-    return [_storable(str(place)) for place in places if str(place)]
+    return list(map(_storable, _listed(remembered if given is None else given)))
+
+
+def join_lists(
+    given: Files | None, kept: RelationList, encoding: str
+) -> tuple[RelationList | None, list[str]]:
+    """The known joins that are given, or else the store's read afresh, or None if unchanged; and notes."""
+    return read_again(kept, encoding) if given is None else (read_lists(_listed(given), encoding), [])
+
+
+def _listed(files: Files) -> list[str]:
+    return [str(each) for each in ([files] if isinstance(files, str | Path) else files) if str(each)]
 
 
 def _storable(place: str) -> str:

@@ -27,13 +27,22 @@ def run_id(job: Job, paths: Paths, images: pd.DataFrame, metadata: pd.DataFrame)
     return fingerprint(table_digest(cited), table_digest(metadata), segments)[:ID_DIGITS]
 
 
-def publish(job: Job, run: Run, images: pd.DataFrame, metadata: pd.DataFrame, former: list[Anchor]) -> None:
+def publish(
+    job: Job,
+    run: Run,
+    images: pd.DataFrame,
+    metadata: pd.DataFrame,
+    former: list[Anchor],
+    joins: dict[str, str],
+) -> None:
     """Make the run the current one. One that changed nothing keeps its manifest, and so its date."""
     stated = run.model_dump(mode="json", exclude={"date", "stages"})
-    key = job.key("manifest", stated, table_digest(images), table_digest(metadata), former)
+    key = job.key("manifest", stated, table_digest(images), table_digest(metadata), former, joins)
     if key not in job.inventory:
         job.inventory.add(
-            Segment.open(job.location, write_manifest(job.location, key, run, images, metadata, former))
+            Segment.open(
+                job.location, write_manifest(job.location, key, run, images, metadata, former, joins)
+            )
         )
     path = job.inventory[key].segment
     # A run that slept past its lease may have been cleaned up after.

@@ -23,6 +23,7 @@ from gdask.matching.records import leaf_records
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.preflight import Preflight, samples_of
+from gdask.pipeline.former_joins import former_joins
 from gdask.pipeline.leaves import written_leaves
 from gdask.pipeline.lost_images import refuse_unreadable_images
 from gdask.pipeline.progress import Listener, Log, Progress
@@ -55,7 +56,7 @@ def run(
     source: str | Path,
     store: str | Path,
     config: Config | str | Path | None = None,
-    joins: str | Path | None = None,
+    joins: str | Path | Sequence[str | Path] | None = None,
     client: "Client | None" = None,
     *,
     refit: bool = False,
@@ -68,9 +69,9 @@ def run(
 ) -> Results:
     """Find the joins of a collection, computing only what the store lacks.
 
-    `config` is a Config, a preset's name or a TOML file. `joins` is a table of known joins, `corrections`
-    one of corrections to images, `verdicts` the workbench's file, and `metadata` one or more tables of
-    catalogue data. The store's own are kept where they are None, and "" forgets a file.
+    `config` is a Config, a preset's name or a TOML file. `joins` is one or more tables of known joins,
+    `corrections` one of corrections to images, `verdicts` the workbench's file, and `metadata` one or more
+    tables of catalogue data. The store's own are read afresh where they are None, and "" forgets them.
     Without a Dask `client`, a local cluster is started and stopped.
     """
     flags = refit, drop_missing, verify, retry_failed
@@ -188,7 +189,8 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         corrections={image: each.values for image, each in plan.corrections.items()},
         **replace(plan, fitted=fitted).remembered(),
     )
-    publish(job, this_run, images, metadata, list(plan.former_names))
+    gone = former_joins(job.location, plan.earlier, paths)
+    publish(job, this_run, images, metadata, list(plan.former_names), gone)
 
 
 def _following_names(job: Job, plan: Plan, images: pd.DataFrame) -> Plan:

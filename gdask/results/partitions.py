@@ -53,10 +53,14 @@ def part_id(letter: str, named: np.ndarray) -> str:
 
 
 def _parts(reader: RunReader, labels: np.ndarray, letter: str) -> Parts:
+    return parts_of(reader.details[["shelfmark", "leaf"]].to_numpy(), labels, letter)
+
+
+def parts_of(named: np.ndarray, labels: np.ndarray, letter: str) -> Parts:
+    """The parts that these labels make of the leaves with these rows of shelfmark and name."""
     leaves = np.flatnonzero(labels >= 0)
     if not len(leaves):
         return Parts([], [])
     numbers = pd.factorize(labels[leaves])[0]
     members = np.split(leaves[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers))[:-1])
-    named = reader.details[["shelfmark", "leaf"]].to_numpy()
     return Parts([part_id(letter, named[each]) for each in members], members)

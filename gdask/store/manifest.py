@@ -1,6 +1,6 @@
 """A run's manifest: what was asked, what became of each image, and which segments hold the results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -167,6 +167,12 @@ class Manifest:
         stored = self.segment.read("former_names") if "former_names" in self.segment.names else ()
         return list(map(ANCHOR_JSON.validate_json, stored))
 
+    def former_joins(self) -> dict[str, str]:
+        """The joins of the store's earlier runs that this one lacks: each id, and its anchors as JSON."""
+        if "former_joins" not in self.segment.names:
+            return {}
+        return dict(zip(*map(self.segment.read, ("former_joins", "former_members")), strict=True))
+
     def leaf_finder(self) -> LeafFinder:
         """Finds this run's leaves by their photographs."""
         return LeafFinder(self.by_leaf(self.columns(*COLUMNS, "leaf_number", "hands")), self.former_names())
@@ -202,6 +208,7 @@ def write_manifest(
     images: pd.DataFrame,
     metadata: pd.DataFrame,
     former: Iterable[Anchor] = (),
+    joins: Mapping[str, str] | None = None,
 ) -> str:
     """Write a manifest, which nobody sees until `current.json` names the path that this returns."""
     arrays = {name: images[name].to_numpy() for name in images}
@@ -209,5 +216,7 @@ def write_manifest(
     arrays |= {f"metadata_{number}": metadata[name].to_numpy() for number, name in enumerate(metadata)}
     if anchors := [ANCHOR_JSON.dump_json(anchor).decode() for anchor in former]:
         arrays["former_names"] = np.array(anchors, object)
+    if joins:
+        arrays["former_joins"], arrays["former_members"] = np.array(list(joins.items()), object).T
     about = run.model_dump(mode="json") | {"metadata": list(metadata)}
     return write_segment(location, "manifest", [key], arrays, 0, about)

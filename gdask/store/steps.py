@@ -209,7 +209,8 @@ STEPS = {
             name: Array(str if kind is str else DTYPES[kind], ("image",))
             for name, kind in get_type_hints(ImageRecord).items()
         }
-        | {"metadata_*": Array(str, ("image",)), "former_names": Array(str, ("former_name",))},
+        | {"metadata_*": Array(str, ("image",)), "former_names": Array(str, ("former_name",))}
+        | {name: Array(str, ("former_join",)) for name in ("former_joins", "former_members")},
     ),
 }
 # The folders that hold segments. Format 1 kept `augment` under the name `rehearsal`.

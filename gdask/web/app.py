@@ -19,7 +19,7 @@ from gdask.annotations.verdict_file import VerdictFile
 from gdask.errors import GdaskError, InputError
 from gdask.store.location import Location
 from gdask.store.root import CURRENT, JsonFile
-from gdask.web.routes import api, files, pages, table
+from gdask.web.routes import api, files, joins, pages, table
 from gdask.web.run_index import RunIndex
 from gdask.web.runs import RUN_HEADER, may_keep
 from gdask.web.security import Policy, SecurityMiddleware
@@ -50,7 +50,7 @@ def create_app(location: Location, verdicts: Path, policy: Policy) -> FastAPI:
     app.state.workbench = Workbench(RunIndex(location), VerdictFile(verdicts, not policy.read_only))
     app.state.earlier, app.state.policy = None, policy
     app.state.queues = {name: anyio.Semaphore(size) for name, size in QUEUES.items()}
-    for router in (api.router, files.router, table.router, pages.router):
+    for router in (api.router, files.router, joins.router, table.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("gdask.web", "static")]))
     app.add_middleware(SecurityMiddleware, policy=policy)

@@ -10,7 +10,7 @@ from gdask.store.manifest import Reliability
 
 Standing = Literal["known", "partly known", "proposed"]
 # What verdicts make of a join.
-Review = Literal["", "confirmed", "partly rejected", "rejected"]
+Review = Literal["", "confirmed", "partly confirmed", "disputed", "partly rejected", "rejected"]
 
 
 class RunName(BaseModel):
@@ -118,16 +118,11 @@ class Join(BaseModel):
     standing: Standing
     review: Review = ""
     members: list[Leaf]
-
-
-class JoinAnswer(Answer):
-    """A join's members, and the candidates ranked against them all."""
-
-    id: str
-    standing: Standing
-    review: Review = ""
-    links: list[Pair] = Field(description="The fewest and strongest pairs that hold its members together.")
-    fits: list[Pair] = Field(default=[], description="The other pairs of members whose edges seem to fit.")
+    join_title: str = ""
+    confirmed_by: list[str] = []
+    sources: list[str] = Field(default=[], description="Of the known joins within it.")
+    others: list[str] = Field(default=[], description="Its members that are blank or not in the collection.")
+    suggested: int = Field(default=0, description="How many further leaves the run proposes for it.")
 
 
 class Discoveries(BaseModel):

@@ -9,6 +9,8 @@ from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.answers import Candidates, find
 from gdask.results.scored import UNSCORED, scored_columns
+from gdask.web.join_index import Found
+from gdask.web.live_join import LiveJoin
 from gdask.web.models import Pair
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError, Selection
@@ -25,14 +27,25 @@ class RequestContext:
             raise InputError("Ask about shelfmarks, a join or a photograph, not several at once.")
         self.workbench, self.selection, self.run_index = workbench, selection, workbench.run_index
         self.reader = workbench.run_index.reader
+        workbench.joins.refresh()
         self.upload: Upload | None = workbench.uploads[selection.photograph] if selection.photograph else None
         self.shelfmarks = list(dict.fromkeys(map(self.run_index.find_shelfmark, selection.shelfmark)))
+
+    @cached_property
+    def found(self) -> Found:
+        """What the selected join's address leads to."""
+        return self.workbench.joins.find(self.selection.join)
+
+    @property
+    def join(self) -> LiveJoin:
+        """The selected join, as it stands."""
+        return self.found.require()
 
     @cached_property
     def query_leaves(self) -> list[int]:
         """The numbers of the selected join's or shelfmarks' written leaves."""
         if self.selection.join:
-            return self.run_index.join(self.selection.join).tolist()
+            return self.join.leaves.tolist()
         leaves = self.reader.leaves
         return [n for each in self.shelfmarks for n in leaves.of(each, self.selection.leaf)] if leaves else []
 

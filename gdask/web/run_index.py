@@ -59,7 +59,8 @@ class RunIndex:
         self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)
-        self._joins = {name: number for number, name in enumerate(self.join_ids)}
+        # The present join of each leaf that verdicts or edits concern. The JoinIndex keeps it up.
+        self.moved_leaves: dict[int, str | None] = {}
         self.join_of = np.full(len(self.details), NONE)
         for number, leaves in enumerate(self.join_leaves):
             self.join_of[leaves] = number
@@ -88,15 +89,6 @@ class RunIndex:
         except InputError as error:
             raise NotFoundError(str(error)) from error
 
-    def join(self, name: str) -> np.ndarray:
-        """The leaf numbers of the join with this id."""
-        if name not in self._joins:
-            raise NotFoundError(
-                f'Run {self.run.id} has no join "{name}". A join is named after its members, '
-                "so the name changes when they do. Search for one of them."
-            )
-        return self.join_leaves[self._joins[name]]
-
     def number(self, name: LeafName) -> int:
         """A leaf's number, or NONE if it is missing or blank. The leaf "" is its shelfmark's first."""
         return next(iter(self.reader.leaves.of(*name) if self.reader.leaves else ()), NONE)
@@ -122,6 +114,11 @@ class RunIndex:
     def records_of(self, number: int) -> list[ImageRecord]:
         """The images of one leaf."""
         return list(image_records(self.sides.take(self._of_leaf[number])))
+
+    def records_named(self, name: LeafName) -> list[ImageRecord]:
+        """The images of one leaf, even a blank one."""
+        rows = self.sides.take(self._of_shelf[self._shelves[name[0]]])
+        return list(image_records(rows[rows["leaf"] == name[1]]))
 
     def picture(self, digest: str) -> ImageRecord:
         """The image with this digest of its pixels. A request thus has no way to name a file."""
@@ -163,7 +160,7 @@ class RunIndex:
             sides=[self.side(*side, number) for side in sides],
             library=values.pop("library"),
             catalogue={name: text for name, text in values.items() if text},
-            join=None if join == NONE else self.join_ids[join],
+            join=self.moved_leaves.get(number, None if join == NONE else self.join_ids[join]),
             scribe=self.scribes.of_leaf(number),
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )

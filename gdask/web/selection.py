@@ -51,7 +51,7 @@ class Selection(BaseModel):
         default="", description="By default only discoveries hide them."
     )
     across: Literal["", "volumes", "libraries"] = ""
-    standing: Literal["", "known", "proposed"] = Field(default="", description="Only these joins.")
+    standing: Literal["", "known", "proposed", "built"] = Field(default="", description="Only these joins.")
 
     page: int = Field(default=1, ge=1)
     all_groups: bool = False

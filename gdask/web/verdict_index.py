@@ -1,9 +1,11 @@
 """Records verdicts and looks them up for one run, by leaf name or by leaf number."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from gdask.annotations.verdict_file import VerdictFile
 from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
+from gdask.results.partitions import part_id
 from gdask.web.models import Review
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError
@@ -61,18 +64,26 @@ class VerdictIndex:
 
     def __init__(self, run_index: RunIndex, file: VerdictFile) -> None:
         self.file, self._run_index, self._lock = file, run_index, threading.Lock()
-        self._finder = LeafFinder(run_index.sides, run_index.reader.manifest.former_names())
-        self._current = CurrentVerdicts(file, self._finder)
+        self.finder = LeafFinder(run_index.sides, run_index.reader.manifest.former_names())
+        self._current = CurrentVerdicts(file, self.finder)
+        self._changed: list[PairName] = []  # in the order in which they were read
+        self._partners: dict[LeafName, set[LeafName]] = defaultdict(set)
+        self._pairs: dict[str, PairName] = {}  # by `pair_id`
+        self._pairs_read = 0
         self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), *np.zeros((2, 0), bool))
         self._refresh()
 
     def add(self, judgement: Judgement, arrangement: str = "") -> Verdict:
         """Record a verdict on two written leaves of different shelfmarks."""
+        return self.file.add(judgement, self.anchors(judgement), arrangement)
+
+    def anchors(self, judgement: Judgement) -> tuple[Anchor, Anchor]:
+        """The anchors of a judgement's leaves, if they can be judged."""
         with self._lock:
             a, b = map(self._anchor, judgement.pair)
         if judgement.shelfmark_a == judgement.shelfmark_b:
             raise InputError("A verdict is on two different shelfmarks.")
-        return self.file.add(judgement, (a, b), arrangement)
+        return a, b
 
     def withdraw(self, number: int, by: str = "", earlier: bool = False) -> Verdict:
         """Withdraw the verdict with this id and return it. With `earlier`, those that it replaced go too."""
@@ -97,20 +108,61 @@ class VerdictIndex:
             self._refresh()
             return [self._current.on(*pair) for pair in pairs]
 
+    def about(self, name: LeafName) -> list[Verdict]:
+        """The verdicts in force on one leaf and any other, as they were last read."""
+        with self._lock:
+            return [
+                each
+                for other in sorted(self._partners.get(name, ()))
+                for each in self._current.on(name, other)
+            ]
+
+    def history(self) -> list[Verdict]:
+        """Every verdict that was ever given, as they were last read."""
+        with self._lock:
+            return self._current.history()
+
+    def changes(self, since: int) -> tuple[int, dict[PairName, list[Verdict]]]:
+        """How many changes there have been, and the verdicts now on each pair of those after `since`."""
+        with self._lock:
+            self._refresh()
+            return len(self._changed), {pair: self._current.on(*pair) for pair in self._changed[since:]}
+
+    def pair_id(self, verdict: Verdict) -> str:
+        """The id of a join of only this verdict's leaves, as they were named when it was given."""
+        with self._lock:
+            return self._pair_id(verdict.id)
+
+    def pair_with_id(self, id: str) -> PairName | None:
+        """The leaves of any verdict, even a withdrawn one, that has this `pair_id`."""
+        with self._lock:
+            given = self._current.given
+            for number in islice(given, self._pairs_read, None):
+                self._pairs[self._pair_id(number)] = given[number][0].pair
+            self._pairs_read = len(given)
+            return self._pairs.get(id)
+
     def judged_pairs(self) -> JudgedPairs:
         """The pairs that have a verdict now."""
         with self._lock:
             self._refresh()
             return self._judged
 
+    def _pair_id(self, number: int) -> str:
+        return part_id("J", np.array(self._current.given[number][1], object))
+
     def _anchor(self, name: LeafName) -> Anchor:
-        if anchor := self._finder.anchor(name):
+        if anchor := self.finder.anchor(name):
             return anchor
         raise NotFoundError(f'This run has no leaf "{name[1]}" of "{name[0]}" to judge.')
 
     def _refresh(self) -> None:
         if not (changed := self._current.refresh()):
             return
+        self._changed += changed
+        for a, b in changed:
+            self._partners[a].add(b)
+            self._partners[b].add(a)
         old, number = self._judged, self._run_index.number
         pairs = np.array([(number(a), number(b)) for a, b in changed])
         kinds = [{verdict.verdict for verdict in self._current.on(*pair)} for pair in changed]

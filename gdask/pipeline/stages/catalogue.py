@@ -1,6 +1,5 @@
 """The catalogue stage: lists the source and settles the settings and known joins. It writes nothing."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from gdask.annotations.apply_verdicts import with_verdicts
-from gdask.annotations.join_tables import read_relations
 from gdask.annotations.known_joins import KnownJoins, resolve
 from gdask.annotations.leaf_identity import LeafFinder
 from gdask.annotations.metadata import require_columns, with_metadata
@@ -24,7 +22,14 @@ from gdask.fingerprints import table_digest
 from gdask.handwriting.methods import method_for
 from gdask.io.locations import absolute
 from gdask.io.retry import outlasting_outages
-from gdask.pipeline.annotation_files import corrections_for, metadata_places, places_of, verdict_file
+from gdask.pipeline.annotation_files import (
+    Files,
+    corrections_for,
+    join_lists,
+    metadata_places,
+    places_of,
+    verdict_file,
+)
 from gdask.pipeline.corrections import Corrections, correct_catalogue
 from gdask.pipeline.lost_images import refuse_missing_images
 from gdask.store.location import Location
@@ -45,7 +50,7 @@ class Request:
     source: str
     config: Config | str | Path | None = None
     overrides: tuple[str, ...] = ()
-    joins: str | Path | None = None
+    joins: Files | None = None
     limit: int | None = None
     refit: bool = False
     drop_missing: bool = False
@@ -53,7 +58,7 @@ class Request:
     retry_failed: bool = False
     corrections: str | Path | None = None
     verdicts: str | Path | None = None
-    metadata: str | Path | Sequence[str | Path] | None = None
+    metadata: Files | None = None
 
 
 @dataclass(frozen=True)
@@ -96,8 +101,12 @@ def plan_run(request: Request, location: Location) -> Plan:
     config = request.config or Config.model_validate(remembered.get("config", {}))
     config = (config if isinstance(config, Config) else Config.load(config)).overridden(request.overrides)
     kept = RelationList.model_validate(remembered.get("relations", {}))
-    relations = _relations(request.joins, kept, earlier, config)
-    if method_for(config.method).needs_joins and not relations.relations:
+    fresh, unread = join_lists(request.joins, kept, config.collection.encoding)
+    finder = _leaf_finder(earlier) if (fresh or kept).relations else None
+    relations = anchored(fresh, kept, finder, config.collection)
+    given = {"corrections": request.corrections, "verdicts": request.verdicts}
+    files = places_of(given, remembered.get("files", {}))
+    if method_for(config.method).needs_joins and not relations.relations and "verdicts" not in files:
         raise InputError("This method learns from known joins, and has none. Give them with --joins FILE.")
 
     urls = _urls(earlier) if request.limit else {}
@@ -109,10 +118,8 @@ def plan_run(request: Request, location: Location) -> Plan:
     held = earlier.column("image") if earlier else ()
     if earlier and not request.drop_missing:
         refuse_missing_images(earlier, catalogue.images)
-    given = {"corrections": request.corrections, "verdicts": request.verdicts}
-    files = places_of(given, remembered.get("files", {}))
     corrections, notes = corrections_for(catalogue.images["image"].tolist(), files, location.url)
-    catalogue = replace(catalogue, notes=(*catalogue.notes, *notes))
+    catalogue = replace(catalogue, notes=(*catalogue.notes, *unread, *notes))
     if request.limit is not None:
         images = catalogue.images
         first = (images["status"] == "").cumsum().shift(fill_value=0) < request.limit
@@ -125,6 +132,8 @@ def plan_run(request: Request, location: Location) -> Plan:
     if relations.anchors:
         resolve(relations, (), config.collection)  # A contradiction is refused before any work.
     known = KnownJoins() if relations.anchors else _known_joins(relations, catalogue.images, config)
+    if not relations.anchors and "verdicts" not in files:
+        _require_joins(known, relations, config)
     fitted = earlier.run.fitted if earlier else None
     if not earlier and remembered.get("fitted"):
         fitted = Fitted.model_validate(remembered["fitted"])
@@ -140,12 +149,15 @@ def with_present_names(plan: Plan, images: pd.DataFrame) -> Plan:
     if earlier := _leaf_finder(plan.earlier):
         finder = finder.following(earlier)
     plan = replace(plan, former_names=tuple(finder.former.values()))
+    remembered, present, notes = plan.relations, plan.relations, list[str]()
     if plan.relations.file:
         remembered, present, notes = follow(plan.relations, finder, plan.config.collection)
+    if file := verdict_file(plan.files):
+        known = with_verdicts(present, file, finder, plan.config.collection)
+    else:
         known = _known_joins(present, images, plan.config)
-        plan = replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
-    file = verdict_file(plan.files)
-    return replace(plan, known=with_verdicts(plan.known, file, finder)) if file else plan
+    _require_joins(known, present, plan.config)
+    return replace(plan, relations=remembered, known=replace(known, notes=(*known.notes, *notes)))
 
 
 def _urls(earlier: Manifest | None) -> dict[int, list[str]]:
@@ -157,26 +169,16 @@ def _urls(earlier: Manifest | None) -> dict[int, list[str]]:
     return {number: urls.tolist() for number, urls in listed.groupby("source")["url"]}
 
 
-def _relations(
-    joins: str | Path | None, kept: RelationList, earlier: Manifest | None, config: Config
-) -> RelationList:
-    """The relations of the file `joins`, of none if it is "", or the store's if it is None."""
-    given = None if joins is None else RelationList()
-    if joins is not None and str(joins):
-        given = read_relations(str(joins), config.collection.encoding)
-    finder = _leaf_finder(earlier) if (given or kept).relations else None
-    return anchored(given, kept, finder, config.collection)
-
-
 def _known_joins(relations: RelationList, images: pd.DataFrame, config: Config) -> KnownJoins:
     if not relations.file:
         return KnownJoins()
-    known = resolve(relations, images["shelfmark"].unique().tolist(), config.collection)
+    return resolve(relations, images["shelfmark"].unique().tolist(), config.collection)
+
+
+def _require_joins(known: KnownJoins, relations: RelationList, config: Config) -> None:
     if method_for(config.method).needs_joins and not known.by_shelfmark():
-        raise InputError(
-            f"{relations.file}: this method learns from known joins, and none is in the collection."
-        )
-    return known
+        where = f"{relations.file}: this" if relations.file else "This"
+        raise InputError(f"{where} method learns from known joins, and none is in the collection.")
 
 
 def _leaf_finder(earlier: Manifest | None) -> LeafFinder | None:

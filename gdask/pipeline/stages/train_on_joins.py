@@ -33,10 +33,15 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
     others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
     rows = leaves.rows(chosen)
+    parted = {"known_no_joins": known.apart, "known_same_scribe": known.same_scribe}
+    pairs = {name: _all_pairs(leaves, named) for name, named in parted.items()}
+    apart = {frozenset(pair) for each in pairs.values() for pair in each.tolist()}
 
     def score(first: Sequence[int], second: Sequence[int]) -> np.ndarray:
         ours, theirs = (take(rows, np.searchsorted(chosen, some)) for some in (first, second))
-        return method.score(ours, theirs, None)
+        # A join of whole shelfmarks is by other leaves than those that are known to be apart.
+        is_apart = [[frozenset((a, b)) in apart for b in second] for a in first]
+        return np.where(is_apart, -np.inf, method.score(ours, theirs, None))
 
     members = ([found for name in join if (found := leaves.of(*name))] for join in known.joins)
     joins = np.concatenate([np.zeros((0, 2), np.int32), *(_joined_pairs(each, score) for each in members)])
@@ -46,8 +51,6 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
     measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
-    parted = {"known_no_joins": known.apart, "known_same_scribe": known.same_scribe}
-    pairs = {name: _all_pairs(leaves, named) for name, named in parted.items()}
     return Output([key], measure | pairs | {"known_joins": joins})
 
 

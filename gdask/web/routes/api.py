@@ -16,10 +16,11 @@ from gdask.catalogue.names.shelfmarks import MAX_TYPED
 from gdask.errors import InputError
 from gdask.web import models
 from gdask.web.correction_models import ContactSheet, CorrectionForm, PreparedPhotograph
+from gdask.web.join_models import JoinAnswer
 from gdask.web.request_context import RequestContext
 from gdask.web.runs import workbench_for
 from gdask.web.selection import Selection, link, paged
-from gdask.web.views import comparison_view, fragment_view, review_queues
+from gdask.web.views import comparison_view, fragment_view, join_view, review_queues
 from gdask.web.views import contact_sheet as sheet_view
 from gdask.web.views import scribes as scribe_view
 from gdask.web.views.contact_sheet import Shown
@@ -133,11 +134,11 @@ def fragment(context: Context) -> models.Answer:
 
 
 @router.get("/join")
-def join(context: Context) -> models.JoinAnswer:
+def join(context: Context) -> JoinAnswer:
     """A join's members, and the candidates ranked against all of them."""
     if not context.selection.join:
         raise InputError("Name a join.")
-    return review_queues.join_answer(context)
+    return join_view.join_answer(context)
 
 
 @router.get("/discoveries")

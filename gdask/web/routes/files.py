@@ -1,20 +1,17 @@
-"""The routes that serve pictures, spreadsheets and IIIF manifests."""
+"""The routes that serve pictures and spreadsheets."""
 
 from typing import Annotated, Literal
 
 import pandas as pd
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import JSONResponse
 
 from gdask.errors import UnreadableImageError
 from gdask.io.scratch import scratch_folder
 from gdask.io.table_writer import write_table
-from gdask.web.request_context import RequestContext
 from gdask.web.routes import api
-from gdask.web.selection import NotFoundError, Selection
-from gdask.web.views import iiif_manifest, spreadsheets
+from gdask.web.selection import NotFoundError
+from gdask.web.views import spreadsheets
 from gdask.web.views.contact_sheet import corrections_table, ink_sample
-from gdask.web.views.fragment_view import standing_of
 from gdask.web.views.photo_view import enlarged_preview, original_of, preview_of, singled_out
 
 TYPES = {
@@ -79,49 +76,31 @@ def uploaded(
 
 @router.get("/verdicts.{suffix}")
 def verdicts(workbench: api.CurrentWorkbench, suffix: Suffix, known: bool = False) -> Response:
-    """A table for `gdask run --joins`. With `known`, it also holds what this run took as known."""
-    return _sheet(
-        spreadsheets.verdict_sheet(workbench, known), "verdicts", suffix, workbench.run_index.run.id
-    )
+    """A table for `gdask run --joins`. With `known`, it also holds the known joins and their sources."""
+    return sheet(spreadsheets.verdict_sheet(workbench, known), "verdicts", suffix, workbench.run_index.run.id)
 
 
 @router.get("/corrections.{suffix}")
 def corrections(workbench: api.CurrentWorkbench, suffix: Suffix) -> Response:
     """The corrections made in the workbench, as a table for `gdask run --corrections`."""
-    return _sheet(corrections_table(workbench), "corrections", suffix, workbench.run_index.run.id)
+    return sheet(corrections_table(workbench), "corrections", suffix, workbench.run_index.run.id)
 
 
 @router.get("/shown.{suffix}")
 def shown(context: api.Context, suffix: Suffix) -> Response:
     """What the page of a fragment or a join shows for the same selection."""
     answer = api.join(context) if context.selection.join else api.fragment(context)
-    return _sheet(
+    return sheet(
         spreadsheets.answer_sheet(context.run_index, answer), f"gdask-{answer.run.id}", suffix, answer.run.id
     )
-
-
-@router.get("/joins/{join}/members.{suffix}")
-def members(workbench: api.CurrentWorkbench, join: str, suffix: Suffix) -> Response:
-    """A join's members, with their catalogue data and credits."""
-    run_index, numbers = workbench.run_index, workbench.run_index.join(join)
-    leaves = list(run_index.leaves(numbers.tolist()).values())
-    table = spreadsheets.join_sheet(run_index, join, standing_of(run_index.reader, numbers), leaves)
-    return _sheet(table, join, suffix, run_index.run.id)
-
-
-@router.get("/joins/{join}/manifest.json")
-def manifest(request: Request, workbench: api.CurrentWorkbench, join: str) -> Response:
-    """A join as a IIIF Presentation 3 manifest."""
-    answer = api.join(RequestContext(workbench, Selection(join=join)))
-    document = iiif_manifest.manifest(workbench.run_index, answer, str(request.base_url).rstrip("/"))
-    return JSONResponse(document, media_type=iiif_manifest.MEDIA_TYPE)
 
 
 def _jpeg(content: bytes) -> Response:
     return Response(content, media_type="image/jpeg", headers=CACHED)
 
 
-def _sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:
+def sheet(table: pd.DataFrame, name: str, suffix: str, run: str) -> Response:
+    """A table as a download."""
     with scratch_folder("gdask-download-") as folder:
         path = folder / f"sheet.{suffix}"
         write_table([table], str(path), len(table), run)

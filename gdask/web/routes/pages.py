@@ -13,11 +13,12 @@ from gdask.results.reliability import reliability_notes
 from gdask.results.waterfall import bars, effect
 from gdask.web import models
 from gdask.web.correction_models import ContactSheet, PreparedPhotograph
+from gdask.web.join_models import MAX_JOIN_NOTE, MAX_TITLE
 from gdask.web.routes import api
 from gdask.web.runs import workbench_for
 from gdask.web.security import MAX_UPLOAD_BYTES
 from gdask.web.selection import MAX_SHELFMARKS, Selection, link, table_url
-from gdask.web.views import light_table
+from gdask.web.views import join_view, light_table
 from gdask.wording import counted
 
 MAX_SEARCH = 4000
@@ -42,6 +43,8 @@ templates.globals |= {
     "MAX_UPLOAD_BYTES": MAX_UPLOAD_BYTES,
     "MAX_NAME": MAX_NAME,
     "MAX_NOTE": MAX_NOTE,
+    "MAX_TITLE": MAX_TITLE,
+    "MAX_JOIN_NOTE": MAX_JOIN_NOTE,
 }
 
 
@@ -85,17 +88,18 @@ def search(
 
 @router.get("/fragment")
 def fragment(request: Request, context: api.Context) -> Response:
-    return _answer_page(request, "fragment", context, api.fragment(context))
+    answer = api.fragment(context)
+    known = join_view.known_joins(context.workbench, answer.leaves)
+    join = context.workbench.joins.holding((answer.leaves[0].shelfmark, answer.leaves[0].leaf))
+    return answer_page(request, "fragment", context, answer, known=known, join=join)
 
 
-@router.get("/join")
-def join(request: Request, context: api.Context) -> Response:
-    return _answer_page(request, "join", context, api.join(context))
-
-
-def _answer_page(request: Request, name: str, context: api.Context, answer: models.Answer) -> Response:
+def answer_page(
+    request: Request, name: str, context: api.Context, answer: models.Answer, **values: Any
+) -> Response:
+    """Render the page of a fragment or of a join."""
     saved = light_table.holding(context.workbench, [(leaf.shelfmark, leaf.leaf) for leaf in answer.leaves])
-    return render(request, name, answer=answer, selection=context.selection, saved=saved)
+    return render(request, name, answer=answer, selection=context.selection, saved=saved, **values)
 
 
 @router.get("/compare")

@@ -11,7 +11,8 @@ from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError
 from gdask.web.views.explanation import Mark, can_attribute_score, explain
 from gdask.web.views.photo_view import PhotoView, stored_photo_view
-from gdask.web.views.review_queues import discovered, spanning_links
+from gdask.web.views.review_queues import discovered
+from gdask.web.views.spanning_links import spanning_links
 
 ROUNDING = 0.01
 KEPT_EXPLANATIONS = 256

@@ -86,7 +86,8 @@ def _title_and_leaves(context: RequestContext) -> tuple[str, list[Leaf]]:
     if context.upload:
         return context.upload.leaf.title, [context.upload.leaf]
     if selection.join:
-        leaves = list(run_index.leaves(context.query_leaves).values())
+        by_number = run_index.leaves(context.query_leaves)
+        leaves = [by_number[member.number] for member in context.join.written]
     else:
         leaves = [
             leaf for leaf in run_index.leaves_of(context.shelfmarks) if selection.leaf in ("", leaf.leaf)

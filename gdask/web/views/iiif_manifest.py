@@ -11,7 +11,8 @@ from gdask.catalogue.iiif.image_service import described, is_service
 from gdask.catalogue.images_table import ImageRecord
 from gdask.light_table.pieces import Face
 from gdask.light_table.wording import day
-from gdask.web.models import JoinAnswer, Leaf, Side
+from gdask.web.join_models import JoinAnswer
+from gdask.web.models import Leaf, Side
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import link
 from gdask.web.views.photo_view import preview_of
@@ -31,23 +32,32 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
     """A join's manifest. `site` is the workbench's own URL, without a closing slash."""
     base, sides = f"{site}/joins/{join.id}", []
     canvases: list[Node] = []
-    for number, leaf in run_index.leaves(run_index.join(join.id).tolist()).items():
-        for side, record in zip(leaf.sides, run_index.records_of(number), strict=True):
+    for member, leaf in ((member, member.held) for member in join.members if member.held):
+        for side, record in zip(
+            leaf.sides, run_index.records_named((leaf.shelfmark, leaf.leaf)), strict=True
+        ):
             if record.digest:
-                canvases.append(
-                    _canvas(run_index, leaf, side, record, f"{base}/canvas/{len(canvases) + 1}", site)
-                )
+                canvas = _canvas(run_index, leaf, side, record, f"{base}/canvas/{len(canvases) + 1}", site)
+                canvas["metadata"].append(entry("In this join", member.statement))
+                canvases.append(canvas)
                 sides.append(side)
+    elsewhere = [f"{member.title}: {member.statement}" for member in join.members if not member.held]
+    stated = {
+        "Standing": [join.standing],
+        "Review": [join.review] * bool(join.review),
+        "Shelfmarks": [join.title] * bool(join.join_title),
+        "On whose word": join.grounds,
+        "Not in this collection": elsewhere,
+        "Note": [join.note] * bool(join.note),
+        "Run": [f"{join.run.id} of {day(join.run.date)}"],
+    }
     return {
         "@context": CONTEXT,
         "id": f"{base}/manifest.json",
         "type": "Manifest",
-        "label": text(join.title),
+        "label": text(join.join_title or join.title),
         "summary": prose(join.citation),
-        "metadata": [
-            entry("Standing", join.standing),
-            entry("Run", f"{join.run.id} of {day(join.run.date)}"),
-        ],
+        "metadata": [entry(label, *values) for label, values in stated.items() if values],
         "homepage": [page_link(site + link("/join", join=join.id), "This join in the workbench")],
         **credits_of(sides),
         **_thumbnail(sides, site),

@@ -39,7 +39,8 @@ def selected_table(workbench: Workbench, selection: models.TableSelection) -> Ta
     if selection.arrangement:
         return tables.reopen(_arrangement(workbench, selection.arrangement))
     if selection.join:
-        return tables.open([run_index.name(n) for n in run_index.join(selection.join)], selection.proposed)
+        members = workbench.joins.find(selection.join).require().written
+        return tables.open([member.name for member in members], selection.proposed)
     columns = (selection.shelfmark, selection.leaf, selection.pose, selection.scale)
     if any(len(column) not in (0, len(selection.shelfmark)) for column in columns):
         raise InputError("This address is incomplete: each shelfmark needs its own leaf and pose.")

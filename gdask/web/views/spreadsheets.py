@@ -1,14 +1,13 @@
 """Builds the tables that the workbench offers for download."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from gdask.annotations.export import relation_table
-from gdask.annotations.relations import Relation, RelationKind
-from gdask.matching.constraints import JOIN, NO_JOIN, SAME_SCRIBE
-from gdask.web.models import Answer, JoinAnswer, Leaf, Pair
+from gdask.annotations.export import known_table, verdict_table
+from gdask.annotations.overruling import overruled
+from gdask.web.join_models import JoinAnswer, JoinMember
+from gdask.web.models import Answer, Leaf, Pair
 from gdask.web.run_index import RunIndex
 from gdask.web.workbench import Workbench
 
@@ -23,38 +22,57 @@ PAIR_COLUMNS = [
     "verdicts",
     "same_scribe",
 ]
-KINDS: dict[int, RelationKind] = {JOIN: "same manuscript", SAME_SCRIBE: "same scribe", NO_JOIN: "no"}
+MEMBER_COLUMNS = ["basis", "confirmed_by", "known_from", "statement"]
 
 
 def verdict_sheet(workbench: Workbench, with_known: bool) -> pd.DataFrame:
-    """The verdicts, and perhaps the run's known joins, as a table that `run --joins` accepts."""
-    relations = [verdict.relation() for verdict in workbench.verdicts.all()]
-    if with_known:
-        judged = {frozenset(each.leaves) for each in relations if each.kind in KINDS.values()}
-        relations += [
-            each for each in _known_relations(workbench.run_index) if frozenset(each.leaves) not in judged
-        ]
-    return relation_table(relations)
+    """The verdicts, and perhaps the known joins that they leave standing, as a table for `run --joins`."""
+    verdicts = workbench.verdicts.all()
+    table = verdict_table([verdict.relation() for verdict in verdicts])
+    if not with_known:
+        return table
+    judged, run = [each.relation() for each in verdicts if not each.unmatched], workbench.run_index.run
+    known = overruled(workbench.joins.known.relations, judged, workbench.verdicts.finder.leaves)
+    return pd.concat(
+        [table.assign(source=""), known_table(known, f"known to run {run.id}", run.date)], ignore_index=True
+    )
 
 
 def answer_sheet(run_index: RunIndex, answer: Answer) -> pd.DataFrame:
     """A row for each leaf that the page shows, in its order."""
-    role = "member" if isinstance(answer, JoinAnswer) else "query"
-    rows = [{"shown as": role} | _name_columns(leaf) for leaf in answer.leaves + answer.more_leaves]
-    leaves = answer.leaves + answer.more_leaves
+    leaves: list[Leaf | None] = [*answer.leaves, *answer.more_leaves]
+    rows = [{"shown as": "query"} | _name_columns(leaf) for leaf in answer.leaves + answer.more_leaves]
+    further = []
+    if isinstance(answer, JoinAnswer):
+        leaves, further = [member.held for member in answer.members], MEMBER_COLUMNS
+        rows = [{"shown as": "member"} | _member_columns(member) for member in answer.members]
     sections = [(f"group {n}", group.members) for n, group in enumerate(answer.groups, 1)]
     sections += [(f"other group {n}", group.members) for n, group in enumerate(answer.other_groups, 1)]
     for section, pairs in [*sections, ("match", answer.matches)]:
         rows += [{"shown as": section} | _name_columns(pair.b) | _pair_columns(pair) for pair in pairs]
         leaves += [pair.b for pair in pairs]
-    table = pd.DataFrame(rows, columns=["shown as", "shelfmark", "leaf", *PAIR_COLUMNS])
+    table = pd.DataFrame(rows, columns=["shown as", "shelfmark", "leaf", *PAIR_COLUMNS, *further])
     return _with_catalogue(run_index, table.astype({"rank": "Int64"}), leaves)
 
 
-def join_sheet(run_index: RunIndex, name: str, standing: str, members: list[Leaf]) -> pd.DataFrame:
-    """A row for each member of a join."""
-    table = pd.DataFrame([{"join": name, "standing": standing} | _name_columns(leaf) for leaf in members])
-    return _with_catalogue(run_index, table, members)
+def join_sheet(run_index: RunIndex, join: JoinAnswer) -> pd.DataFrame:
+    """A row for each member of a join, in order, with those that the collection lacks."""
+    shared = {"review": join.review, "join_title": join.join_title, "join_note": join.note}
+    rows = [
+        {"join": join.id, "standing": join.standing}
+        | _member_columns(member)
+        | {"position": position, "in_collection": "yes" if member.held else "no"}
+        | shared
+        for position, member in enumerate(join.members, 1)
+    ]
+    return _with_catalogue(run_index, pd.DataFrame(rows), [member.held for member in join.members])
+
+
+def _member_columns(member: JoinMember) -> dict[str, Any]:
+    values = member.basis, "; ".join(member.confirmed_by), "; ".join(member.sources), member.statement
+    return {"shelfmark": member.shelfmark, "leaf": member.leaf} | dict(
+        zip(MEMBER_COLUMNS, values, strict=True)
+    )
 
 
 def _name_columns(leaf: Leaf) -> dict[str, Any]:
@@ -67,7 +85,8 @@ def _pair_columns(pair: Pair) -> dict[str, Any]:
     return vars(pair) | {"query": query, "query_leaf": query_leaf, "verdicts": verdicts}
 
 
-def _with_catalogue(run_index: RunIndex, table: pd.DataFrame, leaves: list[Leaf]) -> pd.DataFrame:
+def _with_catalogue(run_index: RunIndex, table: pd.DataFrame, held: list[Leaf | None]) -> pd.DataFrame:
+    leaves = [leaf or Leaf(shelfmark="", leaf="", title="", url="", sides=[]) for leaf in held]
     ours = {
         name: [
             "; ".join(dict.fromkeys(filter(None, (getattr(s, name) for s in leaf.sides)))) for leaf in leaves
@@ -79,12 +98,3 @@ def _with_catalogue(run_index: RunIndex, table: pd.DataFrame, leaves: list[Leaf]
         values = [leaf.library if name == "library" else leaf.catalogue.get(name, "") for leaf in leaves]
         table[f"catalogue {name}" if name in table else name] = values
     return table
-
-
-def _known_relations(run_index: RunIndex) -> Iterator[Relation]:
-    constraints, run = run_index.reader.constraints.flags.tocoo(), run_index.run
-    for a, b, flags in zip(
-        constraints.row.tolist(), constraints.col.tolist(), constraints.data.tolist(), strict=True
-    ):
-        if a < b and (kind := KINDS.get(flags & JOIN or flags & SAME_SCRIBE or flags & NO_JOIN)):
-            yield Relation((run_index.name(a), run_index.name(b)), kind, f"known to run {run.id}", run.date)

@@ -7,7 +7,7 @@ import pandas as pd
 from gdask.annotations.leaf_identity import ANCHORS_JSON
 from gdask.annotations.relations import LeafName
 from gdask.errors import DamagedStoreError
-from gdask.results.partitions import parts_of
+from gdask.results.partitions import labelled_parts
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
 from gdask.store.manifest import Manifest, Paths
@@ -36,5 +36,5 @@ def _joins(location: Location, paths: Paths) -> dict[str, list[LeafName]]:
         return {}
     leaves = Leaves(Segment.open(location, paths.leaves))
     named = pd.DataFrame({"shelfmark": leaves.shelfmark, "leaf": leaves.leaf}).to_numpy()
-    parts = parts_of(named, Segment.open(location, paths.joins).read("labels"), "J")
+    parts = labelled_parts(Segment.open(location, paths.joins).read("labels"), named, "J")
     return {id: list(map(tuple, named[members])) for id, members in zip(*parts, strict=True)}

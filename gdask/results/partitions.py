@@ -53,11 +53,11 @@ def part_id(letter: str, named: np.ndarray) -> str:
 
 
 def _parts(reader: RunReader, labels: np.ndarray, letter: str) -> Parts:
-    return parts_of(reader.details[["shelfmark", "leaf"]].to_numpy(), labels, letter)
+    return labelled_parts(labels, reader.details[["shelfmark", "leaf"]].to_numpy(), letter)
 
 
-def parts_of(named: np.ndarray, labels: np.ndarray, letter: str) -> Parts:
-    """The parts that these labels make of the leaves with these rows of shelfmark and name."""
+def labelled_parts(labels: np.ndarray, named: np.ndarray, letter: str) -> Parts:
+    """The parts of leaves with these labels, and these rows of shelfmark and name. −1 is in no part."""
     leaves = np.flatnonzero(labels >= 0)
     if not len(leaves):
         return Parts([], [])

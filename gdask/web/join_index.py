@@ -13,6 +13,7 @@ from gdask.annotations.join_edits import JoinEdit
 from gdask.annotations.leaf_identity import ANCHORS_JSON
 from gdask.annotations.relations import Anchor, LeafName
 from gdask.matching.ranking import NONE
+from gdask.results.conditions import Condition
 from gdask.results.partitions import part_id
 from gdask.web.join_links import JoinLinks, missing_name
 from gdask.web.known_index import KnownIndex
@@ -108,15 +109,18 @@ class JoinIndex:
             return id
 
     def rows(
-        self, leaves: np.ndarray | None = None, standing: str = "", unsettled: bool = False
+        self, conditions: Sequence[Condition] = (), standing: str = "", unsettled: bool = False
     ) -> np.ndarray:
-        """The rows of the joins that have any of the masked leaves: strongest first, or the built by date."""
+        """The rows of the joins that pass a filter: strongest first, or the built by date."""
         with self._lock:
             self.refresh()
             rows = self._rows
             passes = rows["is_shown"] & ~(rows["is_settled"] & unsettled)
-            if leaves is not None:
-                passes &= np.bincount(self._row_of[leaves] + 1, minlength=len(rows) + 1)[1:] > 0
+            if conditions:
+                joined = np.flatnonzero(self._row_of != NONE)
+                passes &= self._run_index.filter.sets_passing(
+                    conditions, self._row_of[joined], joined, len(rows)
+                )
             if standing:
                 passes &= rows["changed"] > 0 if standing == "built" else rows[standing]
             chosen = np.flatnonzero(passes)

@@ -30,8 +30,7 @@ def discoveries(context: RequestContext) -> Discoveries:
 def joins(context: RequestContext) -> Joins:
     """One page of the joins that pass the filter."""
     run_index, selection, index = context.run_index, context.selection, context.workbench.joins
-    passing = selection.filter_mask(run_index.details)
-    rows = index.rows(None if passing.all() else passing, selection.standing, selection.hides_judged)
+    rows = index.rows(context.conditions, selection.standing, selection.hides_judged)
     span, page = paged(len(rows), selection.page, JOINS_A_PAGE)
     shown = list(map(index.at, rows[span].tolist()))
     leaves = run_index.leaves(member.number for join in shown for member in join.members)

@@ -102,7 +102,7 @@ class Selection(Filter):
         default="", description="By default only discoveries hide them."
     )
     across: Literal["", "volumes", "libraries"] = ""
-    standing: Literal["", "known", "proposed"] = Field(default="", description="Only these joins.")
+    standing: Literal["", "known", "proposed", "built"] = Field(default="", description="Only these joins.")
 
     all_groups: bool = False
 

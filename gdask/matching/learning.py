@@ -16,7 +16,7 @@ from gdask.matching.constraints import JOIN, NO_JOIN, SAME_SCRIBE
 from gdask.matching.weighing import USUAL_HAND, Learned, book_odds, level_weights
 
 ROUNDS = 40
-NEGLIGIBLE = 1e-4
+NEGLIGIBLE, SURE = 1e-4, 10  # a probability, and log-odds
 # The prior is held to this many partners a leaf, so it falls as a collection grows.
 LEAST_PARTNERS, MOST_PARTNERS = 0.1, 4.0
 # There is always room for one join as large as the largest known.
@@ -30,8 +30,8 @@ MOST_WEIGHT = 5
 RIVAL = -2
 # The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
 ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([5.0, 0.1]), np.array([1.0, 0.05]), 0.03
-# EM starts from even odds, since from long ones it never finds the other books.
-EVEN_BOOKS = np.zeros(2)
+# The first rounds suppose even odds, since from long ones the kinds never learn to tell the other books.
+EVEN_BOOKS, EVEN_ROUNDS = np.array([0, LEAST_SLOPE]), 10
 
 
 @dataclass(frozen=True)
@@ -57,18 +57,15 @@ def learn(
     )
     pairs = max(len(np.unique(sample.queries[sample.is_listed])), 1) * others
     prior, one_book, unknown_share = least, EVEN_BOOKS, 1.0
-    is_known = sample.flags & JOIN > 0
     weights = {name: np.zeros(len(levels)) for name, levels in expected.items()}
-    for _ in range(ROUNDS):
+    for done in range(ROUNDS):
         by_hand = sample.hand + logit(prior)
         of_book = book_odds(sample.hand, *one_book) if two_books else np.full_like(by_hand, np.inf)
-        graded = sum(level_weights(weights, sample.levels).values())
+        by_all = by_hand + sum(level_weights(weights, sample.levels).values())
         # Where many joins are known, that a pair is not tells against it. Else they would count twice.
-        of_join = by_hand + log_expit(of_book) + graded + np.log(unknown_share)
-        joined, other_book = _posterior(of_join, by_hand + log_expit(-of_book), sample.flags)
-        unknown_share = (joined[sample.is_listed & ~is_known].sum() + 1) / (
-            joined[sample.is_listed].sum() + 1
-        )
+        of_join = by_all + log_expit(of_book) + np.log(unknown_share)
+        classes = _classes(of_join, by_hand + log_expit(-of_book), sample.flags)
+        joined, other_book, _ = softmax(classes, axis=0)
         prior = float(np.clip((joined + other_book)[sample.is_listed].sum() / pairs, least, most))
         # A leaf counts once however many partners it has, or one large join would teach everything.
         shares = 1 / np.maximum(np.bincount(sample.queries, joined + other_book), 1)[sample.queries]
@@ -76,8 +73,12 @@ def learn(
         weights = {
             name: _weights(sample.levels[name], shares * joined, rivals, expected[name]) for name in expected
         }
-        if two_books:
-            one_book = _fit_one_book(one_book, sample.hand, shares * joined, shares * other_book)
+        if two_books and done >= EVEN_ROUNDS:
+            some = joined + other_book > NEGLIGIBLE
+            of_note = (each[some] for each in (sample.hand, by_hand, by_all, sample.flags, shares))
+            one_book, unknown_share = _fit_one_book(one_book, unknown_share, *of_note)
+        else:
+            unknown_share = 1 - shares @ (sample.flags & JOIN > 0) / (shares @ joined + 1)
     return Learned(
         calibration=Calibration(to_evidence.slope, round(to_evidence.intercept + float(logit(prior)), 3)),
         levels={name: each.round(2).tolist() for name, each in weights.items()},
@@ -85,14 +86,11 @@ def learn(
     )
 
 
-def _posterior(joined: np.ndarray, other_book: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    """The probabilities of one book and of two by one scribe, from their log-odds against two scribes."""
-    found = softmax([np.where(flags & NO_JOIN, -np.inf, joined), other_book, np.zeros_like(joined)], axis=0)[
-        :2
-    ]
-    found[:, flags & SAME_SCRIBE > 0] = [[0], [1]]
-    found[:, flags & JOIN > 0] = [[1], [0]]
-    return found
+def _classes(joined: np.ndarray, other_book: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """The log-odds of one book, of one scribe's two, and of two scribes; −∞ for what is known to be false."""
+    is_join = flags & JOIN > 0
+    is_false = [(flags & (NO_JOIN | SAME_SCRIBE) > 0) & ~is_join, is_join, flags & (JOIN | SAME_SCRIBE) > 0]
+    return np.where(is_false, -np.inf, [joined, other_book, np.zeros_like(joined)])
 
 
 def _weights(
@@ -117,15 +115,33 @@ def _weights(
 
 
 def _fit_one_book(
-    start: np.ndarray, hand: np.ndarray, joined: np.ndarray, other_book: np.ndarray
-) -> np.ndarray:
-    """The logistic regression of one book against two, on the hand."""
-    counts = joined + other_book > NEGLIGIBLE
-    hand, joined, other_book = hand[counts], joined[counts], other_book[counts]
+    one_book: np.ndarray,
+    unknown_share: float,
+    hand: np.ndarray,
+    by_hand: np.ndarray,
+    by_all: np.ndarray,
+    flags: np.ndarray,
+    shares: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """Improve the odds of one book and the unknown share of joins, by the likelihood itself (ECME).
 
-    def loss(one_book: np.ndarray) -> float:
-        odds = one_book[0] + one_book[1] * (hand - USUAL_HAND).astype(float)
-        doubt = np.sum(((one_book - ONE_BOOK) / ONE_BOOK_SPREAD) ** 2) / 2
-        return doubt - joined @ log_expit(odds) - other_book @ log_expit(-odds)
+    Where no kind tells books apart, any odds fit alike. EM would stay where it began; this takes the prior's.
+    """
+    terms, is_known = np.stack([np.ones(len(hand)), hand - USUAL_HAND]), flags & JOIN > 0
 
-    return minimize(loss, start, method="L-BFGS-B", bounds=[(None, None), (LEAST_SLOPE, None)]).x
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, unknown = values[:2] @ terms, values[2]
+        one = by_all + log_expit(odds) + np.where(is_known, log_expit(-unknown), log_expit(unknown))
+        classes = _classes(one, by_hand + log_expit(-odds), flags)
+        likelihood = np.logaddexp.reduce(classes)
+        joined, other_book = shares * np.exp(classes[:2] - likelihood)
+        off = (values[:2] - ONE_BOOK) / ONE_BOOK_SPREAD
+        slopes = off / ONE_BOOK_SPREAD - terms @ (joined - (joined + other_book) * expit(odds))
+        return (
+            off @ off / 2 - shares @ likelihood - log_expit(unknown),
+            np.append(slopes, shares @ is_known - (joined.sum() + 1) * expit(-unknown)),
+        )
+
+    bounds = [(None, None), (LEAST_SLOPE, None), (-SURE, SURE)]
+    found = minimize(loss, [*one_book, min(logit(unknown_share), SURE)], jac=True, bounds=bounds).x
+    return found[:2], float(expit(found[2]))

@@ -93,7 +93,7 @@ STEPS = {
         arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),
     ),
     "describe": Step(
-        version=2,
+        version=3,
         settings=("method.split_hands",),
         after=("model",),
         arrays=_learned(
@@ -127,7 +127,7 @@ STEPS = {
         arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=2,
+        version=3,
         settings=("compare.without",),
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},

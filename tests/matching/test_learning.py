@@ -68,3 +68,11 @@ def test_knowing_half_of_the_joins_does_not_hide_that_scribes_wrote_two_books():
     sample, joined, _ = drawn_pairs(partners=1, other_books=1)
     sample.flags[joined & (sample.queries % 2 == 0)] = JOIN
     assert expit(learned_from(sample).one_book[0]) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("known", [0, 2], ids=["no join known", "half known"])
+def test_where_no_kind_tells_books_apart_leaves_in_one_hand_are_of_one_book(known):
+    sample, joined, _ = drawn_pairs()
+    del sample.levels["size"]
+    sample.flags[joined & (sample.queries % 4 < known)] = JOIN
+    assert expit(learned_from(sample).one_book[0]) > 0.98

@@ -23,6 +23,14 @@ CONTOUR_LEVEL = 100
 SQUARE = 2.5 * STANDARD_PITCH
 # The same stroke seen upside down: cells in reverse order, and every gradient turned by 180°.
 HALF_TURN = np.roll(np.arange(WIDTH).reshape(-1, ORIENTATIONS)[::-1], ORIENTATIONS // 2, axis=1).ravel()
+# In a mirror: the cells of each row in reverse order, and every gradient reflected.
+MIRROR = (
+    np.arange(WIDTH)
+    .reshape(len(CELLS), len(CELLS), ORIENTATIONS)[
+        :, ::-1, (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
+    ]
+    .ravel()
+)
 
 
 @dataclass(frozen=True)

@@ -30,9 +30,8 @@ def sample_contours(writing: Writing, most: int = MAX_DESCRIPTORS) -> Contours:
     return describe_contours(centre_crop(writing.ink, MAX_PIXELS), most)
 
 
-def both_ways_up(writing: Writing, dictionary: Arrays) -> tuple[Residuals, Residuals]:
-    """Return the residuals of the writing's two halves as it stands, and after a half turn."""
-    contours = sample_contours(writing)
+def both_ways_up(contours: Contours, dictionary: Arrays) -> tuple[Residuals, Residuals]:
+    """Return the residuals of a writing's two halves as it stands, and after a half turn."""
     as_it_is, turned = Residuals.none(dictionary, 2), Residuals.none(dictionary, 2)
     halves, whitening = contours.halves(), dictionary["whitening"][HALF_TURN]
     as_it_is.add(contours.descriptors, dictionary, halves)
@@ -40,9 +39,9 @@ def both_ways_up(writing: Writing, dictionary: Arrays) -> tuple[Residuals, Resid
     return as_it_is, turned
 
 
-def encode_parts(writing: Writing, dictionary: Arrays) -> Arrays:
+def encode_parts(ways: tuple[Residuals, Residuals]) -> Arrays:
     """Return the `even` and `odd` parts of a writing's encoding, as int8 vectors."""
-    as_it_is, turned = both_ways_up(writing, dictionary)
+    as_it_is, turned = ways
     signal = reliability(as_it_is.vector(0), as_it_is.vector(1))
     scale = LENGTH * np.sqrt((1 + RELIABILITY_OFFSET) / (signal + RELIABILITY_OFFSET)) / 2
     one, other = as_it_is.vector(), turned.vector()

@@ -10,7 +10,8 @@ import numpy as np
 
 from gdask.arrays import Arrays, concatenate, stack
 from gdask.handwriting.contours import HALF_TURN
-from gdask.handwriting.half_turns import distances, encode_parts, sample_contours
+from gdask.handwriting.half_turns import both_ways_up, distances, encode_parts, sample_contours
+from gdask.handwriting.mirror_images import is_mirrored, strangeness
 from gdask.handwriting.scripts import fit_scripts, script_of
 from gdask.handwriting.vlad import fit_dictionary, unit
 from gdask.handwriting.way_up_format1 import format1_vote, is_format1
@@ -35,6 +36,7 @@ class Orientation:
     upside_down: bool
     script: int  # from 1, the commonest in the sample first; 0 if unknown
     doubtful: bool  # whether the other way up is nearly as likely
+    mirrored: bool = False
 
 
 class WayUp:
@@ -61,7 +63,8 @@ class WayUp:
         """
         largest = sorted(writings, key=lambda writing: -writing.ink.size)[:MAX_WRITINGS]
         weights = np.array([_levelness(writing) / len(largest) for writing in largest], np.float32)
-        return stack([encode_parts(writing, dictionary) for writing in largest]) | {"photographs": weights}
+        parts = [encode_parts(both_ways_up(sample_contours(writing), dictionary)) for writing in largest]
+        return stack(parts) | {"photographs": weights}
 
     def fit_model(self, dictionary: Arrays, augmented: Sequence[Arrays]) -> Arrays:
         """Turn the sample upright, find its scripts, and keep it as the voters."""
@@ -85,7 +88,9 @@ def orient(writing: Writing, model: Arrays) -> Orientation:
     """
     if is_format1(model):
         return Orientation(format1_vote(writing, model) < 0, 0, False)
-    parts = encode_parts(writing, model)
+    contours = sample_contours(writing)
+    ways = both_ways_up(contours, model)
+    parts = encode_parts(ways)
     (same,), (turned,) = distances(stack([parts]), model)
     nearest = np.minimum(same, turned).argmin()
     cosine = unit(parts["odd"].astype(np.float32)) @ unit(model["odd"][nearest].astype(np.float32))
@@ -97,7 +102,8 @@ def orient(writing: Writing, model: Arrays) -> Orientation:
         log_odds += model["trust"][0] * _levelness(writing) / MAX_WRITINGS
         upside_down, margin = log_odds < 0, abs(log_odds)
     script = script_of(-parts["odd"] if upside_down else parts["odd"], model["scripts"])
-    return Orientation(bool(upside_down), script, bool(margin < MIN_MARGIN))
+    mirrored = is_mirrored(contours, strangeness(ways, np.minimum(same, turned)), model)
+    return Orientation(bool(upside_down), script, bool(margin < MIN_MARGIN), mirrored)
 
 
 def upright(writing: Writing, upside_down: bool) -> Writing:

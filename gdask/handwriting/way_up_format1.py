@@ -6,7 +6,7 @@ Such a store's leaves were turned by this rule, so a new photograph must be too 
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.handwriting.half_turns import both_ways_up
+from gdask.handwriting.half_turns import both_ways_up, sample_contours
 from gdask.handwriting.vlad import unit
 from gdask.imaging.prepared import Writing
 
@@ -20,7 +20,7 @@ def is_format1(model: Arrays) -> bool:
 
 def format1_vote(writing: Writing, model: Arrays) -> float:
     """Return a number that is negative if the writing is upside down."""
-    as_it_is, turned = both_ways_up(writing, model)
+    as_it_is, turned = both_ways_up(sample_contours(writing), model)
     cosines = model["upright_leans"] @ unit(as_it_is.vector() - turned.vector())
     weights = np.abs(cosines) ** (POWER_AMONG_FEW if len(cosines) < FEW else POWER)
     vote = np.sign(cosines) @ weights / max(weights.sum(), 1e-12)

@@ -33,6 +33,7 @@ class Check(NamedTuple):
 MARKED = 0.5
 NONE = Caution("", 0.0)
 WAY_UP = Caution("the writing may be upside down", 0.6)
+MIRRORED = Caution("the photograph may be a mirror image", 1.0)
 NOT_WRITING = Check("these marks may not be writing", usual=1, marked=0.8)  # the detector's probability
 DIRECTION = Check("the direction of the lines is unclear", usual=0, marked=5)  # degrees of disagreement
 SPACING = Check("the spacing of the lines is unclear", usual=1.2, marked=0.3)  # how clearly they repeat

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gdask.demo.scribe import invent_scribe, render_writing
+from gdask.handwriting.contours import MIRROR, describe_contours
 from gdask.handwriting.description import turn_upright
 from gdask.handwriting.way_up import WayUp, orient
 from gdask.imaging.prepared import STANDARD_PITCH, Writing
@@ -22,11 +23,15 @@ def writing(hand, inverted=False):
     return Writing(np.rint(ink * 255).astype(np.uint8), np.eye(2, 3), 0, STANDARD_PITCH, 8)
 
 
-@cache
-def model():
-    learner, sample = WayUp(), [[writing(hand, hand % 10 == 3)] for hand in (*MAJORITY, *MINORITY)]
+def fit(writings):
+    learner, sample = WayUp(), [[each] for each in writings]
     dictionary = learner.fit_dictionary([learner.survey(leaf, len(sample)) for leaf in sample])
     return learner.fit_model(dictionary, [learner.augment(leaf, dictionary, 0) for leaf in sample])
+
+
+@cache
+def model():
+    return fit(writing(hand, hand % 10 == 3) for hand in (*MAJORITY, *MINORITY))
 
 
 @pytest.mark.parametrize("hands", [MAJORITY, MINORITY, range(50, 56)], ids=["majority", "minority", "unseen"])
@@ -44,3 +49,17 @@ def test_an_angle_that_a_user_gives_overrules_the_model():
     slanted = replace(writing(0), angle=10)
     for angle, found in ((None, 10), (10, 10), (-170, -170), (190, -170)):
         assert turn_upright([[slanted]], model(), [angle]).writings[0].angle == found
+
+
+def test_a_mirror_permutes_the_descriptors():
+    ink = writing(0).ink
+    plain, mirrored = (describe_contours(each, 10**6) for each in (ink, ink[:, ::-1].copy()))
+    assert np.allclose(plain.descriptors.mean(axis=0)[MIRROR], mirrored.descriptors.mean(axis=0), atol=1e-3)
+
+
+def test_mirror_images_are_found_either_way_up_and_nothing_else():
+    plain = [writing(hand, hand % 10 == 3) for hand in range(24)]
+    one_script = fit(plain[:16])
+    assert not any(orient(each, one_script).mirrored for each in plain)
+    found = [orient(replace(each, ink=each.ink[:, ::-1].copy()), one_script).mirrored for each in plain]
+    assert np.mean(found) >= 0.8

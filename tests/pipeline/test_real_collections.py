@@ -1,8 +1,10 @@
 """Accuracy on real photographs, from the sample data."""
 
+import cv2
 import pytest
 
 import gdask
+from gdask.imaging.caution import MIRRORED
 from tests.accuracy import accuracy, below_floors
 from tests.page_parts import cut_pages, manuscripts_of
 from tests.truth import catalogue_of, pairs_of, proposed_joins, read, saved
@@ -52,7 +54,11 @@ def test_the_known_joins_rank_first_and_are_the_only_proposals(shared, client, t
     assert pairs_of(proposed_joins(results)) == pairs
 
 
-def test_the_parts_of_one_page_run_alone_are_joined(shared, client, tmp_path):
+def test_the_parts_of_one_page_run_alone_are_joined_and_one_in_a_mirror_is_marked(shared, client, tmp_path):
     first, _ = manuscripts_of(shared / "pages")["bnf-fr-12558"]
-    results = gdask.run(cut_pages([first], tmp_path / "parts"), tmp_path / "store", client=client)
+    folder = cut_pages([first], tmp_path / "parts")
+    cv2.imwrite(str(folder / "Mirror 1.jpg"), cv2.imread(str(folder / "P 5.jpg"))[:, ::-1])
+    results = gdask.run(folder, tmp_path / "store", client=client)
     assert max(map(len, proposed_joins(results))) >= 11
+    images = results.table("images")
+    assert images["shelfmark"][images["caution"] == MIRRORED.reason].tolist() == ["Mirror 1"]

@@ -17,7 +17,7 @@ from gdask.fingerprints import fingerprint
 from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
 from gdask.handwriting.methods import method_for
 from gdask.handwriting.protocol import Method
-from gdask.imaging.caution import WAY_UP
+from gdask.imaging.caution import MIRRORED, NONE, WAY_UP
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.leaves import LeafItem, PreparedLeaf, process_leaves
@@ -76,7 +76,7 @@ def describe_leaves(
             )
         found += [(main, *fields) for fields in about["images"]]
     key = fingerprint([item.key for item in items], [leaf[:2] for leaf in listed])
-    columns = ["leaf_number", "turned", "hands", "script", "is_doubtful"]
+    columns = ["leaf_number", "turned", "hands", "script", "caution", "doubt"]
     by_image = pd.DataFrame(found, list(chain.from_iterable(leaf.images for leaf in leaves)), columns)
     return Described(list_leaves(job, key, listed), key, by_image)
 
@@ -88,12 +88,12 @@ def with_descriptions(images: pd.DataFrame, described: Described) -> pd.DataFram
     angle = images["angle"].mask(inverted, images["angle"] - 180 * np.sign(images["angle"] - 1e-9))
     # A blank side belongs to its leaf all the same.
     numbers = found["leaf_number"].groupby([images["shelfmark"], images["leaf"]]).transform("first")
-    doubtful = found["is_doubtful"].eq(True) & (images["doubt"] < WAY_UP.doubt)
+    doubtful = found["doubt"].gt(images["doubt"])
     columns = {
         "angle": angle.round(2),
         "leaf_number": numbers,
-        "caution": images["caution"].mask(doubtful, WAY_UP.reason),
-        "doubt": images["doubt"].mask(doubtful, WAY_UP.doubt),
+        "caution": images["caution"].mask(doubtful, found["caution"]),
+        "doubt": images["doubt"].mask(doubtful, found["doubt"]),
     }
     return images_table(images.assign(**columns, **found[["turned", "hands", "script"]]), ImageRecord)
 
@@ -140,9 +140,11 @@ def _describe_batch(
 
 
 def _image_fields(leaf: UprightLeaf, hands: list[Description], image: int) -> tuple[Any, ...]:
-    """An image's `turned`, `hands` and `script` of ImageRecord, and whether its way up is in doubt."""
+    """An image's `turned`, `hands` and `script` of ImageRecord, and any caution on how it lies."""
     hand_of = {part: number for number, hand in enumerate(hands) for part in hand.parts}
     owners = " ".join(str(hand_of.get((image, writing.piece), 0)) for writing in leaf.sides[image])
     main = leaf.orientations[image][0]
     script = ascii_uppercase[main.script - 1] if main.script else ""
-    return leaf.turned[image], owners if len(hands) > 1 else "", script, main.doubtful
+    is_reversed = main.mirrored and image != leaf.show_through
+    caution = MIRRORED if is_reversed else WAY_UP if main.doubtful else NONE
+    return leaf.turned[image], owners if len(hands) > 1 else "", script, *caution

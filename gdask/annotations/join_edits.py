@@ -84,7 +84,7 @@ def edits_after(file: VerdictFile, number: int) -> list[JoinEdit]:
         rows = database.execute(query, (number,)).fetchall() if has_table(database, "join_edits") else []
     return [
         JoinEdit(
-            *(row[name] for name in ("id", "join_id", "name", "date", "what")),
+            **{name: row[name] for name in ("id", "join_id", "name", "date", "what")},
             outcome=BuiltJoin.model_validate_json(row["outcome"]),
             verdicts=tuple(json.loads(row["verdicts"])),
             undoes=row["undoes"],

@@ -11,7 +11,7 @@ from gdask.io.locations import absolute, is_local, local_path, printable
 
 def read_lists(paths: Sequence[str], encoding: str) -> RelationList:
     """The relations of all these tables. Each goes by its file's name, numbered if two are alike."""
-    lists, places = {}, []
+    lists, places = dict[str, RelationList](), []
     for place, path in {absolute(path): path for path in paths}.items():
         name = printable(path).rpartition("/")[2]
         name = f"{name} ({len(lists) + 1})" if name in lists else name

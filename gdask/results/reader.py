@@ -82,7 +82,7 @@ class RunReader:
     @cached_property
     def detail_lengths(self) -> np.ndarray:
         """The characters in each leaf's row of `details`."""
-        return np.sum([column.str.len() for _, column in self.details.items()], axis=0, dtype=np.int64)
+        return np.array([column.str.len() for _, column in self.details.items()], np.int64).sum(axis=0)
 
     @cached_property
     def constraints(self) -> Constraints:

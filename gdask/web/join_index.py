@@ -56,7 +56,7 @@ class JoinIndex:
         self._run_index, self._verdicts, self._lock = run_index, verdicts, threading.RLock()
         self.known = KnownIndex(run_index, verdicts.finder, verdicts.history())
         self._links = JoinLinks(run_index, verdicts, self.known)
-        self._proposals = {id: number for number, id in enumerate(run_index.join_ids)}
+        self._proposals = run_index.join_numbers
         self._former = run_index.reader.manifest.former_joins()
         self._rows = np.zeros(len(run_index.join_ids), ROW)
         self._rows["is_shown"] = self._rows["proposed"] = True

@@ -87,7 +87,7 @@ class JoinLinks:
 
     def _region(self, start: LeafName) -> Region:
         run_index, members, waiting = self._run_index, dict[LeafName, Member](), [start]
-        proposals, known, built = {NONE}, {}, {}
+        proposals, known, built = {NONE}, {}, dict[str, Built]()
         while waiting:
             if (name := waiting.pop()) in members:
                 continue

@@ -103,7 +103,7 @@ class NamedLeaf(BaseModel):
     join: str | None
 
 
-class JoinChange(BaseModel):
+class HistoryEntry(BaseModel):
     """An entry in a join's history."""
 
     id: int
@@ -140,5 +140,5 @@ class JoinAnswer(Answer):
     verdicts: list[Verdict] = Field(description="All those among its members.")
     suggested: list[Leaf] = Field(description="Further leaves that the run proposes for a built join.")
     former: list[NamedLeaf] = Field(description="The members that an old address stood for.")
-    changes: list[JoinChange] = Field(description="Newest first.")
+    changes: list[HistoryEntry] = Field(description="Newest first.")
     version: str

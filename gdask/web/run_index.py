@@ -58,6 +58,7 @@ class RunIndex:
         self._pictures = dict(zip(images["digest"].take(rows).tolist(), rows.tolist(), strict=True))
 
         self.join_ids, self.join_leaves = join_members(reader)
+        self.join_numbers = {id: number for number, id in enumerate(self.join_ids)}
         # The present join of each leaf that verdicts or edits concern. The JoinIndex keeps it up.
         self.moved_leaves: dict[int, str | None] = {}
         self.join_of = np.full(len(self.details), NONE)

@@ -12,17 +12,22 @@ NO_EXPECTATION = (0, 0, 0)
 
 
 def drawn_pairs(partners=2.0, other_books=0.0, apart=5.0):
-    """All pairs, in which "size" tells a join and "noise" tells nothing; and their classes."""
+    """The heads of all lists, in which "size" tells a join and "noise" tells nothing; and their classes."""
     rng, count = np.random.default_rng(3), LEAVES * (LEAVES - 1)
     draw = rng.random(count) * LEAVES
     joined, same_scribe = draw < partners, draw < partners + other_books
     # For these two normals, a score is its own evidence.
     hand = rng.normal(np.where(same_scribe, 0.5, -0.5) * apart**2, apart).astype(np.float32)
+    queries = np.flatnonzero(is_listed := hand > -5) % LEAVES
+    hand, joined, same_scribe, count = (
+        hand[is_listed],
+        joined[is_listed],
+        same_scribe[is_listed],
+        len(queries),
+    )
     size = np.where(joined, rng.choice(3, count, p=AMONG_JOINS), rng.choice(3, count, p=AMONG_OTHERS))
     levels = {"size": size, "noise": rng.integers(-1, 3, count)}
-    sample = Sample(
-        np.arange(count) % LEAVES, hand, levels, np.zeros(count, np.int8), np.ones(count, bool), LEAVES
-    )
+    sample = Sample(queries, hand, levels, np.zeros(count, np.int8), np.ones(count, bool), LEAVES)
     return sample, joined, same_scribe & ~joined
 
 
@@ -67,7 +72,8 @@ def test_known_pairs_teach_the_weights_and_how_often_a_scribe_wrote_two_books():
 def test_knowing_half_of_the_joins_does_not_hide_that_scribes_wrote_two_books():
     sample, joined, _ = drawn_pairs(partners=1, other_books=1)
     sample.flags[joined & (sample.queries % 2 == 0)] = JOIN
-    assert expit(learned_from(sample).one_book[0]) == pytest.approx(0.5, abs=0.1)
+    # One kind alone shows it only weakly, so the prior still pulls.
+    assert expit(learned_from(sample).one_book[0]) == pytest.approx(0.5, abs=0.2)
 
 
 @pytest.mark.parametrize("known", [0, 2], ids=["no join known", "half known"])

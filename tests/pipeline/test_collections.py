@@ -13,6 +13,7 @@ from gdask.demo.camera import photograph
 from gdask.demo.collection import draw_collection
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
+from gdask.matching.crowds import HEAD
 from tests.conftest import QUICK
 from tests.truth import catalogue_of, loners, pairs_of, proposed_joins, saved, true_joins
 
@@ -137,13 +138,14 @@ def test_copies_of_a_leaf_are_flagged_and_count_as_one(demo_collection, client, 
             again = picture.convert("L").resize((picture.width * 5 // 4, picture.height * 5 // 4))
         again.transpose(Image.Transpose.ROTATE_90).save(path := tmp_path / f"{row.Index}.jpg")
         copies.loc[row.Index, ["image", "shelfmark"]] = str(path), f"Copy of {row.shelfmark}"
-    often = catalogue[catalogue["shelfmark"] == joined[1]]
-    many = [often.assign(shelfmark=f"A copy {number}") for number in range(200)]
+    # More than fill the head of a list, from which the run learns.
+    often = catalogue[(catalogue["shelfmark"] == joined[1]) & (catalogue["side"] == "recto")]
+    many = [often.assign(shelfmark=f"A copy {number}") for number in range(HEAD + 2)]
     source = saved(pd.concat([catalogue, copies, *many]), tmp_path / "twice.csv")
     results = gdask.run(source, tmp_path / "store", client=client)
 
     shown = {f"Copy of {mark}": mark for mark in (alone, joined[0])}
-    shown |= {f"A copy {number}": joined[1] for number in range(200)}
+    shown |= {f"A copy {number}": joined[1] for number in range(HEAD + 2)}
     matches = results.table("matches")
     leaves = matches[["query", "shelfmark"]].replace(shown)
     assert matches["duplicate"].equals(leaves["query"] == leaves["shelfmark"])

@@ -118,6 +118,7 @@ def test_during_a_run_readers_see_the_last_whole_results_and_clean_takes_nothing
     kept = set(markers(trial.store))
     trial.run("--set", "compare.top=2").succeeds()
     assert sorted(path.partition("/")[0] for path in set(markers(trial.store)) - kept) == [
+        "changes",
         "manifest",
         "self_check",
     ]

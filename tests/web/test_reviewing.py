@@ -83,11 +83,12 @@ def test_a_rejected_join_looks_rejected_and_back_shows_the_present_state(reader,
     reader.go_back()
     expect(reader.locator(".heading .tag")).to_have_text("Rejected by verdicts")
     expect(reader.locator("#citation")).to_contain_text("since rejected")
-    reader.get_by_label("contains").fill("no such words")
+    reader.get_by_label("Value").fill("no such words")
     reader.keyboard.press("Enter")
     expect(reader.locator(".nothing")).to_have_text("Nothing likely passes this filter.")
     reader.go_back()
-    expect(reader.get_by_label("contains")).to_have_value("")
+    expect(reader.locator(".chip")).to_have_count(0)
+    expect(reader.get_by_label("Value")).to_have_value("")
 
 
 def test_a_page_says_when_nothing_is_likely_and_puts_candidates_before_unrelated_groups(page, site):

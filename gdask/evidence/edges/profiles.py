@@ -73,7 +73,7 @@ def edge_profile(
         (of_ink - amount * of_piece) / (amount + 0.05) * np.exp(-2j * np.pi * points.imag / FINE) * written
     )
 
-    bare = cv2.erode(mask & (ink < 0.1), square(3))
+    bare = cv2.erode(mask * (ink < 0.1), square(3))
     ground, bare_cells = cells(cv2.copyTo(colour, bare).astype(np.float32)), cells(bare.astype(np.float32))
     usual = ground.sum(axis=(0, 1)) / (bare_cells.sum() + 1e-3)
     unusual = ground - usual * bare_cells[..., None]

@@ -7,14 +7,22 @@ const field = byId("q");
 const list = byId("suggestions");
 let asking;
 
+function select(chosen) {
+  for (const option of list.children) option.ariaSelected = String(option === chosen);
+  if (chosen) field.setAttribute("aria-activedescendant", chosen.id);
+  else field.removeAttribute("aria-activedescendant");
+}
+
 function offer(shelfmarks) {
+  // An answer may arrive after the arrow keys have chosen from the one before.
+  const chosen = list.querySelector("[aria-selected=true]")?.textContent;
   const options = shelfmarks.map((shelfmark, n) =>
     element("li", { id: `suggestion-${n}`, role: "option" }, element("bdi", {}, shelfmark)),
   );
   list.replaceChildren(...options);
   list.hidden = !options.length;
   field.ariaExpanded = String(!list.hidden);
-  field.removeAttribute("aria-activedescendant");
+  select(options.find((option) => option.textContent === chosen));
 }
 
 function close() {
@@ -28,6 +36,7 @@ function choose(option) {
 }
 
 field.addEventListener("input", () => {
+  select();
   asking?.abort();
   asking = new AbortController();
   const q = field.value.split("+").at(-1).slice(0, MAX_TYPED);
@@ -40,9 +49,7 @@ field.addEventListener("keydown", (event) => {
   const at = options.findIndex((option) => option.ariaSelected === "true");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step && options.length) {
-    const next = options.at((at < 0 && step < 0 ? -1 : at + step) % options.length);
-    for (const option of options) option.ariaSelected = String(option === next);
-    field.setAttribute("aria-activedescendant", next.id);
+    select(options.at((at < 0 && step < 0 ? -1 : at + step) % options.length));
   } else if (event.key === "Enter" && at >= 0) {
     choose(options[at]);
   } else if (event.key === "Escape") {

@@ -36,7 +36,10 @@ def _changes(workbench: Workbench, rows: list[int]) -> list[JoinChange]:
     run_index, judged = workbench.run_index, workbench.verdicts.judged_pairs()
     stored = run_index.changes.table.take(rows).to_dict("records")
     earlier = [list(run_index.changes.earlier_members(row)) for row in rows]
-    present = [run_index.join(each["join"]) if each["join"] else np.zeros(0, int) for each in stored]
+    present = [
+        run_index.join_leaves[run_index.join_numbers[each["join"]]] if each["join"] else np.zeros(0, int)
+        for each in stored
+    ]
     parts = []
     for members, numbers in zip(earlier, present, strict=True):
         before, now = {number for _, number in members} - {NONE}, set(numbers.tolist())

@@ -42,7 +42,7 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
                 canvases.append(canvas)
                 sides.append(side)
     elsewhere = [f"{member.title}: {member.statement}" for member in join.members if not member.held]
-    stated = {
+    stated: dict[str, list[str]] = {
         "Standing": [join.standing],
         "Review": [join.review] * bool(join.review),
         "Shelfmarks": [join.title] * bool(join.join_title),

@@ -8,7 +8,7 @@ import numpy as np
 from gdask.annotations.join_edits import JoinEdit
 from gdask.annotations.overruling import overruled
 from gdask.annotations.relations import PARTING, LeafName
-from gdask.web.join_models import JoinAnswer, JoinChange, KnownJoin
+from gdask.web.join_models import HistoryEntry, JoinAnswer, KnownJoin
 from gdask.web.live_join import LiveJoin
 from gdask.web.models import Leaf, Pair
 from gdask.web.request_context import RequestContext
@@ -55,7 +55,7 @@ def join_answer(context: RequestContext) -> JoinAnswer:
     )
 
 
-def history(edits: Sequence[JoinEdit]) -> list[JoinChange]:
+def history(edits: Sequence[JoinEdit]) -> list[HistoryEntry]:
     """These edits as the API gives them, newest first."""
     undone, notes, changes = {edit.undoes for edit in edits}, {""}, []
     for edit in (edit for edit in edits if edit.undoes is None):
@@ -63,7 +63,7 @@ def history(edits: Sequence[JoinEdit]) -> list[JoinChange]:
         notes.add(note)
         by = next((f", which {each.name} undid" for each in edits if each.undoes == edit.id), "")
         changes.append(
-            JoinChange(
+            HistoryEntry(
                 id=edit.id,
                 name=edit.name,
                 date=edit.date,

@@ -1,0 +1,152 @@
+"""A scholar builds a join, and every page and download says at once what it is and on whose word."""
+
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.library import BLANK, CREDIT, MARKUP, PSALTER, Site
+
+
+def change(site, join, route, status=200, name="Reader 1", **form):
+    method = "POST" if route else "PATCH"
+    response = site.request(method, f"/api/joins/{join}/{route}".rstrip("/"), json=form | {"name": name})
+    assert response.status_code == status, response.text
+    return response.json()["id" if status == 200 else "detail"]
+
+
+def bases(site, join):
+    return [(each["shelfmark"], each["basis"]) for each in site.data("join", join=join)["members"]]
+
+
+def undo(site, join):
+    last = next(each for each in site.data("join", join=join)["changes"] if not each["undone"])
+    assert site.delete(f"/api/joins/{join}/changes/{last['id']}?by=Reader 2").status_code == 200
+
+
+def test_a_join_is_built_in_the_browser_and_keeps_its_address(page, site):
+    page.add_init_script('localStorage.setItem("name", "Reader 1")')
+    page.goto(f"/join?join={site.join_of('ENA 1')}")
+    address, members = page.url, page.locator("#members .named bdi")
+
+    page.get_by_role("button", name="Add a fragment…").click()
+    page.get_by_label("Its shelfmark").fill("l-2")
+    expect(page.locator("#found")).to_have_text("L 2")
+    page.get_by_role("button", name="Add it").click()
+    expect(members).to_have_text(["ENA 1", "ENA 2", "ENA 3", "L 2"])
+
+    page.get_by_role("button", name="Remove ENA 3").click()
+    page.get_by_role("button", name="Remove it").click()
+    expect(members).to_have_text(["ENA 1", "ENA 2", "L 2"])
+
+    page.get_by_role("button", name="Put in order…").click()
+    page.get_by_role("button", name="Move L 2 earlier").click()
+    page.get_by_role("button", name="Save the order").click()
+    expect(members).to_have_text(["ENA 1", "L 2", "ENA 2"])
+
+    page.get_by_role("button", name="Title and note…").click()
+    page.locator("#describing [name=note]").fill("Folio 2 is lost.")
+    page.reload()
+    page.get_by_role("button", name="Title and note…").click()
+    page.locator("#describing [name=title]").fill(MARKUP)
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("h1 bdi")).to_have_text(MARKUP)
+    expect(page.locator("#note")).to_have_text("Folio 2 is lost.")
+    expect(page.locator("#verdicts li", has_text="L 2")).to_contain_text("Reader 1")
+    expect(page.locator(".links li", has_text="Weakest link")).to_contain_text("L 2")
+    assert page.url == address
+
+    page.get_by_role("button", name="Undo…").click()
+    page.get_by_role("button", name="Undo it").click()
+    expect(page.locator("h1")).to_contain_text("A join of 3 leaves")
+
+
+def test_loners_blank_leaves_and_outside_partners_can_be_members(site):
+    form = {"shelfmark": "L 3", "partner": {"shelfmark": "L 2"}, "name": "Reader 1"}
+    join = site.post("/api/joins", json=form).json()["id"]
+    change(site, join, "members", shelfmark=BLANK)
+    assert "Elsewhere 9" in change(site, join, "members", 404, shelfmark="Elsewhere 9")
+    change(site, join, "members", shelfmark="Elsewhere 9", elsewhere=True)
+    assert "already" in change(site, join, "members", 400, shelfmark="l3")
+    assert "Say which" in change(site, join, "members", 400, shelfmark="Folder 5")
+
+    assert bases(site, join) == [
+        ("L 2", "confirmed"),
+        ("L 3", "confirmed"),
+        (BLANK, "added"),
+        ("Elsewhere 9", "added"),
+    ]
+    assert site.join_of("L 2") == join
+    assert "gdask" not in site.data("join", join=join)["citation"]
+    assert [each["verdict"] for each in site.data("verdicts")["verdicts"]] == ["same manuscript"]
+
+
+def test_undoing_a_change_withdraws_its_verdicts_and_stays_in_the_history(site):
+    join = site.join_of("T-S 12.1")
+    change(site, join, "removals", shelfmark="T-S 12.2", verdict="same scribe")
+    assert [each["verdict"] for each in site.data("verdicts")["verdicts"]] == ["same scribe"] * 3
+    assert site.join_of("T-S 12.2") is None
+    undo(site, join)
+    answer = site.data("join", join=join)
+    assert {each["shelfmark"] for each in answer["members"]} == set(PSALTER)
+    assert [each["what"] for each in answer["changes"]] == ["removed T-S 12.2, which Reader 2 undid"]
+    assert site.data("verdicts")["verdicts"] == []
+
+
+def test_a_change_to_a_join_that_another_has_changed_meanwhile_is_refused(site, library, tmp_path):
+    join, other_server = site.join_of("T-S 12.1"), Site(library.store, tmp_path / "verdicts.sqlite")
+    seen = site.data("join", join=join)["version"]
+    change(other_server, join, "", title="Psalter")
+    assert "Reload" in change(site, join, "", 400, title="Psalms", version=seen)
+    assert site.data("join", join=join)["join_title"] == "Psalter"
+
+
+def test_old_addresses_lead_to_what_became_of_a_join(site):
+    psalter, pair = site.join_of("T-S 12.1"), site.join_of("Open 1")
+    change(site, pair, "", title="Two scraps")
+    change(site, psalter, "members", shelfmark="Open 1")
+    merged = site.data("join", join=pair)
+    assert (merged["id"], len(merged["members"])) == (psalter, 6)
+
+    folder = site.join_of("Stray 1")
+    change(site, folder, "removals", shelfmark="Stray 1")
+    assert "has come apart" in site.get(f"/join?join={folder}").text
+    assert site.get("/join?join=J0000").status_code == 404
+
+
+def test_every_download_says_what_is_confirmed_and_by_whom(site, validate):
+    join = site.join_of("ENA 1")
+    assert bases(site, join) == [("ENA 1", "known"), ("ENA 2", "known"), ("ENA 3", "unconfirmed")]
+    change(site, join, "confirmations", name="=Reader 1")
+    change(site, join, "", title=MARKUP, order=[{"shelfmark": "ENA 3"}])
+
+    sheet = pd.read_csv(io.BytesIO(site.get(f"/joins/{join}/members.csv").content)).set_index("shelfmark")
+    assert sheet.index.tolist() == ["ENA 3", "ENA 1", "ENA 2"]
+    assert sheet.loc["ENA 3", "confirmed_by"] == "'=Reader 1"
+    assert sheet.loc["ENA 1", "known_from"] == "known.csv, row 2"
+    manifest, report = (site.get(f"/joins/{join}/{name}") for name in ("manifest.json", "report.html"))
+    validate(manifest.json())
+    for text in (site.data("join", join=join)["citation"], manifest.text, report.text):
+        assert "confirmed by =Reader 1" in text
+        assert "known from known.csv, row 2" in text
+    assert CREDIT in report.text
+    assert MARKUP not in report.text
+
+
+def test_the_report_carries_its_pictures_but_none_that_a_library_withholds(site, library):
+    report = site.get(f"/joins/{site.join_of('Open 1')}/report.html").text
+    assert (
+        report.count('<img src="data:image/jpeg')
+        == report.count("<img")
+        == len(library.photographs("Open 1"))
+    )
+    assert "does not allow its pictures" in report
+
+
+@pytest.mark.parametrize("route", ["", "members", "removals", "confirmations"])
+def test_a_read_only_site_lets_no_join_be_changed(library, tmp_path, route):
+    published = Site(library.store, tmp_path / "verdicts.sqlite", host="0.0.0.0")
+    join = published.join_of("ENA 1")
+    change(published, join, route, 403, shelfmark="ENA 3", title="A title")
+    assert "data-edit" not in published.get(f"/join?join={join}").text

@@ -44,15 +44,15 @@ def shared():
 @pytest.fixture(scope="session")
 def client(tmp_path_factory):
     """One real cluster of two processes, shared by the tests that do it no harm."""
+
+    def compile_kernels(folder):
+        with Cluster(None, 1, print) as alone:
+            gdask.run(draw_collection(folder, (2, 1)), folder / "store", QUICK, client=alone.connect())
+
+    if is_parallel():  # One process fills numba's cache on disk, and the others read it.
+        built_once(tmp_path_factory, "kernels", compile_kernels)
     with Cluster(None, 2, print) as cluster:
-        client = cluster.connect()
-
-        def compile_kernels(folder):
-            gdask.run(draw_collection(folder, (2, 1)), folder / "store", QUICK, client=client)
-
-        if is_parallel():  # One cluster fills numba's cache on disk, and the others read it.
-            built_once(tmp_path_factory, "kernels", compile_kernels)
-        yield client
+        yield cluster.connect()
 
 
 @pytest.fixture(scope="session")

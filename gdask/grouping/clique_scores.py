@@ -1,13 +1,14 @@
 """Scores all the cliques of a graph, and their members, in one call."""
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import kernel
 
 # A link counts as at most this in a member's belief, or one known link would drown all the others.
 MAX_BELIEF = 100.0
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def score_cliques(
     weights: np.ndarray, beliefs: np.ndarray, members: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,12 +1,12 @@
 """Connected components of a list of pairs."""
 
 import numpy as np
-from numba import njit
 
 from gdask.grouping.labels import label_trees, union
+from gdask.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def components(leaves: int, first: np.ndarray, second: np.ndarray, linked: np.ndarray) -> np.ndarray:
     """Label the leaves by the connected components of the pairs that are `linked`."""
     labels = np.arange(leaves)

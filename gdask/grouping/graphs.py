@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numba
 import numpy as np
 
 from gdask.grouping.components import components
@@ -12,9 +11,11 @@ from gdask.grouping.groups import query_groups
 from gdask.grouping.joins import partition
 from gdask.grouping.listed_pairs import ABSENT, listed_pairs, once, repulsive_share
 from gdask.grouping.weights import KNOWN_LINK
+from gdask.kernels import kernel
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import DUPLICATE, JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
+from gdask.matching.top_k import listed_count
 
 if TYPE_CHECKING:
     from gdask.matching.gallery import Gallery
@@ -130,7 +131,7 @@ def _fixed(flags: np.ndarray) -> np.ndarray:
     return np.where(flags & JOIN, np.float32(KNOWN_LINK), np.float32(-KNOWN_LINK))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _look_up(
     vertices: np.ndarray, leaves: np.ndarray, scores: np.ndarray, shelf: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -142,7 +143,7 @@ def _look_up(
     found, unlisted = np.empty((count, count), np.float32), np.ones((count, count), np.bool_)
     for vertex in range(count):
         its_leaves, its_scores = leaves[vertices[vertex]], scores[vertices[vertex]]
-        length = np.count_nonzero(its_leaves != NONE)
+        length = listed_count(its_leaves)
         found[vertex] = its_scores[length - 1] if length else 0
         for rank in range(length):
             other = vertex_of[shelf[its_leaves[rank]]]

@@ -1,15 +1,15 @@
 """Partitions a dense graph by greedy merging, then by moving single vertices."""
 
 import numpy as np
-from numba import njit
 
 from gdask.grouping.labels import compact
+from gdask.kernels import inner
 
 MIN_GAIN = 1e-7  # below this, a gain may be rounding, and moves could go round in circles
 MAX_PASSES = 50  # over all vertices; two or three are usual
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def merge_greedily(scores: np.ndarray, labels: np.ndarray) -> bool:
     """Merge the two parts with the greatest sum of scores between them while it is positive.
 
@@ -47,7 +47,7 @@ def merge_greedily(scores: np.ndarray, labels: np.ndarray) -> bool:
         partner[a], gain[a] = _best(between[a])
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def refine(weights: np.ndarray, labels: np.ndarray) -> float:
     """Move single vertices and merge parts until neither helps; return the partition's value.
 
@@ -76,7 +76,7 @@ def refine(weights: np.ndarray, labels: np.ndarray) -> float:
     return value
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _best(values: np.ndarray) -> tuple[int, float]:
     """Return the index and value of the first maximum."""
     where, best = 0, -np.inf

@@ -1,10 +1,11 @@
 """Partitions as arrays of labels, and the union-find forest that builds them."""
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def union(parents: np.ndarray, i: int, j: int) -> None:
     """Put two vertices in one tree of a forest that began as arange(n). A root is its tree's least."""
     while parents[i] != parents[j]:
@@ -15,7 +16,7 @@ def union(parents: np.ndarray, i: int, j: int) -> None:
         i = above
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def label_trees(parents: np.ndarray) -> int:
     """Turn the forest into compact labels, in place, and count them."""
     for i in range(len(parents)):
@@ -23,7 +24,7 @@ def label_trees(parents: np.ndarray) -> int:
     return compact(parents)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def compact(labels: np.ndarray) -> int:
     """Renumber labels (none above twice their count) from 0 in order of first appearance; count the parts."""
     number = np.zeros(2 * len(labels) + 1, np.int64)
@@ -36,7 +37,7 @@ def compact(labels: np.ndarray) -> int:
     return parts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def members_by_part(labels: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
     """Sort vertices by part: part p's, in order, are `members[starts[p]:starts[p + 1]]`."""
     starts = np.zeros(parts + 2, np.int64)

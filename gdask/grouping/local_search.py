@@ -4,13 +4,13 @@ A vertex here is a *unit*: a known join, or a leaf that is in none. The units of
 """
 
 import numpy as np
-from numba import njit
 
 from gdask.grouping.greedy_partition import MIN_GAIN
 from gdask.grouping.labels import members_by_part
+from gdask.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def adjacency_lists(
     units: np.ndarray, component: np.ndarray, first: np.ndarray, second: np.ndarray, log_odds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -36,7 +36,7 @@ def adjacency_lists(
     return starts, others, weights
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def strongest_links(count: int, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return each unit's greatest weight, or 0 if it has no attractive link."""
     strongest = np.zeros(count, np.float32)
@@ -46,7 +46,7 @@ def strongest_links(count: int, starts: np.ndarray, weights: np.ndarray) -> np.n
     return strongest
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def move_bundles(
     starts: np.ndarray,
     others: np.ndarray,

@@ -6,10 +6,11 @@ the part of that link's log-odds which the triangle holds.
 """
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def index_slots(links: np.ndarray, place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sort the slots by link: `active[e]` has the slots `slots[starts[e]:starts[e + 1]]`.
 
@@ -34,7 +35,7 @@ def index_slots(links: np.ndarray, place: np.ndarray) -> tuple[np.ndarray, np.nd
     return active[:count], starts[: count + 1], slots
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def sweep(
     weights: np.ndarray,
     beliefs: np.ndarray,
@@ -60,7 +61,7 @@ def sweep(
             shares[slots[position]] += share
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def bound_decrease(
     weights: np.ndarray, shares: np.ndarray, active: np.ndarray, starts: np.ndarray, slots: np.ndarray
 ) -> float:

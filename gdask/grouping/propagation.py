@@ -5,13 +5,13 @@ and no triangle that crosses components can be violated.
 """
 
 import numpy as np
-from numba import njit
 
 from gdask.grouping.greedy_partition import merge_greedily, refine
 from gdask.grouping.labels import compact, label_trees, members_by_part, union
 from gdask.grouping.messages import bound_decrease, index_slots, sweep
 from gdask.grouping.triangles import violated_triangles
 from gdask.grouping.weights import KNOWN_LINK
+from gdask.kernels import inner, kernel
 
 SWEEPS = 5  # between searches for triangles
 MAX_ROUNDS = 20  # crowded graphs never run out of violations
@@ -26,7 +26,7 @@ OPTIMALITY_GAP = 1e-6  # a value this near the bound is the best there is
 MARGIN = 1.0
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def solve(weights: np.ndarray, beliefs: np.ndarray) -> tuple[np.ndarray, float, float, np.ndarray]:
     """Partition a graph, and update `beliefs`, which starts as a copy of `weights`.
 
@@ -52,7 +52,7 @@ def solve(weights: np.ndarray, beliefs: np.ndarray) -> tuple[np.ndarray, float, 
     return labels, value, bound, margins
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _solve_component(
     weights: np.ndarray, vertices: np.ndarray, beliefs: np.ndarray, labels: np.ndarray, margins: np.ndarray
 ) -> tuple[float, float]:
@@ -84,7 +84,7 @@ def _solve_component(
     return value, bounds[-1]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def propagate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pass messages, adding violated triangles each round, until the dual bound stalls.
 
@@ -112,7 +112,7 @@ def propagate(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return beliefs, bounds[: done + 1]
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _positive_weights(weights: np.ndarray) -> tuple[float, float]:
     """Return the sum of the attractive weights, and the mean of those that are not known links."""
     total = ordinary = 0.0
@@ -127,7 +127,7 @@ def _positive_weights(weights: np.ndarray) -> tuple[float, float]:
     return total, ordinary / count if count else 1.0
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _extend(links: np.ndarray, shares: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Append triangles. They start with no share, which leaves the bound where it was."""
     # Plain loops: np.concatenate and slice assignment take numba seconds to compile.
@@ -139,7 +139,7 @@ def _extend(links: np.ndarray, shares: np.ndarray, found: np.ndarray) -> tuple[n
     return more_links, more_shares
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _round_to_partition(weights: np.ndarray, beliefs: np.ndarray, bound: float) -> tuple[np.ndarray, float]:
     """Merge by belief and refine. Where beliefs tie, merging by weight can do better, so try that too."""
     labels = np.arange(len(weights))

@@ -4,12 +4,13 @@ NumPy's several passes would cost more than grouping a usual graph.
 """
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import kernel
 
 ROUNDING = 1e-3  # allowed between a link's two entries, which a matrix product may round differently
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def symmetrise(weights: np.ndarray) -> tuple[int, int, float]:
     """Zero the diagonal and even out rounding, in place.
 

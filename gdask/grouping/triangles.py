@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import inner
 
 # A link takes new triangles until their violations add up to this many times its own belief.
 # On a crowded graph that brings in about 9,000 of 75,000 violated triangles, which is enough.
@@ -11,7 +12,7 @@ QUOTA = 8.0
 ONE = np.uint64(1)
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def violated_triangles(
     beliefs: np.ndarray,
     links: np.ndarray,
@@ -70,13 +71,13 @@ def violated_triangles(
     return found[:count]
 
 
-@njit(cache=True, nogil=True)
+@inner()
 def _toggle(neighbours: np.ndarray, i: int, j: int) -> None:
     neighbours[i, j >> 6] ^= ONE << np.uint64(j & 63)
     neighbours[j, i >> 6] ^= ONE << np.uint64(i & 63)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inner(inline="always")
 def _is_active(
     link: int, other: int, links: np.ndarray, place: np.ndarray, starts: np.ndarray, slots: np.ndarray
 ) -> bool:

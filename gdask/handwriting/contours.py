@@ -6,10 +6,10 @@ All points share one set of gradient planes, which is much quicker than describi
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
 from gdask.imaging.prepared import STANDARD_PITCH
+from gdask.kernels import FAST, kernel
 
 ORIENTATIONS = 8
 # Planes are kept at half resolution. There, cells lie two pixels apart: 0.1 of the line pitch.
@@ -60,7 +60,7 @@ def describe_contours(ink: np.ndarray, most: int) -> Contours:
     return Contours(places * 2 + 0.5 - BORDER, _gather(planes, places))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _contour_points(ink: np.ndarray) -> np.ndarray:
     """Return the (x, y) of the 2 × 2 blocks that hold both ink and ground."""
     height, width = ink.shape[0] // 2, ink.shape[1] // 2
@@ -75,7 +75,7 @@ def _contour_points(ink: np.ndarray) -> np.ndarray:
     return places[:count]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """Bin gradients by direction, at half resolution: (height / 2, width / 2, ORIENTATIONS)."""
     height, width = strength.shape
@@ -92,7 +92,7 @@ def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarr
     return planes
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(**FAST)
 def _gather(planes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Read each point's cells from the planes, and normalise them as RootSIFT does."""
     descriptors = np.empty((len(places), WIDTH), np.float32)

@@ -3,10 +3,10 @@
 Three kernels suit different shapes and processors, and all give the same numbers.
 """
 
-import numba
 import numpy as np
 
 from gdask.handwriting.vnni import DEPTH, HAS_VNNI, LANES, TILE_COLUMNS, TILE_ROWS, add_tile
+from gdask.kernels import inner, kernel
 
 # With fewer rows, rearranging or widening the others would cost more than the product.
 FEW_ROWS = 8
@@ -28,7 +28,7 @@ def matmul_int8(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first.astype(np.float32) @ second.astype(np.float32).T
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _row_by_row(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     result = np.empty((len(first), len(second)), np.float32)
     for column in range(len(second)):
@@ -40,7 +40,7 @@ def _row_by_row(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Multiply with VNNI, four bytes to a word. It wants one side unsigned, so `second` is raised by 128."""
     words, steps = DEPTH // 4, first.shape[1] * 4 // DEPTH
@@ -78,7 +78,7 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return result
 
 
-@numba.njit(cache=True, nogil=True)
+@inner()
 def _aligned(size: int) -> np.ndarray:
     """Allocate zeros at the start of a cache line: a load across two lines takes twice as long."""
     room = np.zeros(size + LANES, np.uint32)

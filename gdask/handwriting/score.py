@@ -9,13 +9,13 @@ which does not. Two leaves of a rare script are alike in being rare, but no near
 where the collection holds few hands, nothing is ordinary, and nearness is all that there is to go by.
 """
 
-import numba
 import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.int8_matmul import matmul_int8
 from gdask.handwriting.projection import Projected, split
 from gdask.handwriting.vlad import Residuals
+from gdask.kernels import kernel
 
 # At this length, products of int8 vectors stay below 2²⁴, so float32 sums them exactly in any order.
 LENGTH = 2900
@@ -119,7 +119,7 @@ def _row_factors(rows: Arrays) -> np.ndarray:
     return np.vstack(factors).copy(order="C")
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _combine_terms(
     hands: np.ndarray, scripts: np.ndarray, ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray
 ) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
 from gdask.arrays import Arrays
+from gdask.kernels import FAST, kernel
 
 DIMENSIONS = 32
 # Soft assignment: weights fall as exp(SHARPNESS × closeness). A word whose log-weight is below
@@ -102,7 +102,7 @@ def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
     return cv2.kmeans(points, count, nearest, rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)[2]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(**FAST)
 def _accumulate(
     points: np.ndarray,
     close: np.ndarray,
@@ -113,11 +113,12 @@ def _accumulate(
 ) -> None:
     near, weights = np.empty(len(words) + 1, np.int64), np.empty(len(words), np.float32)
     # Shifted above zero, floats sort as their bits do, and only a maximum of integers is vectorised.
-    close += np.float32(2)
     bits = close.view(np.int32)
     best_bits = np.empty(1, np.int32)
     for point in range(len(points)):
         highest = np.int32(0)
+        for word in range(len(words)):
+            close[point, word] += np.float32(2)
         for word in range(len(words)):
             highest = max(highest, bits[point, word])
         best_bits[0] = highest

@@ -1,10 +1,11 @@
 """The best smooth path through a table of scores, by Viterbi's method. A numba kernel: import it late."""
 
 import numpy as np
-from numba import njit
+
+from gdask.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def best_path(scores: np.ndarray, bend: float) -> np.ndarray:
     """A column for each row of `scores`, with the greatest sum less `bend` for each column moved."""
     rows, columns = scores.shape

@@ -7,13 +7,14 @@ pools its hand, its size and its material. A leaf with no likely match keeps its
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import expit
 
+from gdask.kernels import kernel
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
+from gdask.matching.top_k import listed_count
 
 NEIGHBOURS = 4
 # A false neighbour harms more than a true one helps, so its log-odds are lowered by this.
@@ -61,7 +62,7 @@ def with_neighbours(
     )
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _rescore(
     queries: np.ndarray,
     own_leaves: np.ndarray,
@@ -78,7 +79,7 @@ def _rescore(
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
-        count = np.count_nonzero(own_leaves[row] != NONE)
+        count = listed_count(own_leaves[row])
         totals, weights = np.zeros(count), np.zeros(count)
         for ours in range(-1, NEIGHBOURS):
             member = queries[row] if ours < 0 else own_near[row, ours]
@@ -87,7 +88,7 @@ def _rescore(
                 break
             its_leaves = own_leaves[row] if ours < 0 else leaves[member]
             its_scores = own_scores[row] if ours < 0 else scores[member]
-            length = np.count_nonzero(its_leaves != NONE)
+            length = listed_count(its_leaves)
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = its_leaves[rank]
                 listed_score[shelf[its_leaves[rank]]] = its_scores[rank]
@@ -108,5 +109,6 @@ def _rescore(
                     weights[rank] += our_weight * weight
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
-        rescored[row, :count] = totals / weights
+        for rank in range(count):  # Assigning a slice takes numba seconds to compile.
+            rescored[row, rank] = totals[rank] / weights[rank]
     return rescored

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
+from gdask.kernels import inner, kernel
 from gdask.matching.ranking import NONE, Ranking
 
 COLUMNS = 2048
@@ -37,7 +37,7 @@ class TopK:
         return Ranking(self._leaves, self._scores).sorted()
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _push(
     scores: np.ndarray,
     query_shelves: np.ndarray,
@@ -69,3 +69,12 @@ def _push(
                 kept[hole], leaves[hole] = kept[child], leaves[child]
                 hole = child
             kept[hole], leaves[hole] = row[best], first + best
+
+
+@inner()
+def listed_count(leaves: np.ndarray) -> int:
+    """The length of one sorted list, without the NONEs at its end."""
+    count = len(leaves)
+    while count and leaves[count - 1] == NONE:
+        count -= 1
+    return count

@@ -142,6 +142,7 @@ def test_inspect_draws_a_picture_with_a_stores_model(cli, demo_collection, demo_
         assert picture.convert("L").getextrema() == (0, 255)
 
 
+@pytest.mark.usefixtures("client")  # for its compiled kernels
 def test_the_demo_finds_its_joins_on_a_cluster_of_its_own(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "gdask", "demo"], cwd=tmp_path, capture_output=True, text=True

@@ -6,9 +6,9 @@ the worse two edges match in detail, the wider the gap that is expected between 
 
 import numpy as np
 
-from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.tables import FINE_NX, FINE_NY, FRONT, IS_EDGE, NX, NY, X, Y
 from gdask.evidence.edges.voting import gap_at, line_offset
+from gdask.kernels import FAST, inner, kernel
 
 POSE, GAP = 5, 4
 ROUNDS, HELD_ROUNDS = 6, 2
@@ -26,7 +26,7 @@ SHARE, LINE_SHARE = 0.5, 0.15
 OVERLAP_SHARE = 0.5
 
 
-@kernel
+@kernel(**FAST)
 def refine(
     a: np.ndarray,
     grid: np.ndarray,
@@ -80,7 +80,7 @@ def refine(
             _step(pose, rows, count, system, spreads, expected, hold)
 
 
-@inner
+@inner(**FAST)
 def _observe(
     rows: np.ndarray,
     n: int,
@@ -98,7 +98,7 @@ def _observe(
     return n + 1
 
 
-@inner
+@inner(**FAST)
 def _step(
     pose: np.ndarray,
     rows: np.ndarray,

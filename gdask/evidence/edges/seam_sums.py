@@ -3,7 +3,6 @@
 import numpy as np
 
 from gdask.evidence.edges.description import STEP
-from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.refinement import GAP
 from gdask.evidence.edges.tables import (
     FINE_NX,
@@ -20,6 +19,7 @@ from gdask.evidence.edges.tables import (
     Y,
 )
 from gdask.evidence.edges.voting import FAR, gap_at, line_offset
+from gdask.kernels import FAST, inner, kernel
 
 # In line pitches. The seam's length is taken at each of these tolerances about the usual gap.
 TOLERANCES = (0.025, 0.06, 0.15, 0.4)
@@ -31,7 +31,7 @@ ENDS = TIGHT + len(TOLERANCES)
 SHAPE_COLUMNS = ENDS + 2 * len(BEYOND) * 3
 
 
-@kernel
+@kernel(**FAST)
 def seam_sums(
     a: np.ndarray,
     grid: np.ndarray,
@@ -99,12 +99,12 @@ def seam_sums(
     return shapes, moments, inks
 
 
-@inner
+@inner(**FAST)
 def _wrapped(index: int, count: int) -> int:
     return index + count if index < 0 else index - count if index >= count else index
 
 
-@inner
+@inner(**FAST)
 def _add_moments(
     sums: np.ndarray, a: np.ndarray, i: int, b: np.ndarray, j: int, start: int, stop: int, weight: float
 ) -> None:
@@ -118,7 +118,7 @@ def _add_moments(
         sums[5, column] += weight * ours * theirs
 
 
-@inner
+@inner(**FAST)
 def _measure_ends(
     a: np.ndarray, b: np.ndarray, partners: np.ndarray, excesses: np.ndarray, width: float, shape: np.ndarray
 ) -> None:

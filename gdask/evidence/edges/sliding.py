@@ -7,11 +7,11 @@ size, and corners that meet count too.
 import numpy as np
 
 from gdask.evidence.edges.description import STEP
-from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.profiles import PROFILE
 from gdask.evidence.edges.refinement import GAP
 from gdask.evidence.edges.tables import FRONT, IS_EDGE, NX, NY, RELIEF, SIDE_COLUMNS, X, Y
 from gdask.evidence.edges.voting import gap_at
+from gdask.kernels import FAST, inner, kernel
 
 # What is correlated: the table's column, the least spread that is more than noise, about what a point's
 # product adds to the log-likelihood, and 1 if only a narrow gap leaves it.
@@ -39,7 +39,7 @@ REACH, SHIFT, STRETCH = 160, 40, 5
 STRAIGHT, LEAST_LENGTH, STRAY, NARROW = 0.9, 2.5, 0.5, 0.4
 
 
-@kernel
+@kernel(**FAST)
 def slide(
     a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, poses: np.ndarray, spread: float
 ) -> np.ndarray:
@@ -84,7 +84,7 @@ def slide(
     return found[:count]
 
 
-@inner
+@inner(**FAST)
 def _straight_seam(
     a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, pose: np.ndarray
 ) -> tuple[int, int, float, float, float, float]:
@@ -104,7 +104,7 @@ def _straight_seam(
     return touching[count // 2, 0], touching[count // 2, 1], x / count, y / count, nx / length, ny / length
 
 
-@inner
+@inner(**FAST)
 def _run(
     table: np.ndarray,
     start: int,
@@ -142,7 +142,7 @@ def _run(
     return first, last
 
 
-@inner
+@inner(**FAST)
 def _correlate(
     a: np.ndarray,
     ours: np.ndarray,
@@ -175,7 +175,7 @@ def _correlate(
                 scores[stretch, shift] += window[shift]
 
 
-@inner
+@inner(**FAST)
 def _standardised(
     table: np.ndarray, points: np.ndarray, first: int, last: int, column: int, least: float
 ) -> np.ndarray:

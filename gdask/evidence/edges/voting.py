@@ -7,7 +7,6 @@ vote for the one that brings them together.
 import numpy as np
 
 from gdask.evidence.edges.description import STEP
-from gdask.evidence.edges.kernels import inner, kernel
 from gdask.evidence.edges.tables import (
     CLARITY,
     FINE_NX,
@@ -24,6 +23,7 @@ from gdask.evidence.edges.tables import (
     X,
     Y,
 )
+from gdask.kernels import FAST, inner, kernel
 
 # Every so many points of one edge vote, and fewer of the other, in bins of this many line pitches.
 STRIDE, BIN = 2, 0.24
@@ -40,7 +40,7 @@ SLACK, OVERLAP_COST = 0.4, 0.3
 REPEAT, FAR = 0.45, 9.0
 
 
-@inner
+@inner(**FAST)
 def gap_at(a: np.ndarray, grid: np.ndarray, left: float, top: float, x: float, y: float) -> tuple[int, float]:
     """The point of `a` that is nearest (x, y), and the distance, which is negative inside the piece."""
     column, row = (x - left) * (1 / STEP), (y - top) * (1 / STEP)
@@ -54,14 +54,14 @@ def gap_at(a: np.ndarray, grid: np.ndarray, left: float, top: float, x: float, y
     return i, gap
 
 
-@inner
+@inner(**FAST)
 def line_offset(a: np.ndarray, i: int, b: np.ndarray, j: int, side: int, ahead: float) -> tuple[float, float]:
     """How far `b`'s lines lie below `a`'s, if its point lies `ahead` lower; and how plain both are."""
     offset = b[j, side + PHASE] - a[i, side + PHASE] + ahead
     return offset - np.rint(offset), a[i, side + CLARITY] * b[j, side + CLARITY]
 
 
-@kernel
+@kernel(**FAST)
 def vote(
     a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, scales: np.ndarray
 ) -> np.ndarray:
@@ -116,7 +116,7 @@ def vote(
     return found
 
 
-@inner
+@inner(**FAST)
 def _drop_repeats(peaks: np.ndarray) -> None:
     """Take away the votes of each peak whose seam lies where a higher one's does, at another scale."""
     repeats = np.zeros(len(peaks), np.bool_)
@@ -131,7 +131,7 @@ def _drop_repeats(peaks: np.ndarray) -> None:
         peaks[k, 0] *= not repeats[k]
 
 
-@inner
+@inner(**FAST)
 def _find_peaks(votes: np.ndarray, peaks: np.ndarray) -> None:
     """Blur the votes, and put the highest local maxima's heights, columns and rows into `peaks`."""
     columns, flat = votes.shape[1], votes.reshape(-1)
@@ -156,7 +156,7 @@ def _find_peaks(votes: np.ndarray, peaks: np.ndarray) -> None:
         floor = max(np.float32(peaks[lowest, 0]), floor)
 
 
-@inner
+@inner(**FAST)
 def _blur(values: np.ndarray, out: np.ndarray, step: int) -> np.ndarray:
     before, at, after, into = values, values[step:], values[2 * step :], out[step:]
     for k in range(len(after)):

@@ -3,11 +3,11 @@
 Each compares every row of one float32 block with every row of another, and gives float32.
 """
 
-import numba
 import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.projection import principal_components
+from gdask.kernels import kernel
 
 # This many rows of the second block stay in the cache while the first block passes by.
 TILE = 128
@@ -70,7 +70,7 @@ def one_shot(first: np.ndarray, second: np.ndarray, background: Arrays) -> np.nd
     return scores
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _weighted_l1(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Compute `l1` four rows by two at a time, so that each number loaded serves several sums."""
     sums = np.empty((len(first), len(second)), np.float32)

@@ -58,11 +58,13 @@ def measure(collection: Scored, client) -> None:
     catalogue = pd.read_csv(collection.folder / "catalogue.csv").groupby("shelfmark").first()
     if "library" in catalogue:
         print(by_library(collection, results, catalogue["library"]).round(3))
-    kinds = [kind for kind in results.table("evidence")["kind"].unique() if kind not in ("hand", "group")]
-    changes = {f"without {kind}": f"compare.without=['{kind}']" for kind in kinds}
-    changes |= {"without group": "compare.neighbours=false", "hand and group": f"compare.without={kinds}"}
-    for name, setting in changes.items():
-        rows[name] = measured(collection, collection.run(client, settings=[setting]))
+    shown = results.table("evidence")["kind"].unique()
+    kinds = [kind for kind in shown if kind not in ("hand", "group", "edges")]
+    changes = {f"without {kind}": [f"compare.without=['{kind}']"] for kind in kinds}
+    changes |= {"without group": ["compare.neighbours=false"], "without edges": ["edges.fit=false"]}
+    changes["hand and group"] = [f"compare.without={kinds}", "edges.fit=false"]
+    for name, settings in changes.items():
+        rows[name] = measured(collection, collection.run(client, settings=settings))
     results, halves = collection.run(client), []
     before = [measured(collection, results, tested) for _, tested in collection.known_halves()]
     for joins, tested in collection.known_halves():

@@ -22,4 +22,5 @@ def inner(**options: Any) -> Callable[[Function], Function]:
 
 
 def _compiled(**options: Any) -> Any:
-    return njit(no_cfunc_wrapper=True, **options)
+    options["no_cfunc_wrapper"] = True
+    return njit(**options)

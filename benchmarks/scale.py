@@ -168,7 +168,7 @@ def main() -> None:
             records = leaf_records(
                 images_of(described), pd.DataFrame(index=range(arguments.leaves)), described.leaves.main
             )
-            compared = compare_leaves(job, described, records.fields, KnownJoins(), cache)
+            compared = compare_leaves(job, described, records.fields, KnownJoins(), cache, Paths())
             grouped = group_leaves(job, compared)
             publish(job, described, compared, grouped)
         print(f"{(time.perf_counter() - started) / 60:.0f} minutes; private memory: {watch}")

@@ -104,9 +104,9 @@ def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:
     scores = matmul_int8(first["vector"], second["vector"])
     # Format 1 stored no lengths, and no weights for the distance.
     weights = np.pad(weights, (0, len(WEIGHTS) - len(weights)))
-    _combine_terms(
-        scores, first["script"] @ second["script"].T, _row_factors(first), _row_factors(second), weights
-    )
+    # Summed in float32, a pair's last bits would depend on which others are scored with it.
+    scripts = first["script"].astype(float) @ second["script"].astype(float).T
+    _combine_terms(scores, scripts, _row_factors(first), _row_factors(second), weights)
     return scores
 
 
@@ -132,7 +132,7 @@ def _combine_terms(
         line, script = hands[row], scripts[row]
         for at in range(len(line)):
             hand = line[at] * (scale * scales[at]) / (root * roots[at] + RELIABILITY_OFFSET)
-            cosine = (line[at] + script[at]) * (whole_scale * whole_scales[at])
+            cosine = (line[at] + np.float32(script[at])) * (whole_scale * whole_scales[at])
             whole = cosine / (whole_root * whole_roots[at] + RELIABILITY_OFFSET)
             distance = energy + energies[at] - np.float32(2) * cosine * (length * lengths[at])
             line[at] = (

@@ -23,17 +23,27 @@ class Queries:
         return cls(np.array(block), take(gallery.rows(), slice(block.start, block.stop)))
 
 
-def search(gallery: Gallery, queries: Queries, top: int, matrix: np.ndarray | None = None) -> Ranking:
+def search(
+    gallery: Gallery,
+    queries: Queries,
+    top: int,
+    matrix: np.ndarray | None = None,
+    among: np.ndarray | None = None,
+) -> Ranking:
     """Each query's `top` other shelfmarks by the hand, each by its best leaf.
 
-    If there is a `matrix`, the score of every pair goes into it.
+    If there is a `matrix`, the score of every pair goes into it. `among` limits the search to these leaves,
+    which are whole shelfmarks' and rise.
     """
     shelf, measure = gallery.leaves.shelf, gallery.measure
-    best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), shelf, top)
+    searched = shelf if among is None else shelf[among]
+    best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), searched, top)
     own = {name: np.array(values) for name, values in queries.rows.items()}
-    for columns in column_blocks(shelf):
-        scores = gallery.method.score(own, take(gallery.rows(), columns), measure)
+    for columns in column_blocks(searched):
+        rows = take(gallery.rows(), columns if among is None else among[columns])
+        scores = gallery.method.score(own, rows, measure)
         best.add(scores, columns)
         if matrix is not None:
             matrix[:, columns] = scores
-    return best.ranking()
+    found = best.ranking()
+    return found if among is None else Ranking(np.append(among, NONE)[found.leaves], found.scores)

@@ -20,9 +20,7 @@ def run_id(job: Job, paths: Paths, images: pd.DataFrame, metadata: pd.DataFrame)
     The checksums of the results count beside their keys, since two processors may differ in the last bits.
     Where the photographs lie does not count.
     """
-    results = filter(
-        None, (paths.measure, paths.records, *paths.compare, paths.fits, *paths.group, paths.joins)
-    )
+    results = filter(None, (paths.records, *paths.compare, paths.fits, *paths.group, paths.joins))
     segments = [(each.keys, each.files) for each in map(job.inventory.segments.__getitem__, results)]
     cited = images[[*NAMING_COLUMNS, *RESULT_COLUMNS, *FURTHER_COLUMNS, "digest"]]
     return fingerprint(table_digest(cited), table_digest(metadata), segments)[:ID_DIGITS]

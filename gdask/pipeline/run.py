@@ -155,8 +155,12 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         )
         for note in records.notes:
             job.note(note)
-        compared = compare_leaves(job, described, records.fields, plan.known, cache)
-        compared, of_edges = fit_edges(job, prepared, images, compared)
+        earlier = plan.earlier.run.paths if plan.earlier else Paths()
+        has_model = earlier.model == job.inventory[fitted.method].segment and not request.refit
+        compared = compare_leaves(
+            job, described, records.fields, plan.known, cache, earlier if has_model else Paths()
+        )
+        compared, of_edges = fit_edges(job, prepared, images, compared, earlier)
         grouped = group_leaves(job, compared)
         way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
         checked = check_itself(job, leaves, described, compared, grouped.joins, (way_up, model))

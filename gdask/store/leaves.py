@@ -80,6 +80,11 @@ class Leaves:
                 gathered[name][positions] = values
         return gathered
 
+    def places(self) -> list[tuple[str, int]]:
+        """The segment and the row at which each leaf is described."""
+        paths = self.segment.about["describe"]
+        return [(paths[segment], row) for segment, row in self._places.tolist()]
+
     @cached_property
     def _places(self) -> np.ndarray:
         return self.segment.read("place")

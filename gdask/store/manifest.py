@@ -35,6 +35,7 @@ class Fitted(BaseModel):
     settings: str  # a fingerprint of the versions and settings of every step up to the model
     leaves: int  # how many the collection had
     photographs: str = ""  # a fingerprint of the images that it had, before any correction
+    sample: str = ""  # a short digest of each leaf that they were fitted on
 
 
 class SelfCheck(BaseModel):

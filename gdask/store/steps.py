@@ -114,17 +114,20 @@ STEPS = {
         },
     ),
     "measure": Step(
-        version=2,
+        version=3,
         settings=("method",),
         after=("leaves",),
         arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS, "known_same_scribe": _PAIRS}
         | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping"),
     ),
     "search": Step(
-        version=2,
+        version=3,
         settings=("compare.top", "compare.keep_matrix"),
         after=("measure",),
-        arrays=_LISTS | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
+        arrays=_LISTS
+        | {"spare_leaves": Array(np.int32, ("query", "spare_rank"))}
+        | {"spare_scores": Array(np.float32, ("query", "spare_rank"))}
+        | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
         version=3,
@@ -154,12 +157,16 @@ STEPS = {
         },
     ),
     "trials": Step(
-        version=1,
+        version=2,
         settings=("edges",),
         after=("compare", "edges"),
         arrays={
             "pairs": Array(np.int32, ("pair", "end"), SMALL),
             "join_odds": Array(np.float32, ("pair",), SMALL),
+            "is_glance": Array(bool, ("pair",), SMALL),
+            "weights": Array(np.float32, ("pair", "best_and_all"), SMALL),
+            "seams": Array(np.float32, ("pair",), SMALL),
+            "transforms": Array(np.float64, ("pair", "row", "column"), SMALL),
             "starts": Array(np.int64, ("query_boundary",), SMALL),
             "place": Array(np.int32, ("leaf", "place_field")),
             "pixels_per_mm": Array(np.float64, ("leaf",)),

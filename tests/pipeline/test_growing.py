@@ -66,6 +66,7 @@ def test_after_changes_a_run_reads_only_those_and_gives_what_a_fresh_one_with_it
     assert run_of(fresh).id == after.id
 
     trial.gdask("clean", trial.store).succeeds()
+    after = run_of(trial.store)
     left = {f"{folder.parent.name}/{folder.name}" for folder in trial.store.glob("*/*") if folder.is_dir()}
     assert left == after.paths.all() | {json.loads((trial.store / "current.json").read_text())["manifest"]}
     assert_same(tables(trial.store), grown)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import Arrays
+from gdask.config import CompareSettings
 from gdask.handwriting.methods import method_for
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates, without_copies
@@ -17,6 +18,7 @@ from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.search import Queries, search
+from gdask.matching.updated_search import EarlierSearch, updated_search, with_spare
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -24,6 +26,7 @@ from gdask.pipeline.stages.describe import Described
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
 from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
+from gdask.store.manifest import Paths
 from gdask.store.segments import Segment, arrays_of
 
 # A block's size depends on the number of leaves alone, since scores may differ in their last bits with it.
@@ -61,22 +64,25 @@ class Compared:
 
 
 def compare_leaves(
-    job: Job, described: Described, records: Arrays, known: KnownJoins, cache: LocalCache
+    job: Job, described: Described, records: Arrays, known: KnownJoins, cache: LocalCache, earlier: Paths
 ) -> Compared:
-    """Give every leaf its ranked list, computing only the blocks that the store lacks."""
+    """Give every leaf its ranked list, computing only the blocks that the store lacks.
+
+    `earlier` is the run before, if it had the same model. What it has searched is not searched again.
+    """
     count, settings, without = len(described.leaves), job.config.compare, kinds_left_out(job, records)
     job.progress.begin("compare", (PASSES - (not settings.neighbours)) * count)
-    measure, recorded = train_measure(job, described, known), keep_records(job, records)
+    measure, recorded = train_measure(job, described, known, earlier.measure), keep_records(job, records)
     method, blocks = method_for(job.config.method), _query_blocks(count, settings.keep_matrix)
     gallery = Gallery(job.location, method, described.leaves.segment.path, measure.path, cache, recorded.path)
 
-    key = job.key("search", measure.keys)
-    searched = for_each_block(
-        job, "compare", "search", key, blocks, partial(_search, gallery, settings.top, settings.keep_matrix)
-    )
+    basis = job.key("search", measure.about["trained"])
+    key = job.key("search", basis, described.key)
+    work = partial(_search, gallery, settings, basis, _earlier_search(job, earlier, basis))
+    searched = for_each_block(job, "compare", "search", key, blocks, work)
     by_hand = dict(zip(blocks, _paths(searched), strict=True))
 
-    key = job.key("learn", key, recorded.keys)
+    key = job.key("learn", key, measure.about["known"], recorded.keys)
     learned = learn_weights(job, gallery, _paths(searched), without, key)
     gallery, calibration = (
         replace(gallery, learned_path=learned.path),
@@ -122,17 +128,38 @@ def _paths(segments: Sequence[Segment]) -> list[str]:
     return [segment.path for segment in segments]
 
 
-def _search(gallery: Gallery, top: int, keep_matrix: bool, key: str, block: range) -> Output:
-    matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if keep_matrix else None
-    best = search(gallery, Queries.of(gallery, block), top, matrix)
+def _earlier_search(job: Job, earlier: Paths, basis: str) -> EarlierSearch | None:
+    segments = [job.inventory.segments.get(path) for path in earlier.search]
+    is_whole = earlier.leaves in job.inventory.segments and not job.config.compare.keep_matrix
+    if is_whole and all(each and each.about.get("basis") == basis for each in segments):
+        return EarlierSearch(earlier.leaves, earlier.search, earlier.block)
+    return None
+
+
+def _search(
+    gallery: Gallery,
+    settings: CompareSettings,
+    basis: str,
+    earlier: EarlierSearch | None,
+    key: str,
+    block: range,
+) -> Output:
+    top = settings.top
+    matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if settings.keep_matrix else None
+    if earlier:
+        best = updated_search(gallery, block, top, earlier)
+    else:
+        best = search(gallery, Queries.of(gallery, block), with_spare(top), matrix)
     thumbnails = gallery.thumbnails()
     duplicates = [
         (query, leaf)
-        for query, listed in zip(block, best.leaves, strict=True)
+        for query, listed in zip(block, best.leaves[:, :top], strict=True)
         for leaf in find_duplicates(thumbnails[query], listed, thumbnails)
     ]
-    arrays = vars(best) | {"duplicates": np.reshape(duplicates, (-1, 2))}
-    return Output([key], arrays | ({} if matrix is None else {"matrix": matrix}))
+    arrays = {"duplicates": np.reshape(duplicates, (-1, 2))} | ({} if matrix is None else {"matrix": matrix})
+    for name, values in vars(best).items():
+        arrays[name], arrays[f"spare_{name}"] = values[:, :top], values[:, top:]
+    return Output([key], arrays, {"basis": basis})
 
 
 def _searched(gallery: Gallery, by_hand: dict[range, str], block: range) -> tuple[np.ndarray, Ranking]:

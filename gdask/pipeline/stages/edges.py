@@ -26,9 +26,12 @@ from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.compare import Compared, rank_with_fits
+from gdask.pipeline.stages.earlier_seams import PLACEMENT, carried_over, no_placements
 from gdask.pipeline.stages.prepare import PreparedCollection
 from gdask.store.location import Location
+from gdask.store.manifest import Paths
 from gdask.store.segments import Segment
+from gdask.store.steps import STEPS
 
 # A leaf is tried against at most so many members of its join.
 MEMBERS = 24
@@ -48,9 +51,12 @@ class _Item:
 
 
 def fit_edges(
-    job: Job, prepared: PreparedCollection, images: pd.DataFrame, compared: Compared
+    job: Job, prepared: PreparedCollection, images: pd.DataFrame, compared: Compared, earlier: Paths
 ) -> tuple[Compared, dict[str, Any]]:
-    """The lists with the fits' evidence, and the stage's fields of the run's Paths."""
+    """The lists with the fits' evidence, and the stage's fields of the run's Paths.
+
+    Pairs that the `earlier` run has tried are not tried again.
+    """
     leaves, settings = compared.gallery.leaves, job.config.edges
     if not settings.fit:
         return compared, {}
@@ -70,7 +76,16 @@ def fit_edges(
     # Only the list of trials says where the edges lie, so that a run's id does not depend on that.
     key = job.key("seams", compared.key, torn, [item.key for item in items], str(scales.tolist()))
     listing = job.key("trials", key, paths.tolist(), places.tolist())
-    work = partial(_list_trials, listing, compared, settings.matches, paths.tolist(), places, scales)
+    work = partial(
+        _list_trials,
+        listing,
+        compared,
+        settings.matches,
+        paths.tolist(),
+        places,
+        scales,
+        _tried(job, earlier),
+    )
     trials = job.ensure("edges", "trials", listing, work)
     seams = for_each_block(
         job, "edges", "seams", key, compared.blocks, partial(_try, job.location, trials.path)
@@ -95,8 +110,22 @@ def _describe(location: Location, items: list[_Item]) -> Output:
     return Output([item.key for item in items], packed_edges(location, [item.leaf for item in items]))
 
 
+def _tried(job: Job, earlier: Paths) -> tuple[Segment, list[str]] | None:
+    """The earlier run's trials and seams, if they are whole and were made as this version makes them."""
+    trials = job.inventory.segments.get(earlier.trials)
+    is_whole = all(path in job.inventory.segments for path in earlier.seams)
+    is_alike = trials and trials.about.get("seams_version") == STEPS["seams"].version
+    return (trials, earlier.seams) if trials and is_whole and is_alike else None
+
+
 def _list_trials(
-    key: str, compared: Compared, matches: int, paths: list[str], places: np.ndarray, scales: np.ndarray
+    key: str,
+    compared: Compared,
+    matches: int,
+    paths: list[str],
+    places: np.ndarray,
+    scales: np.ndarray,
+    tried: tuple[Segment, list[str]] | None,
 ) -> Output:
     graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     lists, log_odds = graph.ranking, compared.calibration.log_odds
@@ -115,11 +144,13 @@ def _list_trials(
     arrays = {
         "pairs": pairs[order],
         "join_odds": odds[order],
+        "is_glance": odds[order] < UNLIKELY,
         "starts": starts,
         "place": places,
         "pixels_per_mm": scales,
     }
-    return Output([key], arrays, {"edges": paths})
+    arrays |= carried_over(arrays, paths, *tried) if tried else no_placements(len(pairs))
+    return Output([key], arrays, {"edges": paths, "seams_version": STEPS["seams"].version})
 
 
 def _edges_reader(trials: Segment) -> Callable[[int], Edges | None]:
@@ -146,18 +177,18 @@ def _try(location: Location, path: str, key: str, block: range) -> Output:
     """The best placement of each of a block's pairs. One that has none weighs −∞."""
     trials = Segment.open(location, path)
     start, stop = trials.read("starts", block.start, block.stop + 1)[[0, -1]]
-    pairs, odds = (trials.read(name, start, stop) for name in ("pairs", "join_odds"))
+    pairs, is_glance, weights, seams, transforms = (
+        trials.read(name, start, stop) for name in ("pairs", "is_glance", *PLACEMENT)
+    )
     read = _edges_reader(trials)
 
     @lru_cache(OPEN_EDGES)
     def tabled(leaf: int) -> Tabled | None:
         return Tabled(edges) if (edges := read(leaf)) else None
 
-    weights = np.full((len(pairs), 2), -np.inf)
-    seams, transforms = np.zeros(len(pairs)), np.zeros((len(pairs), 2, 3))
-    for row, pair in enumerate(pairs.tolist()):
-        a, b = map(tabled, pair)
-        if a and b and (found := place(a, b, most=1, glance=odds[row] < UNLIKELY)):
+    for row in np.flatnonzero(np.isnan(seams)):
+        (a, b), weights[row], seams[row], transforms[row] = map(tabled, pairs[row].tolist()), -np.inf, 0, 0
+        if a and b and (found := place(a, b, most=1, glance=is_glance[row])):
             weights[row] = found[0].weight, found[0].of_all
             seams[row], transforms[row] = found[0].seam, found[0].transform[:2]
     return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gdask.arrays import Arrays
+from gdask.config import Config
 from gdask.fingerprints import fingerprint
 from gdask.handwriting.description import turn_upright
 from gdask.handwriting.methods import method_for
@@ -20,6 +21,13 @@ from gdask.store.location import Location
 from gdask.store.manifest import Fitted
 from gdask.store.ragged import pack, unpack
 from gdask.store.segments import Segment, arrays_of
+from gdask.wording import counted
+
+# A collection that is smaller than the sample is refitted once this share of its leaves has come or gone.
+CHANGED_SHARE = 0.1
+# Among so few, each leaf shapes the model, and fitting is quick.
+FEW_LEAVES = 100
+CONTENT_DIGITS = 8
 
 
 def fit_models(
@@ -34,22 +42,34 @@ def fit_models(
     `photographs` is a fingerprint of the collection without its corrections, which alone refit nothing.
     """
     sample = sample_of(leaves, job.config.method.sample)
-    if (
+    contents = sorted(leaf.content[:CONTENT_DIGITS] for leaf in sample)
+    if not (
         earlier
         and earlier.settings == job.key("model", prepare_fingerprint)
-        and (
-            earlier.photographs == photographs or job.config.method.sample <= len(leaves) < 2 * earlier.leaves
-        )
         and earlier.way_up in job.inventory
         and earlier.method in job.inventory
     ):
+        earlier = None
+    elif earlier.photographs != photographs and _is_outgrown(earlier, contents, len(leaves), job.config):
+        then = counted(earlier.leaves, "leaf", "leaves")
+        job.note(f"The collection has changed much since the model was fitted on {then}, so it is refitted.")
+        earlier = None
+    if earlier:
         fitted = earlier
         _begin(job, sample, sample)
     else:
         fitted = fit_on(job, sample, sample, prepare_fingerprint, len(leaves))
-        fitted = fitted.model_copy(update={"photographs": photographs})
+        fitted = fitted.model_copy(update={"photographs": photographs, "sample": " ".join(contents)})
     job.progress.finish("fit", job.inventory.cpu_seconds([fitted.way_up, fitted.method]))
     return fitted
+
+
+def _is_outgrown(fitted: Fitted, sample: Sequence[str], leaves: int, config: Config) -> bool:
+    """Whether a collection with this sample would get a model that differs enough to matter."""
+    if leaves >= config.method.sample:
+        return leaves >= 2 * fitted.leaves
+    changed = set(sample).symmetric_difference(fitted.sample.split())
+    return leaves < FEW_LEAVES or len(changed) > CHANGED_SHARE * fitted.leaves
 
 
 def fit_on(

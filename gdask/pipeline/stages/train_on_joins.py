@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from gdask.annotations.known_joins import KnownJoins
 from gdask.annotations.relations import PairName
 from gdask.arrays import take
+from gdask.fingerprints import array_digests, fingerprint
 from gdask.grouping.components import components
 from gdask.handwriting.methods import method_for
 from gdask.handwriting.protocol import Method, Training
@@ -21,16 +23,34 @@ from gdask.store.segments import Segment
 OTHER_LEAVES = 2048
 # A member of a known join is paired with the next so many. Joins are transitive, so that is enough.
 LINKS = 32
+# The measure is trained again when the members of known joins have changed by this share of the collection.
+RETRAINING_SHARE = 0.01
 
 
-def train_measure(job: Job, described: Described, known: KnownJoins) -> Segment:
-    """The segment holds the measure, and the pairs of leaves that `Constraints.known` reads."""
+def train_measure(job: Job, described: Described, known: KnownJoins, earlier: str) -> Segment:
+    """The segment holds the measure, and the pairs of leaves that `Constraints.known` reads.
+
+    A large collection keeps what the segment `earlier` was taught until many known joins have changed, since
+    another measure means searching all pairs again.
+    """
+    method, count, members = method_for(job.config.method), len(described.leaves), sum(map(len, known.joins))
     key = job.key("measure", described.key, known.joins, known.apart, known.same_scribe)
-    work = partial(_train, key, Leaves(described.leaves.segment), method_for(job.config.method), known)
+    about, kept = {"known": key, "settings": job.key("measure"), "members": members}, None
+    may_keep = key not in job.inventory and count >= job.config.method.sample and not method.needs_joins
+    if may_keep and (before := job.inventory.segments.get(earlier)):
+        is_stale = abs(members - before.about.get("members", 0)) > RETRAINING_SHARE * count
+        if is_stale:
+            job.note("Many known joins have changed, so the hand's score is trained again.")
+        elif before.about.get("settings") == about["settings"]:
+            about, kept = before.about | {"known": key}, before
+            key = job.key("measure", about)
+    work = partial(_train, key, Leaves(described.leaves.segment), method, known, kept, about)
     return job.ensure("compare", "measure", key, work)
 
 
-def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Output:
+def _train(
+    key: str, leaves: Leaves, method: Method, known: KnownJoins, kept: Segment | None, about: dict[str, Any]
+) -> Output:
     named = {leaf for join in known.joins for shelfmark, _ in join for leaf in leaves.of(shelfmark)}
     others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
@@ -52,8 +72,11 @@ def _train(key: str, leaves: Leaves, method: Method, known: KnownJoins) -> Outpu
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
+    pairs["known_joins"] = joins
+    if kept:
+        return Output([key], kept.read_all() | pairs, about)
     measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
-    return Output([key], measure | pairs | {"known_joins": joins})
+    return Output([key], measure | pairs, about | {"trained": fingerprint(array_digests(measure))})
 
 
 def _all_pairs(leaves: Leaves, named: Sequence[PairName]) -> np.ndarray:

@@ -1,0 +1,89 @@
+"""An updated search lists what a fresh one does, and scores only the pairs that it must."""
+
+import secrets
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gdask.matching.gallery import Gallery
+from gdask.matching.search import Queries, search
+from gdask.matching.updated_search import EarlierSearch, updated_search, with_spare
+from gdask.store.local_cache import LocalCache
+from gdask.store.location import Location
+from gdask.store.segments import write_segment
+
+ROWS, BLOCK = 120, 32
+SCORES = np.random.default_rng(0).normal(size=(ROWS, ROWS)).astype(np.float32)
+SCORES += SCORES.T
+
+
+@dataclass
+class LookedUp:
+    """A method whose leaves' rows are their numbers in SCORES."""
+
+    pairs: list = field(default_factory=list)
+
+    def score(self, first, second, measure):
+        self.pairs.append(len(first["vector"]) * len(second["vector"]))
+        return SCORES[np.ix_(first["vector"], second["vector"])]
+
+
+@pytest.fixture(scope="module")
+def gallery_of(tmp_path_factory):
+    location, cache = Location.of(tmp_path_factory.mktemp("store")), LocalCache(secrets.token_hex(8))
+    described = write_segment(location, "describe", [], {"vector": np.arange(ROWS)}, 0)
+    measure = write_segment(location, "measure", [], {}, 0)
+
+    def gallery(rows):
+        """Every fourth row shares the shelfmark of the one before."""
+        shelfmarks = rows - (rows % 4 == 3)
+        arrays = {
+            "shelfmark": shelfmarks.astype(str),
+            "shelf": np.unique(shelfmarks, return_inverse=True)[1],
+            "place": np.stack([0 * rows, rows], axis=1),
+        }
+        leaves = write_segment(
+            location, "leaves", [], arrays, 0, {"count": len(rows), "describe": [described]}
+        )
+        return Gallery(location, LookedUp(), leaves, measure, cache)
+
+    yield gallery
+    cache.remove()
+
+
+def fresh(gallery, top):
+    return search(gallery, Queries.of(gallery, range(len(gallery.leaves))), top)
+
+
+def stored(gallery, lists, top):
+    paths = []
+    for start in range(0, len(lists.leaves), BLOCK):
+        own = vars(lists[start : start + BLOCK])
+        arrays = {name: values[:, :top] for name, values in own.items()}
+        arrays |= {f"spare_{name}": values[:, top:] for name, values in own.items()}
+        paths.append(write_segment(gallery.location, "search", [], arrays, 0))
+    return EarlierSearch(gallery.leaves_path, paths, BLOCK)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.sampled_from([1, 8, 40, 400]), st.sampled_from([0, 0.03, 0.5]))
+def test_after_any_additions_and_removals_the_lists_are_a_fresh_searchs(gallery_of, seed, top, share):
+    rng = np.random.default_rng(seed)
+    is_held = rng.random(ROWS) < 0.5
+    gallery = gallery_of(np.flatnonzero(is_held))
+    lists = fresh(gallery, with_spare(top))
+    for _ in range(3):
+        earlier, is_held = stored(gallery, lists, top), is_held ^ (rng.random(ROWS) < share)
+        gallery = gallery_of(np.flatnonzero(is_held))
+        lists, expected = updated_search(gallery, range(is_held.sum()), top, earlier), fresh(gallery, top)
+        np.testing.assert_array_equal(lists.leaves[:, :top], expected.leaves)
+        np.testing.assert_array_equal(lists.scores[:, :top], expected.scores)
+
+
+def test_one_leaf_added_and_one_removed_cost_only_the_new_leafs_pairs(gallery_of):
+    before, after = gallery_of(np.arange(1, 101)), gallery_of(np.arange(100))
+    updated_search(after, range(100), 16, stored(before, fresh(before, with_spare(16)), 16))
+    assert sum(after.method.pairs) == 99 + 100

@@ -1,0 +1,120 @@
+"""A run pays for what has changed, and gives the tables of a run that does everything afresh."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gdask
+from gdask.pipeline.stages import fit, train_on_joins
+from gdask.results.reader import RunReader
+from gdask.store.clean import clean
+from gdask.store.location import Location
+from gdask.store.manifest import Fitted
+from gdask.store.prepared import open_prepared
+from tests.conftest import QUICK
+from tests.truth import catalogue_of, saved
+from tests.web.library import Site
+
+# The collection is then large enough to keep its model, and its lists are cut.
+CONFIG = QUICK.overridden(["method.sample=12", "compare.top=6", "edges.matches=2"])
+TABLES = ("images", "matches", "evidence", "groups", "joins", "scribes", "fits", "discoveries")
+
+
+@pytest.fixture(scope="module")
+def catalogue(demo_collection):
+    return catalogue_of(demo_collection)
+
+
+@pytest.fixture(scope="module")
+def first_run(catalogue, client, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("updating")
+    held = catalogue[catalogue["shelfmark"].isin(catalogue["shelfmark"].unique()[:16])]
+    gdask.run(saved(held, folder / "catalogue.csv"), folder / "store", CONFIG, client=client)
+    return folder / "store"
+
+
+@pytest.fixture
+def store(first_run, tmp_path):
+    return shutil.copytree(first_run, tmp_path / "store")
+
+
+def reader_of(store):
+    return RunReader(Location.of(store))
+
+
+def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(catalogue, store, client, tmp_path):
+    rng, shelfmarks = np.random.default_rng(0), catalogue["shelfmark"].unique()
+    held, model = set(shelfmarks[:16]), reader_of(store).run.fitted
+    files = {"verdicts": tmp_path / "verdicts.sqlite", "corrections": tmp_path / "corrections.csv"}
+    for turn, kind in enumerate(["no", "no", "same manuscript"]):
+        site = Site(store, files["verdicts"])
+        assert site.judge(*rng.choice(sorted(held), 2, replace=False), kind).status_code == 201
+        held ^= {*rng.choice(sorted(held), 1), shelfmarks[16 + turn], shelfmarks[19 + turn]}
+        listed = catalogue[catalogue["shelfmark"].isin(held)]
+        saved(pd.DataFrame({"image": rng.choice(listed["image"], 1), "angle": 90}), files["corrections"])
+        source = saved(listed, tmp_path / "catalogue.csv")
+        updated = gdask.run(source, store, client=client, drop_missing=True, **files)
+
+        fresh = tmp_path / f"fresh-{turn}"
+        shutil.copytree(
+            store, fresh, ignore=shutil.ignore_patterns("current.json", "measure", "search", "trials")
+        )
+        for step in ("learn", "weigh", "compare", "seams", "fits", "group", "joins", "manifest"):
+            shutil.rmtree(fresh / step)
+        afresh = gdask.run(source, fresh, client=client)
+        for name in TABLES:
+            pd.testing.assert_frame_equal(updated.table(name), afresh.table(name), check_exact=True)
+        assert (updated.run, reader_of(store).run.fitted) == (afresh.run, model)
+        reader = reader_of(store)
+        assert np.isfinite(reader.segment(reader.run.paths.trials).read("seams")).mean() > 0.3
+
+
+@pytest.mark.parametrize(("share", "is_searched_again"), [(0.5, False), (0.01, True)])
+def test_only_many_new_joins_have_all_pairs_searched_again(
+    store, first_run, catalogue, client, tmp_path, monkeypatch, share, is_searched_again
+):
+    monkeypatch.setattr(train_on_joins, "RETRAINING_SHARE", share)
+    before, (a, b) = reader_of(store).run.paths, catalogue["shelfmark"].unique()[:2]
+    (tmp_path / "joins.csv").write_text(f"{a} + {b}\n")
+    results = gdask.run(
+        first_run.with_name("catalogue.csv"), store, joins=tmp_path / "joins.csv", client=client
+    )
+    assert (reader_of(store).run.paths.search != before.search) == is_searched_again
+    assert results.query(a).groups.query("known == 'join'")["shelfmark"].tolist() == [b]
+    assert gdask.run(first_run.with_name("catalogue.csv"), store, client=client).run == results.run
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "is_refitted"),
+    [(500, range(501), False), (500, range(551), True), (500, range(30, 530), True), (50, range(51), True)],
+)
+def test_a_collection_below_the_samples_size_is_refitted_when_a_tenth_has_changed(then, now, is_refitted):
+    fitted = Fitted(way_up="", method="", settings="", leaves=then, sample=" ".join(map(str, range(then))))
+    assert fit._is_outgrown(fitted, list(map(str, now)), len(now), gdask.Config()) == is_refitted
+
+
+def test_cleaning_frees_removed_images_and_leaves_the_others_whole(store, catalogue, client, tmp_path):
+    def prepared():
+        reader = reader_of(store)
+        for digest, segment, row in reader.manifest.columns("digest", "segment", "row").to_numpy():
+            stored = open_prepared(reader.location, reader.run.paths.prepare[segment])
+            inks = [each.ink.tobytes() for each in stored.writings(row)]
+            yield digest, stored.picture(row), inks, [each.tobytes() for each in stored.outlines(row)]
+
+    held = catalogue[catalogue["shelfmark"].isin(catalogue["shelfmark"].unique()[:16])]
+    source = saved(held.drop(held.index[::5]), tmp_path / "catalogue.csv")
+    results, expected = gdask.run(source, store, client=client, drop_missing=True), list(prepared())
+    size = sum(entry.size for entry in Location.of(store).listing().values())
+    freed = clean(Location.of(store))[1]
+
+    reader = reader_of(store)
+    assert list(prepared()) == expected
+    segments = [reader.segment(f"prepare/{each.parent.name}") for each in store.glob("prepare/*/zarr.json")]
+    assert sum(len(each.keys) for each in segments) == len(expected)
+    assert freed == pytest.approx(
+        size - sum(entry.size for entry in Location.of(store).listing().values()), rel=0.05
+    )
+    assert gdask.run(source, store, client=client).run == results.run == reader.run.id
+    assert reader_of(store).run.paths.prepare == reader.run.paths.prepare

@@ -41,7 +41,8 @@ LETTERS = 200
 SAMPLED_QUERIES = 200
 
 
-def describe(job: Job, simulation: Simulation) -> Described:
+def describe(job: Job, simulation: Simulation, first: int | None = None) -> Described:
+    """Store every leaf's row, and list them all, or only the `first`."""
     count = len(simulation.hands)
     blocks = [range(start, min(start + BATCH, count)) for start in range(0, count, BATCH)]
     key = fingerprint("simulated", count)
@@ -57,7 +58,8 @@ def describe(job: Job, simulation: Simulation) -> Described:
         (f"SIM {shelf // 100 + 1}.{shelf % 100 + 1}", "2" if is_second else "1")
         for shelf, is_second in zip(np.cumsum(~second), second, strict=True)
     ]
-    listed = [ListedLeaf(*names[leaf], places[leaf], LETTERS, leaf) for leaf in range(count)]
+    listed = [ListedLeaf(*names[leaf], places[leaf], LETTERS, leaf) for leaf in range(first or count)]
+    key = fingerprint(key, len(listed))
     return Described(list_leaves(job, key, listed), key, pd.DataFrame())
 
 

@@ -113,3 +113,4 @@ LANGUAGES = Vocabulary(
         "Sanskrit": "sa san",
     },
 )
+VOCABULARIES = {"material": MATERIALS, "language": LANGUAGES}

@@ -41,8 +41,3 @@ def excess(scores: np.ndarray, leaves: int) -> np.ndarray:
     reached = counted >= STRANGERS
     level = np.where(reached, scores, -np.inf).max(axis=1, initial=-np.inf)
     return np.maximum(level - np.log(max(leaves * USUAL_SHARE / STRANGERS, 1)), 0).astype(np.float32)
-
-
-def crowd_weight(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The weight of a pair's crowd, from the crowding of its two leaves."""
-    return -(first + second) / 2

@@ -10,14 +10,13 @@ import pandas as pd
 from gdask.arrays import Arrays
 from gdask.catalogue.dimensions import catalogued_sizes, size_columns
 from gdask.catalogue.images_table import ImageRecord, images_table
-from gdask.catalogue.vocabularies import LANGUAGES, MATERIALS, Vocabulary
+from gdask.catalogue.vocabularies import VOCABULARIES, Vocabulary
 from gdask.evidence.catalogued import PREFIX, SEPARATOR
 from gdask.evidence.kinds import all_kinds
 from gdask.io.table_reader import NO_VALUE, column_key, folded
 from gdask.store.prepared import PreparedImage, summary
 from gdask.wording import counted, some
 
-VOCABULARIES = {"material": MATERIALS, "language": LANGUAGES}
 # Added to each channel, so that the noise of a blackened surface is no hue.
 FLARE = 16
 

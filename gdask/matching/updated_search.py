@@ -11,6 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from gdask.arrays import take
+from gdask.matching.duplicates import DUPLICATE_RANKS
 from gdask.matching.gallery import Gallery
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.search import Queries, search
@@ -64,6 +65,25 @@ def updated_search(gallery: Gallery, block: range, top: int, earlier: EarlierSea
         fresh = search(gallery, _queries(gallery, queries[short]), shape[1])
         found.leaves[short], found.scores[short] = fresh.leaves, fresh.scores
     return found
+
+
+def cleared_of_duplicates(
+    gallery: Gallery, block: range, lists: Ranking, earlier: EarlierSearch
+) -> np.ndarray:
+    """Whether each list begins as it did earlier, when its leaf was found to have no duplicate."""
+    before, now, _ = _renumbering(gallery.location, earlier.leaves, gallery.leaves_path)
+    (blocks, rows), cleared = np.divmod(before[block], earlier.block), np.zeros(len(block), bool)
+    for number in np.unique(blocks[blocks >= 0]).tolist():
+        segment, own = Segment.open(gallery.location, earlier.lists[number]), blocks == number
+        old, new = (
+            now[segment.read("leaves")[rows[own], :DUPLICATE_RANKS]],
+            lists.leaves[own, :DUPLICATE_RANKS],
+        )
+        if old.shape == new.shape:
+            cleared[own] = (old == new).all(axis=1) & ~np.isin(
+                before[block][own], segment.read("duplicates")[:, 0]
+            )
+    return cleared
 
 
 def _queries(gallery: Gallery, leaves: np.ndarray) -> Queries:

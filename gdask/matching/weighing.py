@@ -17,7 +17,6 @@ from gdask.arrays import Arrays, concatenate
 from gdask.evidence.hand import Crowd, Hand, OtherBook
 from gdask.evidence.kinds import graded_kinds
 from gdask.matching.calibration import Calibration
-from gdask.matching.crowds import crowd_weight
 
 # The hand's score for a usual pair of one manuscript.
 USUAL_HAND = 10
@@ -104,6 +103,11 @@ class Weigher:
     @cached_property
     def _described(self) -> Arrays:
         return {name: graded_kinds(self.records)[name].describe(self.records) for name in self.learned.levels}
+
+
+def crowd_weight(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The weight of a pair's crowd, from the crowding of its two leaves."""
+    return -(first + second) / 2
 
 
 def book_odds(hand: np.ndarray, usual: float, slope: float) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gdask.catalogue.dimensions import catalogued_sizes
+from gdask.catalogue.vocabularies import VOCABULARIES
 from gdask.errors import InputError
 from gdask.io.table_reader import column_key
-from gdask.matching.records import VOCABULARIES
 from gdask.results.conditions import Condition, as_list, readings
 from gdask.results.fields import MeasuredField, TextField, searchable
 from gdask.results.reader import RunReader

@@ -15,10 +15,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import zarr
 from numcodecs import VLenUTF8, Zstd
-from zarr.codecs import ZstdCodec
-from zarr.storage import MemoryStore
 
 from gdask.arrays import Arrays
 from gdask.errors import DamagedStoreError
@@ -62,6 +59,8 @@ def group_metadata(attributes: Mapping[str, Any]) -> bytes:
 
 
 def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
+    import zarr  # Slow to import, and readers do without.
+
     declared = declaration(step, name)
     dtype = declared.dtype or values.dtype
     is_text = dtype is str
@@ -70,11 +69,11 @@ def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
     rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
     files: dict[str, Any] = {}
     array = zarr.create_array(
-        MemoryStore(files),
+        zarr.storage.MemoryStore(files),
         shape=values.shape,
         dtype=dtype,
         chunks=(rows, *(max(length, 1) for length in values.shape[1:])),
-        compressors=ZstdCodec(level=1, checksum=True),
+        compressors=zarr.codecs.ZstdCodec(level=1, checksum=True),
         chunk_key_encoding={"name": "default", "separator": "."},
         dimension_names=declared.dimensions,
         config={"write_empty_chunks": True},

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import pytest
 from PIL import Image
 
+import gdask
 from tests.truth import catalogue_of, loners, read, saved, true_joins
 
 HEAVY = ("numpy", "pandas", "dask", "cv2", "numba", "zarr", "pydantic", "matplotlib", "fastapi")
@@ -158,3 +159,11 @@ def test_the_demo_finds_its_joins_on_a_cluster_of_its_own(tmp_path):
     fits = re.findall(r"The edges of (.+) and (.+) fit", done.stdout)
     assert {sheets[a] for a, b in fits if sheets[a] == sheets[b]} == set(sheets)
     assert done.stdout.splitlines()[-1].strip() == "gdask serve gdask-demo/store"
+
+
+def test_a_query_loads_nothing_that_only_a_run_needs(demo_store):
+    shelfmark = gdask.open(demo_store).table("joins")["shelfmark"][0]
+    command = [sys.executable, "-X", "importtime", "-m", "gdask", "query", demo_store, shelfmark]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert loaded & {"pandas", "numba", "cv2", "zarr", "dask", "scipy.signal"} == {"pandas"}

@@ -24,7 +24,10 @@ TABLES = ("images", "matches", "evidence", "groups", "joins", "scribes", "fits",
 
 @pytest.fixture(scope="module")
 def catalogue(demo_collection):
-    return catalogue_of(demo_collection)
+    """The demo's, and at the end a copy of a leaf."""
+    own = catalogue_of(demo_collection)
+    copy = own[own["shelfmark"] == own["shelfmark"][0]].assign(shelfmark="Copy 1")
+    return pd.concat([own, copy], ignore_index=True)
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +51,10 @@ def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(catalogu
     rng, shelfmarks = np.random.default_rng(0), catalogue["shelfmark"].unique()
     held, model = set(shelfmarks[:16]), reader_of(store).run.fitted
     files = {"verdicts": tmp_path / "verdicts.sqlite", "corrections": tmp_path / "corrections.csv"}
-    for turn, kind in enumerate(["no", "no", "same manuscript"]):
+    for turn, kind in enumerate(["same manuscript", "no"]):
         site = Site(store, files["verdicts"])
         assert site.judge(*rng.choice(sorted(held), 2, replace=False), kind).status_code == 201
-        held ^= {*rng.choice(sorted(held), 1), shelfmarks[16 + turn], shelfmarks[19 + turn]}
+        held ^= {*rng.choice(sorted(held), 1), shelfmarks[16 + turn], shelfmarks[-1 - turn]}
         listed = catalogue[catalogue["shelfmark"].isin(held)]
         saved(pd.DataFrame({"image": rng.choice(listed["image"], 1), "angle": 90}), files["corrections"])
         source = saved(listed, tmp_path / "catalogue.csv")
@@ -67,6 +70,7 @@ def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(catalogu
         for name in TABLES:
             pd.testing.assert_frame_equal(updated.table(name), afresh.table(name), check_exact=True)
         assert (updated.run, reader_of(store).run.fitted) == (afresh.run, model)
+        assert updated.table("matches")["duplicate"].sum() == 2
         reader = reader_of(store)
         assert np.isfinite(reader.segment(reader.run.paths.trials).read("seams")).mean() > 0.3
 

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.signal import find_peaks
 
 from gdask.imaging.prepared import STANDARD_PITCH
 from gdask.imaging.rasters import as_bytes, frame_around, halve, sample, turn
@@ -31,6 +30,8 @@ def best_angle(ink: np.ndarray, mask: np.ndarray, angle: float) -> float:
 
 def peak_score(profile: np.ndarray, widths: np.ndarray) -> float:
     """The mean over the peaks of (peak − the higher of the valleys beside it) / the mask's width there."""
+    from scipy.signal import find_peaks  # Slow to import, and the default method never needs it.
+
     peaks, _ = find_peaks(profile, distance=WINDOW)
     valleys = np.minimum.reduceat(profile, np.concatenate([[0], peaks]))
     rises = profile[peaks] - np.maximum(valleys[:-1], valleys[1:])

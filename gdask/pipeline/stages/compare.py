@@ -18,7 +18,7 @@ from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.search import Queries, search
-from gdask.matching.updated_search import EarlierSearch, updated_search, with_spare
+from gdask.matching.updated_search import EarlierSearch, cleared_of_duplicates, updated_search, with_spare
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -148,12 +148,14 @@ def _search(
     matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if settings.keep_matrix else None
     if earlier:
         best = updated_search(gallery, block, top, earlier)
+        doubtful = ~cleared_of_duplicates(gallery, block, best, earlier)
     else:
         best = search(gallery, Queries.of(gallery, block), with_spare(top), matrix)
+        doubtful = np.ones(len(block), bool)
     thumbnails = gallery.thumbnails()
     duplicates = [
         (query, leaf)
-        for query, listed in zip(block, best.leaves[:, :top], strict=True)
+        for query, listed in zip(np.array(block)[doubtful], best.leaves[doubtful, :top], strict=True)
         for leaf in find_duplicates(thumbnails[query], listed, thumbnails)
     ]
     arrays = {"duplicates": np.reshape(duplicates, (-1, 2))} | ({} if matrix is None else {"matrix": matrix})

@@ -12,12 +12,12 @@ from gdask.evidence.kinds import graded_kinds
 from gdask.fingerprints import array_digests
 from gdask.matching.calibration import AS_IT_IS, Calibration
 from gdask.matching.constraints import DUPLICATE, Constraints
-from gdask.matching.crowds import HEAD, crowd_weight, crowding
+from gdask.matching.crowds import HEAD, crowding
 from gdask.matching.duplicates import with_originals, without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.learning import Sample, learn
 from gdask.matching.ranking import NONE, Ranking
-from gdask.matching.weighing import Learned, Weigher
+from gdask.matching.weighing import Learned, Weigher, crowd_weight
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.store.records import pack_records, read_records

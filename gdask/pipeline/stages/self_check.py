@@ -10,9 +10,9 @@ import numpy as np
 
 from gdask.arrays import stack
 from gdask.handwriting.description import turn_upright
-from gdask.matching.crowds import crowd_weight
 from gdask.matching.ranking import NONE
 from gdask.matching.search import Queries, search
+from gdask.matching.weighing import crowd_weight
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.leaves import PreparedLeaf

@@ -51,7 +51,7 @@ def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(catalogu
     rng, shelfmarks = np.random.default_rng(0), catalogue["shelfmark"].unique()
     held, model = set(shelfmarks[:16]), reader_of(store).run.fitted
     files = {"verdicts": tmp_path / "verdicts.sqlite", "corrections": tmp_path / "corrections.csv"}
-    for turn, kind in enumerate(["same manuscript", "no"]):
+    for turn, kind in enumerate(["no", "same manuscript"]):
         site = Site(store, files["verdicts"])
         assert site.judge(*rng.choice(sorted(held), 2, replace=False), kind).status_code == 201
         held ^= {*rng.choice(sorted(held), 1), shelfmarks[16 + turn], shelfmarks[-1 - turn]}

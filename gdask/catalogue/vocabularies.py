@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from gdask.io.table_reader import folded
 
@@ -32,8 +32,13 @@ class Vocabulary:
 
 def plain(text: str) -> str:
     """Text without case, accents or repeated spaces."""
-    letters = unicodedata.normalize("NFKD", folded(text))
-    return " ".join("".join(each for each in letters if not unicodedata.combining(each)).split())
+    return " ".join(_accents().sub("", unicodedata.normalize("NFKD", folded(text))).split())
+
+
+@cache
+def _accents() -> re.Pattern[str]:
+    """The combining marks of the Basic Multilingual Plane."""
+    return re.compile(f"[{''.join(filter(unicodedata.combining, map(chr, range(0x300, 0x10000))))}]")
 
 
 MATERIALS = Vocabulary(

@@ -19,7 +19,7 @@ from gdask.store.manifest import Manifest
 from gdask.store.records import read_records
 from gdask.store.segments import Segment
 
-OPEN_SEGMENTS = 1024
+OPEN_SEGMENTS, RECENT_LISTS = 1024, 256
 NO_PAIRS, NO_SCORES = np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
 NO_FITS: Arrays = {
     "pairs": NO_PAIRS,
@@ -44,6 +44,7 @@ class RunReader:
         self.manifest = Manifest.require(location)
         self.run = self.manifest.run
         self.segment = lru_cache(OPEN_SEGMENTS)(lambda path: Segment.open(location, path))
+        self._recent_ranking = lru_cache(RECENT_LISTS)(self._ranking)
 
     def load_names(self) -> None:
         """Read now what every query needs, so that the first is as quick as the rest."""
@@ -122,9 +123,12 @@ class RunReader:
         return [range(max(start, queries.start), min(start + size, queries.stop)) for start in starts]
 
     def ranking(self, queries: range) -> StoredLists:
-        """The lists of queries within one block."""
+        """The lists of queries within one block. They must not be changed."""
+        return self._recent_ranking(queries) if len(queries) == 1 else self._ranking(queries)
+
+    def _ranking(self, queries: range) -> StoredLists:
         segment, rows = self._compared(queries)
-        return StoredLists(segment.read("leaves", *rows), self._scored(segment, *rows))
+        return StoredLists(segment.read("leaves", *rows).copy(), self._scored(segment, *rows))
 
     def evidence(self, queries: range) -> ListedEvidence:
         """Each kind's evidence on the first matches of queries within one block. Format 1 had one kind."""

@@ -70,7 +70,7 @@ class RequestContext:
         return number
 
     def filter_mask(self, pairs: ScoredPairs) -> np.ndarray:
-        """Which pairs pass the filter. It tests a query's candidate, or either leaf of a discovery."""
+        """Which pairs pass the filter. It tests a query's candidates, or either leaf of all discoveries."""
         selection, leaf_filter = self.selection, self.run_index.filter
         if not self.conditions:
             passes = np.ones(len(pairs), bool)
@@ -125,8 +125,6 @@ class RequestContext:
 
     def _is_judged(self, pairs: ScoredPairs) -> np.ndarray:
         judged = self.workbench.verdicts.judged_pairs()
-        held = judged.contains(pairs.first, pairs.second)
         if self.selection.has_query:
-            return held
-        # A join of 64 leaves has 2,016 pairs, and 63 verdicts settle it.
-        return held | (judged.components[pairs.first] == judged.components[pairs.second])
+            return judged.contains(pairs.first, pairs.second)
+        return judged.settled_discoveries(self.selection.across)

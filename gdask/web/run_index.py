@@ -32,6 +32,9 @@ from gdask.web.scribe_index import ScribeIndex
 from gdask.web.selection import NotFoundError, link
 from gdask.web.shelf_index import ShelfIndex
 
+# A page asks for the same leaves several times, and each look-up in the tables takes milliseconds.
+RECENT_LEAVES = 512
+
 
 class RunIndex:
     """Looks up the current run's leaves, photographs and joins by name or by number."""
@@ -59,6 +62,7 @@ class RunIndex:
 
         self.join_ids, self.join_leaves = join_members(reader)
         self.join_numbers = {id: number for number, id in enumerate(self.join_ids)}
+        self._recent: dict[int, Leaf] = {}
         # The present join of each leaf that verdicts or edits concern. The JoinIndex keeps it up.
         self.moved_leaves: dict[int, str | None] = {}
         self.join_of = np.full(len(self.details), NONE)
@@ -132,9 +136,12 @@ class RunIndex:
 
     def leaves(self, numbers: Iterable[int]) -> dict[int, Leaf]:
         """The API's model of each of these leaves, by number."""
-        wanted = sorted(set(numbers) - {NONE})
-        rows = [row for number in wanted for row in self._of_leaf[number]]
-        return dict(zip(wanted, self._leaves(rows), strict=True))
+        wanted, known = sorted(set(numbers) - {NONE}), self._recent
+        if missing := [number for number in wanted if number not in known]:
+            rows = [row for number in missing for row in self._of_leaf[number]]
+            known = known | dict(zip(missing, self._leaves(rows), strict=True))
+            self._recent = dict(list(known.items())[-RECENT_LEAVES:])
+        return {number: known[number].model_copy(update={"join": self._join_id(number)}) for number in wanted}
 
     def leaves_of(self, shelfmarks: Sequence[str], span: slice = slice(None)) -> list[Leaf]:
         """The API's model of every leaf of these shelfmarks, blank ones too, or of a span of each one's."""
@@ -155,7 +162,6 @@ class RunIndex:
             name: "; ".join(dict.fromkeys(row[name] for _, row in sides if row[name]))
             for name in self.columns
         }
-        join = NONE if number == NONE else self.join_of[number]
         return Leaf(
             shelfmark=shelfmark,
             leaf=leaf,
@@ -164,10 +170,14 @@ class RunIndex:
             sides=[self.side(*side, number) for side in sides],
             library=values.pop("library"),
             catalogue={name: text for name, text in values.items() if text},
-            join=self.moved_leaves.get(number, None if join == NONE else self.join_ids[join]),
+            join=self._join_id(number),
             scribe=self.scribes.of_leaf(number),
             little_writing=has_little_writing(self.reader, np.array([number]))[0],
         )
+
+    def _join_id(self, number: int) -> str | None:
+        join = NONE if number == NONE else self.join_of[number]
+        return self.moved_leaves.get(number, None if join == NONE else self.join_ids[join])
 
     def catalogued(self, rows: Sequence[int]) -> list[dict[str, str]]:
         """What the catalogue says of these images."""

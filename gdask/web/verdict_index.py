@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -30,6 +30,7 @@ class JudgedPairs:
     pairs: np.ndarray
     joined: np.ndarray  # whether all verdicts on the pair are "same manuscript"
     parted: np.ndarray  # whether all say that they are two manuscripts
+    _settled: dict[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def components(self) -> np.ndarray:
@@ -45,6 +46,16 @@ class JudgedPairs:
         if len(parted):
             return "rejected" if not len(joined) and np.isin(leaves, parted).all() else "partly rejected"
         return "confirmed" if len(joined) and np.ptp(self.components[leaves]) == 0 else ""
+
+    def settled_discoveries(self, across: str) -> np.ndarray:
+        """Which of the run's discoveries have a verdict, or are joined by way of others."""
+        if across not in self._settled:
+            first, second = self.run_index.discovered(across)[0].T
+            # A join of 64 leaves has 2,016 pairs, and 63 verdicts settle it.
+            self._settled[across] = self.contains(first, second) | (
+                self.components[first] == self.components[second]
+            )
+        return self._settled[across]
 
     def contains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Which of these pairs have a verdict."""

@@ -2,6 +2,7 @@
 
 python -m benchmarks.pipeline pages DATA     prepare and describe, beside bare decoding
 python -m benchmarks.pipeline workers DATA   two workers against one, on an idle machine
+python -m benchmarks.pipeline growing DATA   one more leaf in torn-latin, and a query from a cold start
 python -m benchmarks.pipeline s3 1000 10000  that many synthetic images, from and to MinIO on loopback
 """
 
@@ -13,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -23,6 +26,7 @@ from PIL import Image
 
 import gdask
 from benchmarks.memory import MemoryWatch
+from benchmarks.scored import Scored
 from gdask.demo.camera import photograph
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
@@ -62,6 +66,25 @@ def pages(data: Path, work: Path) -> None:
     for step in ("prepare", "describe"):
         stored = sum(entry.size for name, entry in listing.items() if name.startswith(step))
         print(f"{step} stores {stored / len(images) / 1000:.0f} kB a page")
+
+
+def growing(data: Path, work: Path) -> None:
+    collection, store, costs = Scored(data / "torn-latin", work), work / "store", []
+    with Cluster(None, 1, print) as cluster:
+        client = warmed(cluster, data, work)
+        for shelfmarks in (collection.truth.index[1:], None):
+            started = time.process_time() + sum(client.run(time.process_time).values())
+            collection.run(client, shelfmarks)
+            spent = time.process_time() + sum(client.run(time.process_time).values()) - started
+            costs.append((spent, sum(entry.size for entry in Location.of(store).listing().values()) / 1e6))
+    (first, size), (second, grown) = costs
+    print(
+        f"first run: {first:.0f} CPU s, {size:.0f} MB; one more leaf: {second:.1f} s, {grown - size:.1f} MB"
+    )
+    query = ["-m", "gdask", "query", store, collection.truth.index[0]]
+    for name, command in {"a query": query, "importing pandas": ["-c", "import pandas"]}.items():
+        start = partial(subprocess.run, [sys.executable, *command], capture_output=True, check=True)
+        print(f"{name}, from a cold start: {min(timeit.repeat(start, number=1)):.2f} s")
 
 
 def workers(data: Path, work: Path) -> None:
@@ -133,14 +156,15 @@ def _requests(server: S3Server) -> Counter[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["pages", "workers", "s3"])
+    parser.add_argument("what", choices=["pages", "workers", "growing", "s3"])
     parser.add_argument("values", nargs="+")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         if arguments.what == "s3":
             s3([int(value) for value in arguments.values], Path(work))
         else:
-            {"pages": pages, "workers": workers}[arguments.what](Path(arguments.values[0]), Path(work))
+            measure = {"pages": pages, "workers": workers, "growing": growing}[arguments.what]
+            measure(Path(arguments.values[0]), Path(work))
 
 
 if __name__ == "__main__":

@@ -17,22 +17,26 @@ HEAD = 64
 STRANGERS = 5
 # Outside any crowd, strangers above t number this share of the bound.
 USUAL_SHARE = 1 / 15
-# No crowd's strangers score above this.
+# No stranger scores above this, once a school's share is taken out.
 BEYOND_STRANGERS = 10
+# No join has so many shelfmarks, so a list that is still too high there lies in a school.
+SCHOOL = 200
 
 
 def crowding(queries: Arrays, lists: Ranking, rows: Arrays) -> np.ndarray:
     """What to take from the scores of each query, given its row and its list by the hand: (queries,).
 
     A large join fills a list as a crowd does, but its leaves lie near and then end, so they do not count
-    as strangers. Near leaves that go on past the head are a school.
+    as strangers. In a school even the best matches may be strangers, so the head's end is measured first.
     """
-    leaves, scores, count = lists.leaves[:, :HEAD], lists.scores[:, :HEAD].copy(), len(rows["vector"])
-    for query in np.flatnonzero(excess(scores, count)):
+    count = len(rows["vector"])
+    school = _too_high(lists.scores, HEAD, count) * (_too_high(lists.scores, SCHOOL, count) > 0)
+    leaves, scores = lists.leaves[:, :HEAD], lists.scores[:, :HEAD] - school[:, None]
+    for query in np.flatnonzero((excess(scores, count) > 0) & (school == 0)):
         (near,) = are_near(take(queries, np.array([query])), take(rows, leaves[query]))
         if np.count_nonzero((near & np.isfinite(scores[query]))[HEAD - STRANGERS :]) < STRANGERS:
             scores[query, near] = -np.inf
-    return excess(scores, count)
+    return school + excess(scores, count)
 
 
 def excess(scores: np.ndarray, leaves: int) -> np.ndarray:
@@ -40,4 +44,14 @@ def excess(scores: np.ndarray, leaves: int) -> np.ndarray:
     counted = np.cumsum(expit(BEYOND_STRANGERS - scores) * np.isfinite(scores), axis=1)
     reached = counted >= STRANGERS
     level = np.where(reached, scores, -np.inf).max(axis=1, initial=-np.inf)
-    return np.maximum(level - np.log(max(leaves * USUAL_SHARE / STRANGERS, 1)), 0).astype(np.float32)
+    return _above_usual(level, STRANGERS, leaves)
+
+
+def _too_high(scores: np.ndarray, rank: int, leaves: int) -> np.ndarray:
+    """The excess of each list, were its first `rank` matches all strangers. It is 0 for a shorter list."""
+    return _above_usual(scores[:, rank - 1 : rank].max(axis=1, initial=-np.inf), rank, leaves)
+
+
+def _above_usual(level: np.ndarray, strangers: int, leaves: int) -> np.ndarray:
+    """By how much a score exceeds that which so many strangers usually reach."""
+    return np.maximum(level - np.log(max(leaves * USUAL_SHARE / strangers, 1)), 0).astype(np.float32)

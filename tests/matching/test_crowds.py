@@ -36,11 +36,26 @@ def test_a_short_or_empty_list_shows_no_crowd():
     assert excess(np.float32([[7, 6, -np.inf], [-np.inf] * 3]), 3).tolist() == [0, 0]
 
 
-@pytest.mark.parametrize(("size", "is_crowd"), [(40, False), (200, True)])
-def test_near_leaves_are_a_join_if_they_end_and_a_school_if_they_go_on(size, is_crowd):
+def crowding_among(near, scores):
+    """Of a leaf with this list, whose first so many matches are in its very hand."""
     hands = np.random.default_rng(2).normal(0, 1 / 16, (LEAVES, 256))
-    hands[: size + 1] = hands[0]
+    hands[: near + 1] = hands[0]
     rows = stack([summarise(Projected(np.tile(hand, (3, 1)), np.zeros((3, 2))), 10**9) for hand in hands])
     rows["typicality"] = np.zeros(LEAVES, np.float32)
-    lists = Ranking(np.arange(1, 401)[None], list_with(np.full(size, 7))[:, :400])
-    assert (crowding(take(rows, slice(1)), lists, rows)[0] > 3) == is_crowd
+    return crowding(take(rows, slice(1)), Ranking(np.arange(1, 401)[None], scores[:, :400]), rows)[0]
+
+
+@pytest.mark.parametrize(("size", "is_crowd"), [(40, False), (200, True)])
+def test_near_leaves_are_a_join_if_they_end_and_a_school_if_they_go_on(size, is_crowd):
+    assert (crowding_among(size, list_with(np.full(size, 7))) > 3) == is_crowd
+
+
+@pytest.mark.parametrize("near", [30, 300])
+def test_a_school_is_brought_down_however_high_its_scores_and_a_partner_in_it_stays_likely(near):
+    scores = list_with([30], np.random.default_rng(1).normal(11, 3, 500))
+    left = scores[0] - crowding_among(near, scores) - np.log(LEAVES)
+    assert left[0] > 0 > left[3]
+
+
+def test_a_codex_of_150_shelfmarks_is_no_school():
+    assert crowding_among(150, list_with(np.random.default_rng(1).normal(18, 2, 150))) < 1

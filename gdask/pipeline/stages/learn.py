@@ -63,15 +63,13 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     duplicates = np.concatenate([each.read("duplicates") for each in segments])
     duplicates = with_originals(duplicates, gallery.leaves.letters)
     known = Constraints.known(len(gallery.leaves), gallery.measure, duplicates)
-    leaves, scores = map(np.concatenate, zip(*_heads(segments, known.original, gallery), strict=True))
     records = read_records(Segment.open(gallery.location, gallery.records_path))
     to_evidence = Calibration(*gallery.measure["to_evidence"].tolist())
     # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
     kinds = {name: kind.expected for name, kind in graded_kinds(records).items()}
     used = {Crowd.name, OtherBook.name, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
-    crowds = np.zeros(len(leaves), np.float32)
-    if Crowd.name in used:
-        crowds = _crowding(gallery, Ranking(leaves, scores))
+    heads = _heads(segments, known.original, gallery, Crowd.name in used)
+    leaves, scores, crowds = map(np.concatenate, zip(*heads, strict=True))
 
     first, second, hand, is_listed = _pairs(known, leaves, scores)
     expected = {name: list(each) for name, each in kinds.items() if name in used}
@@ -86,23 +84,24 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
 
 
 def _heads(
-    searched: Sequence[Segment], original: np.ndarray, gallery: Gallery
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The leaves and scores at the heads of each segment's lists, without copies."""
+    searched: Sequence[Segment], original: np.ndarray, gallery: Gallery, with_crowds: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The leaves and scores at the heads of each segment's lists, without copies, and their crowding."""
     start = 0
     for segment in searched:
         lists = Ranking(*map(segment.read, ("leaves", "scores")))
         queries, start = start + np.arange(len(lists.leaves)), start + len(lists.leaves)
         lists = without_copies(lists, queries, original, gallery.leaves.shelf)
-        yield lists.leaves[:, :HEAD].copy(), lists.scores[:, :HEAD].copy()
+        crowds = _crowding(gallery, queries, lists) if with_crowds else np.zeros(len(queries), np.float32)
+        yield lists.leaves[:, :HEAD].copy(), lists.scores[:, :HEAD].copy(), crowds
 
 
-def _crowding(gallery: Gallery, lists: Ranking) -> np.ndarray:
-    """Every leaf's crowding. The rows are mapped anew for each block, so that they do not fill the worker."""
+def _crowding(gallery: Gallery, queries: np.ndarray, lists: Ranking) -> np.ndarray:
+    """Each query's crowding. The rows are mapped anew for each block, so that they do not fill the worker."""
     found = []
-    for block in np.array_split(np.arange(len(gallery.leaves)), len(gallery.leaves) // QUERIES_A_MAP + 1):
+    for block in np.array_split(np.arange(len(queries)), len(queries) // QUERIES_A_MAP + 1):
         rows = gallery.rows()
-        found.append(crowding(take(rows, block), lists[block], rows))
+        found.append(crowding(take(rows, queries[block]), lists[block], rows))
     return np.concatenate(found)
 
 

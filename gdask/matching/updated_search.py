@@ -56,10 +56,8 @@ def updated_search(gallery: Gallery, block: range, top: int, earlier: EarlierSea
             parts.append(search(gallery, _queries(gallery, queries[kept]), shape[1], among=added))
         merged = _merged(parts, floors)
         width = min(shape[1], merged.leaves.shape[1])
-        found.leaves[kept, :width], found.scores[kept, :width] = (
-            merged.leaves[:, :width],
-            merged.scores[:, :width],
-        )
+        found.leaves[kept, :width] = merged.leaves[:, :width]
+        found.scores[kept, :width] = merged.scores[:, :width]
 
     if len(short := np.flatnonzero(np.count_nonzero(found.leaves != NONE, axis=1) < min(top, shelves - 1))):
         fresh = search(gallery, _queries(gallery, queries[short]), shape[1])
@@ -75,14 +73,10 @@ def cleared_of_duplicates(
     (blocks, rows), cleared = np.divmod(before[block], earlier.block), np.zeros(len(block), bool)
     for number in np.unique(blocks[blocks >= 0]).tolist():
         segment, own = Segment.open(gallery.location, earlier.lists[number]), blocks == number
-        old, new = (
-            now[segment.read("leaves")[rows[own], :DUPLICATE_RANKS]],
-            lists.leaves[own, :DUPLICATE_RANKS],
-        )
-        if old.shape == new.shape:
-            cleared[own] = (old == new).all(axis=1) & ~np.isin(
-                before[block][own], segment.read("duplicates")[:, 0]
-            )
+        old = now[segment.read("leaves")[rows[own], :DUPLICATE_RANKS]]
+        new = lists.leaves[own, :DUPLICATE_RANKS]
+        had_copies = np.isin(before[block][own], segment.read("duplicates")[:, 0])
+        cleared[own] = old.shape == new.shape and (old == new).all(axis=1) & ~had_copies
     return cleared
 
 
@@ -104,9 +98,8 @@ def _stored_lists(location: Location, earlier: EarlierSearch, queries: np.ndarra
     segments = {block: Segment.open(location, earlier.lists[block]) for block in np.unique(blocks).tolist()}
 
     def read(name: str) -> np.ndarray:
-        return np.vstack([segment.read(name)[rows[blocks == block]] for block, segment in segments.items()])[
-            back
-        ]
+        parts = [segment.read(name)[rows[blocks == block]] for block, segment in segments.items()]
+        return np.vstack(parts)[back]
 
     return Ranking(*(np.hstack([read(name), read(f"spare_{name}")]) for name in ("leaves", "scores")))
 

@@ -59,7 +59,9 @@ def group_metadata(attributes: Mapping[str, Any]) -> bytes:
 
 
 def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
-    import zarr  # Slow to import, and readers do without.
+    # Slow to import, and readers do without.
+    import zarr.codecs
+    import zarr.storage
 
     declared = declaration(step, name)
     dtype = declared.dtype or values.dtype

@@ -1,4 +1,4 @@
-"""The compare stage: searches all pairs by the hand, then ranks each query's best by all the evidence."""
+"""The compare stage: searches all new pairs by the hand, then ranks each query's best by all the evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

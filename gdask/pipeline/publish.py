@@ -36,9 +36,14 @@ def publish(
 ) -> None:
     """Make the run the current one. One that changed nothing keeps its manifest, and so its date."""
     run.paths.changes = record_changes(job, run, images)
-    stated = run.model_dump(mode="json", exclude={"date", "stages"})
-    key = job.key("manifest", stated, table_digest(images), table_digest(metadata), former, joins)
-    if key not in job.inventory:
+    # Cleaning moves prepared images, and the manifest that it writes must still count as this one.
+    stated = run.model_dump(mode="json", exclude={"date": True, "stages": True, "paths": {"prepare"}})
+    tables = map(table_digest, (images.drop(columns=["segment", "row"]), metadata))
+    key = job.key("manifest", stated, *tables, former, joins)
+    if (
+        key not in job.inventory
+        or job.inventory.segment_of(key).about["paths"]["prepare"] != run.paths.prepare
+    ):
         job.inventory.add(
             Segment.open(
                 job.location, write_manifest(job.location, key, run, images, metadata, former, joins)

@@ -28,9 +28,9 @@ def compact(location: Location, manifest: Manifest) -> int:
     if written:
         old = manifest.segment
         about = old.about | {"paths": old.about["paths"] | {"prepare": paths}}
-        # Under its old key, a run would take it for the manifest that names the old segments.
-        keys = [f"{old.keys[0]}+"]
-        written.append(write_segment(location, "manifest", keys, old.read_all() | {"row": rows}, 0, about))
+        written.append(
+            write_segment(location, "manifest", old.keys, old.read_all() | {"row": rows}, 0, about)
+        )
         JsonFile(location, CURRENT).write({"manifest": written[-1]})
     return sum(size for path in written for size, _ in Segment.open(location, path).files.values())
 

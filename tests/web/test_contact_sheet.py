@@ -93,7 +93,7 @@ def test_the_next_run_applies_corrections_and_with_the_file_named_verdicts_too(l
     assert correct(site, scaled, pixels_per_mm=4).json()["waiting"]
     correct(site, emptied, status="blank")
     site.judge("L 5", "L 6", "same manuscript")
-    site.judge("ENA 1", "ENA 2", "no")  # The known joins say otherwise.
+    site.judge("ENA 1", "ENA 2", "no")  # It overrules a known join.
 
     def rerun(**given):
         results = gdask.run(library.sources, store, client=client, **given)
@@ -112,7 +112,7 @@ def test_the_next_run_applies_corrections_and_with_the_file_named_verdicts_too(l
     correct(site, scaled)
     images, known = rerun(verdicts=file)
     assert images.loc[scaled, "scale_from"] != "correction"
-    assert known == [["ENA 1", "ENA 2", "join"], ["L 5", "L 6", "join"]]
+    assert known == [["ENA 1", "ENA 2", "no join"], ["L 5", "L 6", "join"]]
     with pytest.raises(gdask.InputError, match="no such file"):
         rerun(verdicts=tmp_path / "mistyped.sqlite")
 

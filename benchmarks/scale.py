@@ -35,7 +35,6 @@ from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run, write_manifest
 from gdask.store.root import CURRENT, JsonFile, create_store
 
-JOINED = 0.2
 BATCH = 500
 LETTERS = 200
 SAMPLED_QUERIES = 200
@@ -157,8 +156,7 @@ def main() -> None:
     parser.add_argument("--leaves", type=int, default=5000)
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    sizes = pd.read_csv(arguments.joins)["shelfmark"].str.count(r"\+") + 1
-    simulation = Simulation.of(arguments.leaves, sizes.tolist(), JOINED)
+    simulation = Simulation.of(arguments.leaves, arguments.joins)
     location, cache = Location.of(arguments.store), LocalCache(secrets.token_hex(8))
     create_store(location)
     watch = MemoryWatch()

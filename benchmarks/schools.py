@@ -15,7 +15,6 @@ from PIL import Image
 
 from benchmarks.evidence import measured
 from benchmarks.memory import MemoryWatch
-from benchmarks.scale import JOINED
 from benchmarks.scored import Scored
 from benchmarks.simulated import LEAVES_A_SCHOOL, Simulation
 from gdask.demo.scribe import invent_scribe
@@ -44,8 +43,9 @@ def main() -> None:
     parser.add_argument("--leaves", type=int, default=20_000)
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    sizes = pd.read_csv(arguments.data / "names" / "pgp-joins.csv")["shelfmark"].str.count(r"\+") + 1
-    truth = pd.DataFrame({"manuscript": Simulation.of(arguments.leaves, sizes.tolist(), JOINED).hands})
+    truth = pd.DataFrame(
+        {"manuscript": Simulation.of(arguments.leaves, arguments.data / "names" / "pgp-joins.csv").hands}
+    )
     truth = truth.assign(
         image=truth.index.map("images/{}.jpg".format), shelfmark=truth.index.map("MS {}".format)
     )

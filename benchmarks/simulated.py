@@ -1,8 +1,10 @@
 """Simulated rows of the default method, with planted joins and crowds of similar hands."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from gdask.arrays import Arrays, stack
 from gdask.handwriting.projection import SCRIPT_DIRECTIONS, Projected
@@ -19,6 +21,7 @@ LEAVES_A_SCHOOL, SCHOOL_DIRECTIONS = 500, 6
 # Shares of a leaf's variance, apart from the chance of its letters.
 SCHOOL, STYLE, HAND, PAGE = 0.32, 0.35, 0.21, 0.12
 TYPICALITY = 0.15
+JOINED = 0.2  # the share of leaves that have a partner
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,10 @@ class Simulation:
     hands: np.ndarray  # of each leaf
 
     @classmethod
-    def of(cls, leaves: int, join_sizes: list[int], joined: float) -> "Simulation":
-        rng = np.random.default_rng(0)
-        sizes = rng.choice(join_sizes, int(joined * leaves / np.mean(join_sizes)))
+    def of(cls, leaves: int, joins: str | Path) -> "Simulation":
+        """With joins of the sizes in that list of the Princeton Geniza Project."""
+        rng, join_sizes = np.random.default_rng(0), pd.read_csv(joins)["shelfmark"].str.count(r"\+") + 1
+        sizes = rng.choice(join_sizes, int(JOINED * leaves / np.mean(join_sizes)))
         sizes = np.concatenate([sizes, np.ones(leaves - sizes.sum(), int)])
         return cls(rng.permutation(np.repeat(np.arange(len(sizes)), sizes)))
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 import gdask
 from benchmarks.memory import MemoryWatch
-from benchmarks.scale import JOINED, describe, images_of, report_joins
+from benchmarks.scale import describe, images_of, report_joins
 from benchmarks.simulated import Simulation
 from gdask.annotations.known_joins import KnownJoins
 from gdask.cli.progress import ProgressDisplay
@@ -74,8 +74,7 @@ def main() -> None:
     parser.add_argument("--leaves", type=int, default=100_000)
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    sizes = pd.read_csv(arguments.joins)["shelfmark"].str.count(r"\+") + 1
-    simulation = Simulation.of(round(1.01 * arguments.leaves), sizes.tolist(), JOINED)
+    simulation = Simulation.of(round(1.01 * arguments.leaves), arguments.joins)
     location, watch = Location.of(arguments.store), MemoryWatch()
     create_store(location)
     with ProgressDisplay() as display, Cluster(None, arguments.workers, display.note) as cluster:

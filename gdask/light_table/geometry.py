@@ -30,11 +30,6 @@ def size_of(by: np.ndarray) -> float:
     return float(np.sqrt(abs(np.linalg.det(by))))
 
 
-def is_turned_over(by: np.ndarray) -> bool:
-    """Whether a map mirrors."""
-    return bool(np.linalg.det(by) < 0)
-
-
 def bounds(outlines: Outlines) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest (x, y)."""
     points = np.concatenate(outlines)

@@ -44,7 +44,7 @@ def record_changes(job: Job, run: Run, images: pd.DataFrame) -> str:
 
 def _both_runs_joins(earlier: Manifest, paths: Paths, images: pd.DataFrame) -> tuple[Joins, Joins]:
     location = earlier.segment.location
-    names, earlier_names = _leaf_names(location, paths), _leaf_names(location, earlier.run.paths)
+    names = _leaf_names(location, paths)
     numbers = {(shelfmark, leaf): number for number, (shelfmark, leaf) in enumerate(names.tolist())}
     present_name = _renaming(
         earlier.leaf_finder(), by_leaf(images[[*COLUMNS, "leaf_number", "hands"]], names[:, 1])
@@ -54,9 +54,10 @@ def _both_runs_joins(earlier: Manifest, paths: Paths, images: pd.DataFrame) -> t
         found = present_name(name)
         return Member(found, numbers[found]) if found in numbers and found else Member(name, NONE)
 
+    before, now = named_joins(location, earlier.run.paths), named_joins(location, paths)
     return (
-        _joins(location, earlier.run.paths, earlier_names, followed),
-        _joins(location, paths, names, lambda name: Member(name, numbers[name])),
+        {id: list(map(followed, members)) for id, members in before.items()},
+        {id: [Member(name, numbers[name]) for name in members] for id, members in now.items()},
     )
 
 
@@ -67,14 +68,13 @@ def _leaf_names(location: Location, paths: Paths) -> np.ndarray:
     return np.stack([leaves.shelfmark, leaves.leaf], axis=1)
 
 
-def _joins(
-    location: Location, paths: Paths, names: np.ndarray, member: Callable[[LeafName], Member]
-) -> Joins:
-    labels = Segment.open(location, paths.joins).read("labels") if paths.leaves else np.zeros(0, int)
-    return {
-        name: [member((shelfmark, leaf)) for shelfmark, leaf in names[leaves].tolist()]
-        for name, leaves in zip(*labelled_parts(labels, names, "J"), strict=True)
-    }
+def named_joins(location: Location, paths: Paths) -> dict[str, list[LeafName]]:
+    """The members of each of a run's joins, by its id."""
+    if not paths.joins:
+        return {}
+    names = _leaf_names(location, paths)
+    parts = labelled_parts(Segment.open(location, paths.joins).read("labels"), names, "J")
+    return {id: list(map(tuple, names[members])) for id, members in zip(*parts, strict=True)}
 
 
 def _renaming(earlier: LeafFinder, sides: pd.DataFrame) -> Callable[[LeafName], LeafName | None]:

@@ -52,7 +52,7 @@ def _train(
     key: str, leaves: Leaves, method: Method, known: KnownJoins, kept: Segment | None, about: dict[str, Any]
 ) -> Output:
     named = {leaf for join in known.joins for shelfmark, _ in join for leaf in leaves.of(shelfmark)}
-    others = np.random.default_rng(0).permutation(len(leaves))[:OTHER_LEAVES]
+    others = np.random.default_rng(0).permutation(len(leaves))[: 0 if kept else OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
     rows = leaves.rows(chosen)
     parted = {"known_no_joins": known.apart, "known_same_scribe": known.same_scribe}
@@ -67,14 +67,14 @@ def _train(
 
     members = ([found for name in join if (found := leaves.of(*name))] for join in known.joins)
     joins = np.concatenate([np.zeros((0, 2), np.int32), *(joined_pairs(each, score) for each in members)])
+    pairs["known_joins"] = joins
+    if kept:
+        return Output([key], kept.read_all() | pairs, about)
 
     labels = components(len(leaves), joins[:, 0].copy(), joins[:, 1].copy(), np.ones(len(joins), bool))
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
-    pairs["known_joins"] = joins
-    if kept:
-        return Output([key], kept.read_all() | pairs, about)
     measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
     return Output([key], measure | pairs, about | {"trained": fingerprint(array_digests(measure))})
 

@@ -3,40 +3,25 @@
 python -m benchmarks.pipeline pages DATA     prepare and describe, beside bare decoding
 python -m benchmarks.pipeline workers DATA   two workers against one, on an idle machine
 python -m benchmarks.pipeline growing DATA   one more leaf in torn-latin, and a query from a cold start
-python -m benchmarks.pipeline s3 1000 10000  that many synthetic images, from and to MinIO on loopback
 """
 
 import argparse
-import io
-import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
-from collections import Counter
 from functools import partial
 from pathlib import Path
-from urllib.request import urlopen
 
 import cv2
 import pandas as pd
-from PIL import Image
 
 import gdask
-from benchmarks.memory import MemoryWatch
 from benchmarks.scored import Scored
-from gdask.demo.camera import photograph
-from gdask.demo.leaf import draw_side
-from gdask.demo.scribe import invent_scribe
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.store.location import Location
 from gdask.store.status import status
-from tests.s3 import S3Server
-
-LINES, PITCH = 6, 30
-METRICS_SECONDS = 12  # MinIO keeps its counts for ten
 
 
 def stage_seconds(store: Path) -> dict[str, float]:
@@ -97,74 +82,16 @@ def workers(data: Path, work: Path) -> None:
     print(f"one worker {seconds[1]:.1f} s, two {seconds[2]:.1f} s: {seconds[1] / seconds[2]:.2f} times")
 
 
-def synthetic_image(number: int) -> bytes:
-    """Two sides to a leaf, and two leaves to a scribe."""
-    side = draw_side(invent_scribe(number // 4), number // 2, LINES, verso=bool(number % 2), pitch=PITCH)
-    Image.fromarray(photograph(side, seed=number).image).save(file := io.BytesIO(), "JPEG", quality=85)
-    return file.getvalue()
-
-
-def s3(counts: list[int], work: Path) -> None:
-    server = S3Server(work)
-    server.start()
-    try:
-        files, source, drawn = server.files(), server.new_bucket(), 0
-        for count in sorted(counts):
-            for number in range(drawn, drawn := count):
-                files.pipe(f"{source}/SYN_{number // 2}_{'rv'[number % 2]}.jpg", synthetic_image(number))
-            store = server.new_bucket()
-            for kind in ("run", "rerun"):
-                print(f"{count:,} images, {kind}: {_timed_run(server, source, store)}", flush=True)
-            print(subprocess.check_output(_command("status", store), env=_environment(server), text=True))
-            sizes = pd.Series(files.du(store, total=False))
-            by_step = sizes.groupby(lambda name: name.split("/")[1]).agg(["size", "sum"])
-            print(
-                by_step.set_axis(["objects", "bytes"], axis=1).query("objects > 1").T.to_string(), flush=True
-            )
-    finally:
-        server.stop()
-
-
-def _command(*arguments: str) -> list[str]:
-    return [sys.executable, "-m", "gdask", *arguments]
-
-
-def _environment(server: S3Server) -> dict[str, str]:
-    return {
-        name: value for name, value in os.environ.items() if not name.startswith("AWS_")
-    } | server.environment
-
-
-def _timed_run(server: S3Server, source: str, store: str) -> str:
-    requests = _requests(server)
-    before, started = os.times(), time.perf_counter()
-    with subprocess.Popen(_command("run", source, store), env=_environment(server)) as process:
-        watch = MemoryWatch(process.pid)
-    if process.returncode:
-        sys.exit("The run failed.")
-    cpu = sum(os.times()[2:4]) - sum(before[2:4])
-    seconds = time.perf_counter() - started
-    return f"{seconds:.0f} s, {cpu:.0f} s of CPU; {watch}; {dict(_requests(server) - requests)}"
-
-
-def _requests(server: S3Server) -> Counter[str]:
-    time.sleep(METRICS_SECONDS)
-    with urlopen(f"{server.endpoint}/minio/v2/metrics/cluster") as answer:
-        counts = re.findall(r'minio_s3_requests_total\{api="(\w+)".*\} (\S+)', answer.read().decode())
-    return Counter({kind: int(float(count)) for kind, count in counts})
+MEASURES = {measure.__name__: measure for measure in (pages, workers, growing)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["pages", "workers", "growing", "s3"])
-    parser.add_argument("values", nargs="+")
+    parser.add_argument("what", choices=MEASURES)
+    parser.add_argument("data", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        if arguments.what == "s3":
-            s3([int(value) for value in arguments.values], Path(work))
-        else:
-            measure = {"pages": pages, "workers": workers, "growing": growing}[arguments.what]
-            measure(Path(arguments.values[0]), Path(work))
+        MEASURES[arguments.what](arguments.data, Path(work))
 
 
 if __name__ == "__main__":

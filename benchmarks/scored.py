@@ -78,8 +78,8 @@ class Scored:
             joins.to_csv(path := self.work / "known.csv", index=False)
             yield path, [mark for join in other for mark in join]
 
-    def matches(self, results) -> pd.DataFrame:
-        matches = results.table("matches")
+    def matches(self, results, top: int | None = None) -> pd.DataFrame:
+        matches = results.table("matches", top=top)
         return matches.assign(
             true=matches["query"].map(self.manuscripts) == matches["shelfmark"].map(self.manuscripts)
         )

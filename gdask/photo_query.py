@@ -14,7 +14,6 @@ from gdask.errors import InputError, UnreadableImageError
 from gdask.grouping.graphs import MatchGraph
 from gdask.handwriting.description import Description, UprightLeaf, describe_leaf, turn_upright
 from gdask.handwriting.methods import method_for
-from gdask.images.decode import Photograph
 from gdask.matching.calibration import Calibration
 from gdask.matching.crowds import crowding
 from gdask.matching.duplicates import find_duplicates, without_copies
@@ -24,6 +23,7 @@ from gdask.matching.ranking import NONE
 from gdask.matching.records import photograph_record
 from gdask.matching.search import Queries, search
 from gdask.preparation import aids_for, prepare_photograph
+from gdask.resolution import Reading
 from gdask.results.answers import LITTLE_WRITING, Candidates, Narrowing, QueryResult
 from gdask.results.evidence import weighings
 from gdask.results.notebook import Subject
@@ -34,7 +34,7 @@ from gdask.store.local_cache import LocalCache
 from gdask.store.prepared import PreparedImage
 from gdask.store.segments import arrays_of
 
-NamedPhotograph = tuple[str, Photograph]
+NamedPhotograph = tuple[str, Reading]
 
 
 class PhotoQuery:
@@ -77,9 +77,9 @@ class PhotoQuery:
     def prepare(self, photographs: Sequence[NamedPhotograph]) -> list[PreparedImage]:
         """Each photograph, prepared with the run's settings."""
         prepared = []
-        for name, photograph in photographs:
+        for name, reading in photographs:
             try:
-                prepared.append(prepare_photograph(photograph, self._config.prepare, self._aids))
+                prepared.append(prepare_photograph(reading, self._config.prepare, self._aids))
             except UnreadableImageError as error:
                 raise InputError(f"{name}: {error}.") from error
         return prepared

@@ -1,11 +1,14 @@
 """Prepares one photograph with a run's settings: for the prepare stage, a photo query or `gdask inspect`."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from gdask.arrays import Arrays
-from gdask.catalogue.photographs import read_photograph
+from gdask.catalogue.photographs import with_source
 from gdask.errors import InputError, UnreadableImageError
-from gdask.images.decode import Photograph
+from gdask.images.decode import Source
 from gdask.imaging.appearance import piece_colours
 from gdask.imaging.outlines import refine_outline
 from gdask.imaging.prepare import UNCORRECTED, trace
@@ -16,34 +19,43 @@ from gdask.imaging.segment.examples import learn_aids
 from gdask.imaging.settings import PrepareSettings
 from gdask.io.access import Access
 from gdask.io.locations import absolute
+from gdask.resolution import Reading, read_for_writing
 from gdask.store.prepared import PreparedImage, Preview
 from gdask.wording import first_line
 
+T = TypeVar("T")
 
-def read_named(name: str) -> Photograph:
-    """Read a picture that the user has named; a fault in it is an InputError."""
+
+def read_named(name: str) -> Reading:
+    """Read a photograph that the user has named, as a run would. A fault in it is an InputError."""
+    return _named(read_for_writing, name)
+
+
+def _named(use: Callable[[Source], T], name: str) -> T:
     try:
-        return read_photograph(absolute(name), Access())
+        return with_source(use, absolute(name), Access())
     except UnreadableImageError as error:
         raise InputError(f"{name}: {error}.") from error
 
 
 def aids_for(settings: PrepareSettings) -> Arrays:
     """What is learnt from the example pictures and the ruler that the settings name."""
-    examples = [(read_named(picture).pixels, read_named(mask).pixels) for picture, mask in settings.examples]
-    return learn_aids(settings, examples, read_named(settings.ruler).pixels if settings.ruler else None)
+    pixels = partial(_named, lambda source: source().pixels)
+    examples = [(pixels(picture), pixels(mask)) for picture, mask in settings.examples]
+    return learn_aids(settings, examples, pixels(settings.ruler) if settings.ruler else None)
 
 
 def prepare_photograph(
-    photograph: Photograph, settings: PrepareSettings, aids: Arrays, correction: Correction = UNCORRECTED
+    reading: Reading, settings: PrepareSettings, aids: Arrays, correction: Correction = UNCORRECTED
 ) -> PreparedImage:
     """A photograph's pieces, writing, scale and preview. Raises only UnreadableImageError.
 
     The correction's lengths are in the pixels of the original, which may have been reduced in decoding.
     """
+    photograph = reading.photograph
     pixels, reduction = photograph.pixels, photograph.reduction
     try:
-        steps = trace(pixels, settings, aids, _reduced(correction, reduction))
+        steps = trace(pixels, settings, aids, _reduced(correction, reduction), reading.detection)
         outlines = tuple(refine_outline(pixels, outline) for outline in steps.prepared.outlines)
         prepared = replace(steps.prepared, outlines=outlines)
         jpeg, box = preview(pixels, prepared)

@@ -36,7 +36,9 @@ def fit(folder: Path, photographs: pd.DataFrame) -> Arrays:
     """Fit the dictionary, to which each script gives as many descriptors."""
     counts, sampled = photographs["script"].value_counts(), []
     for row in photographs.itertuples():
-        found = trace(read_named(str(folder / row.image)).pixels, PrepareSettings(), {}).prepared.writings
+        found = trace(
+            read_named(str(folder / row.image)).photograph.pixels, PrepareSettings(), {}
+        ).prepared.writings
         if writings := [upright(each, cos(radians(row.angle - each.angle)) < 0) for each in found[:1]]:
             sampled.append(sample_descriptors(writings, len(counts) * counts[row.script]))
     return fit_dictionary(np.concatenate(sampled), MethodSettings().words)

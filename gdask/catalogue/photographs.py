@@ -3,16 +3,18 @@
 import io
 import json
 import shutil
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, TypeVar
 
 from gdask.catalogue.iiif import image_service
 from gdask.catalogue.iiif.best_picture import best_picture, with_region
 from gdask.errors import InputError, UnreadableImageError
-from gdask.images.decode import Photograph, decode, is_web_page
+from gdask.images.decode import Decoder, Photograph, Source, is_web_page
 from gdask.images.pdf import is_pdf_name
 from gdask.images.regions import rotated
 from gdask.io.access import ONLY_HTTP, Access
@@ -38,6 +40,8 @@ MAX_INFO_BYTES = 4 << 20
 SPOOL_BYTES = 64 << 20
 # For a file in object storage, which is waited for between them.
 STORAGE_ATTEMPTS = 3
+
+T = TypeVar("T")
 
 
 def fetch(url: str, access: Access, gate: Gate = open_gate) -> IO[bytes]:
@@ -70,30 +74,62 @@ def fetch(url: str, access: Access, gate: Gate = open_gate) -> IO[bytes]:
 
 
 def read_photograph(url: str, access: Access, gate: Gate = open_gate, patience: float = 0) -> Photograph:
-    """Fetches and decodes a photograph, making every HTTP request inside `gate(host)`.
+    """Fetches and decodes a photograph. See `with_source`."""
+    return with_source(lambda source: source(), url, access, gate, patience)
+
+
+def with_source(
+    use: Callable[[Source], T], url: str, access: Access, gate: Gate = open_gate, patience: float = 0
+) -> T:
+    """Lets `use` read a photograph at several sizes, making every HTTP request inside `gate(host)`.
 
     Raises UnreadableImageError. Object storage that is away says nothing about the image: given `patience`,
     it is waited for that many seconds, and if it stays away a plain GdaskError is raised, to stop the run.
     """
-    read = partial(_read, url, access, gate)
+
+    def attempt() -> T:
+        with closing(_LastFile(access, gate)) as files:
+            return use(_source(url, files))
+
     if not patience or is_local(url) or is_http(url):
-        return read()
+        return attempt()
     wait = partial(_wait_for_storage, split_member(file_of(url))[0], access, patience)
-    return with_attempts(read, _may_be_outage, STORAGE_ATTEMPTS, before_retry=wait)
+    return with_attempts(attempt, _may_be_outage, STORAGE_ATTEMPTS, before_retry=wait)
 
 
-def _read(url: str, access: Access, gate: Gate) -> Photograph:
-    whole, region, rotation = split_region(url)
+@dataclass
+class _LastFile:
+    """Reads pictures by their addresses. The last stays open, so another size of it needs no second fetch."""
+
+    access: Access
+    gate: Gate
+    _open: tuple[str, Decoder] | None = None
+
+    def read(self, url: str) -> Photograph:
+        whole, region, _ = split_region(url)
+        if not self._open or self._open[0] != url:
+            self.close()
+            name, page = split_page(whole)
+            self._open = url, Decoder(fetch(url, self.access, self.gate), page, reads_pdf=is_pdf_name(name))
+        return with_region(self._open[1](), region)
+
+    def close(self) -> None:
+        if self._open:
+            self._open[1].file.close()
+            self._open = None
+
+
+def _source(url: str, files: _LastFile) -> Source:
+    read = partial(files.read, url)
     if is_http(url) and image_service.is_service(url):
-        service = image_service.described(url, _service_info(url, gate))
-        photograph = best_picture(service, lambda address: _read(address, access, gate))
-    else:
-        name, page = split_page(whole)
-        with fetch(url, access, gate) as file:
-            photograph = with_region(decode(file, page, reads_pdf=is_pdf_name(name)), region)
-    if not rotation:
-        return photograph
-    return Photograph.of(rotated(photograph.pixels, rotation), photograph.reduction, photograph.dpi)
+        read = partial(best_picture, image_service.described(url, _service_info(url, files.gate)), files.read)
+    rotation = split_region(url)[2]
+
+    def turned() -> Photograph:
+        photograph = read()
+        return Photograph.of(rotated(photograph.pixels, rotation), photograph.reduction, photograph.dpi)
+
+    return turned if rotation else read
 
 
 def _may_be_outage(error: BaseException) -> bool:

@@ -41,8 +41,9 @@ def inspect(
     settings = (
         gdask.Config.model_validate(run.config) if run else gdask.Config.load(config or "default")
     ).prepare
-    pixels = read_named(image).pixels
-    steps, upside_down = trace(pixels, settings, aids_for(settings)), None
+    reading = read_named(image)
+    pixels, upside_down = reading.photograph.pixels, None
+    steps = trace(pixels, settings, aids_for(settings), detection=reading.detection)
     if store and run and run.paths.way_up:
         way_up = arrays_of(Location.of(store), run.paths.way_up)
         upside_down = [orient(writing, way_up).upside_down for writing in steps.prepared.writings]

@@ -54,9 +54,17 @@ class Description:
     parts: list[tuple[int, int]]  # those of `UprightLeaf.parts` that it wrote
 
 
-def turn_upright(sides: Sides, way_up: Arrays, angles: Sequence[float | None] = ()) -> UprightLeaf:
-    """Turn each writing upright. `angles` has that of each image's main writing, where a user gave one."""
-    orientations = [[orient(writing, way_up) for writing in side] for side in sides]
+def turn_upright(
+    sides: Sides, way_up: Arrays, angles: Sequence[float | None] = (), check_mirror: bool = False
+) -> UprightLeaf:
+    """Turn each writing upright. `angles` has that of each image's main writing, where a user gave one.
+
+    `check_mirror` also tells whether the main writings are mirror images.
+    """
+    orientations = [
+        [orient(writing, way_up, check_mirror and not rank) for rank, writing in enumerate(side)]
+        for side in sides
+    ]
     for side, found, angle in zip(sides, orientations, angles, strict=False):
         if side and angle is not None:
             found[0] = replace(found[0], upside_down=cos(radians(angle - side[0].angle)) < 0, doubtful=False)

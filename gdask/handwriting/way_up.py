@@ -80,8 +80,8 @@ class WayUp:
         }
 
 
-def orient(writing: Writing, model: Arrays) -> Orientation:
-    """Return a writing's way up and script.
+def orient(writing: Writing, model: Arrays, check_mirror: bool = False) -> Orientation:
+    """Return a writing's way up and script, and on request whether it is a mirror image.
 
     One that is in the sample keeps what was found for it there. Any other goes by the votes of the sample
     and by its own photograph.
@@ -102,7 +102,7 @@ def orient(writing: Writing, model: Arrays) -> Orientation:
         log_odds += model["trust"][0] * _levelness(writing) / MAX_WRITINGS
         upside_down, margin = log_odds < 0, abs(log_odds)
     script = script_of(-parts["odd"] if upside_down else parts["odd"], model["scripts"])
-    mirrored = is_mirrored(contours, strangeness(ways, np.minimum(same, turned)), model)
+    mirrored = check_mirror and is_mirrored(contours, strangeness(ways, np.minimum(same, turned)), model)
     return Orientation(bool(upside_down), script, bool(margin < MIN_MARGIN), mirrored)
 
 

@@ -2,6 +2,8 @@
 
 import errno
 import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Self
 
@@ -12,7 +14,7 @@ from PIL import Image, UnidentifiedImageError
 from gdask.errors import UnreadableImageError
 from gdask.images import bitmaps, jpeg, jpeg2000, pdf, tiff, webp
 from gdask.images.limits import MAX_PIXELS, TooLargeError, reduction_for
-from gdask.images.pixels import Raster, plain_pixels
+from gdask.images.pixels import Raster, plain_pixels, reduced
 from gdask.wording import first_line
 
 # Pillow's names for the supported formats.
@@ -49,6 +51,10 @@ class Photograph:
         return cls(pixels, reduction, digest.hexdigest(), dpi)
 
 
+# Gives one photograph, at whatever size the caller is `wanting`.
+Source = Callable[[], Photograph]
+
+
 def is_web_page(file: IO[bytes]) -> bool:
     """Whether a file, read from its start, is HTML or XML. It is left at its start."""
     start = file.read(256)
@@ -64,11 +70,40 @@ def decode(
     `page` counts from 1, and a file of several pages needs it. An image of more than `max_pixels` is refused
     from its header. A PDF is a program that may run for long, so it is read only if the caller `reads_pdf`.
     """
-    file = io.BytesIO(file) if isinstance(file, bytes) else file
+    return Decoder(io.BytesIO(file) if isinstance(file, bytes) else file, page, max_pixels, reads_pdf)()
+
+
+@dataclass(eq=False)
+class Decoder:
+    """Decodes an open file as `decode` does, at one size after another. Only finer pixels are read anew."""
+
+    file: IO[bytes]
+    page: int | None = None
+    max_pixels: int = MAX_PIXELS
+    reads_pdf: bool = False
+    _raster: Raster | None = None
+    _last: Photograph | None = None
+
+    def __call__(self) -> Photograph:
+        with _unreadable_on_failure(self.file):
+            if not self._raster or self._raster.reduction > reduction_for(*self._raster.size):
+                self._raster = None  # The two would not fit side by side.
+                self._raster = _read(self.file, self.page, self.max_pixels, self.reads_pdf)
+            raster = self._raster
+            wanted = reduction_for(*raster.size)
+            # The size that will be wanted next is made first, since halving that is quick.
+            reduction = max(reduction_for(*raster.size, has_levels=False), raster.reduction)
+            if not self._last or self._last.reduction != reduction:
+                self._last = Photograph.of(plain_pixels(raster, reduction), reduction, raster.dpi)
+            if wanted == reduction:
+                return self._last
+            return Photograph.of(reduced(self._last.pixels, wanted // reduction), wanted, raster.dpi)
+
+
+@contextmanager
+def _unreadable_on_failure(file: IO[bytes]) -> Iterator[None]:
     try:
-        raster = _read(file, page, max_pixels, reads_pdf)
-        reduction = reduction_for(*(raster.full_size or (raster.width, raster.height)))
-        pixels = plain_pixels(raster, reduction)
+        yield
     except UnreadableImageError:
         raise
     except UnidentifiedImageError as error:
@@ -83,7 +118,6 @@ def decode(
         if isinstance(error, OSError) and error.errno in DISK_ERRORS:
             raise UnreadableImageError(f"cannot be read: {first_line(error)}", transient=True) from error
         raise UnreadableImageError(f"damaged or truncated: {first_line(error)}") from error
-    return Photograph.of(pixels, reduction, raster.dpi)
 
 
 def stated_pixels(file: IO[bytes]) -> int:

@@ -29,7 +29,7 @@ def read_jpeg(file: IO[bytes], max_pixels: int) -> Raster:
         return _read_deep(file, max_pixels)
     width, height = image.size
     check_size(width, height, max_pixels)
-    if (reduction := reduction_for(width, height)) > 1:
+    if (reduction := reduction_for(width, height, has_levels=False)) > 1:
         image.draft(None, (width // reduction, height // reduction))
     raster = raster_of_image(image, round(width / image.width))
     return replace(raster, full_size=(width, height), dpi=_dpi(image))

@@ -33,7 +33,6 @@ class _Coding:
     bits: int
     # How many times the image can be halved by leaving detail undecoded.
     levels: int
-    reversible: bool
 
 
 def read_jpeg2000(file: IO[bytes], max_pixels: int) -> Raster:
@@ -46,18 +45,16 @@ def read_jpeg2000(file: IO[bytes], max_pixels: int) -> Raster:
 
 
 def _raster(image: Jpeg2KImageFile, file: IO[bytes], reduction: int) -> Raster:
-    """Decodes the image; a lossless one in full if memory allows, to give the pixels that its TIFF would."""
     coding, (width, height) = _coding(file), image.size
     piece = min(coding.tile_pixels, width * height)
     # Pillow rounds deep colour to 8 bits in a way that makes pure white overflow to black.
     overflows = coding.bits > 8 and image.mode in MODES.values()
-    if overflows and width * height <= MAX_WHOLE_PIXELS:
+    halvings = min(reduction.bit_length() - 1, coding.levels)
+    if overflows and not halvings and width * height <= MAX_WHOLE_PIXELS:
         file.seek(0)
         samples = np.atleast_3d(imagecodecs.jpeg2k_decode(file.read(), numthreads=1))
         return raster_of_array(samples, MODES[samples.shape[2]], orientation=1)
 
-    whole = coding.reversible and piece <= MAX_WHOLE_PIXELS and not overflows
-    halvings = 0 if whole else min(reduction.bit_length() - 1, coding.levels)
     if piece >> 2 * halvings > MAX_WHOLE_PIXELS:
         raise UnreadableImageError("a JPEG 2000 this large needs tiles or resolution levels")
     if halvings:
@@ -93,7 +90,7 @@ def _coding(file: IO[bytes]) -> _Coding:
             raise ValueError("no coding style in the header")
     size, style = segments[SIZE_MARKER], segments[CODING_MARKER]
     tile_width, tile_height = struct.unpack_from(">II", size, 18)
-    return _Coding(tile_width * tile_height, (size[36] & 0x7F) + 1, levels=style[5], reversible=style[9] == 1)
+    return _Coding(tile_width * tile_height, (size[36] & 0x7F) + 1, levels=style[5])
 
 
 def _dpi(file: IO[bytes]) -> float | None:

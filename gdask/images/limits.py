@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import inf
+from typing import NamedTuple
 
 from gdask.errors import UnreadableImageError
 
@@ -10,8 +12,20 @@ from gdask.errors import UnreadableImageError
 MAX_PIXELS = 300_000_000
 # For decoders that keep every sample: 200 megapixels of four 16-bit channels.
 MAX_SAMPLE_BYTES = 1_610_000_000
-# Enough for a full page of small writing to keep 40 pixels a line.
+# Unless the caller asks for another size. A run chooses by the writing.
 MAX_KEPT_PIXELS = 16_000_000
+
+
+class Size(NamedTuple):
+    """How large a picture is wanted."""
+
+    most: float  # pixels
+    # A picture with no more pixels is not reduced, and a larger one will next be wanted at this size.
+    spared: float = 0
+
+
+FULL_SIZE = Size(inf)
+_wanted = ContextVar[Size | None]("wanted", default=None)
 
 
 class TooLargeError(UnreadableImageError):
@@ -20,27 +34,28 @@ class TooLargeError(UnreadableImageError):
     pixels = 0
 
 
-def reduction_for(width: int, height: int) -> int:
-    """The least power of two that leaves at most MAX_KEPT_PIXELS, even if the sides are rounded up."""
-    if _is_unreduced.get():
-        return 1
+def reduction_for(width: int, height: int, has_levels: bool = True) -> int:
+    """The least power of two that leaves no more pixels than are wanted, even if the sides are rounded up.
+
+    A decoder that `has_levels` saves most of its work by reducing. Any other should not run twice.
+    """
+    most, spared = _wanted.get() or Size(MAX_KEPT_PIXELS)
+    if not has_levels or width * height <= spared:
+        most = max(most, spared)
     reduction = 1
-    while -(-width // reduction) * -(-height // reduction) > MAX_KEPT_PIXELS:
+    while -(-width // reduction) * -(-height // reduction) > most:
         reduction *= 2
     return reduction
 
 
-_is_unreduced = ContextVar("is_unreduced", default=False)
-
-
 @contextmanager
-def unreduced() -> Iterator[None]:
-    """Within it, this thread fetches and decodes photographs at their full size, as print needs them."""
-    token = _is_unreduced.set(True)
+def wanting(size: Size | None) -> Iterator[None]:
+    """Within it, this thread fetches and decodes photographs at this size."""
+    token = _wanted.set(size)
     try:
         yield
     finally:
-        _is_unreduced.reset(token)
+        _wanted.reset(token)
 
 
 def check_size(width: int, height: int, max_pixels: int, bytes_a_pixel: int = 4) -> None:

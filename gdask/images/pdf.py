@@ -63,7 +63,7 @@ def read_pdf(file: IO[bytes], max_pixels: int, number: int | None) -> Raster:
         page = document[number - 1]  # Its size is read when it is loaded.
         width, height = (round(points * scan.pixels_a_point) for points in page.get_size())
         check_size(width, height, max_pixels)
-        reduction = reduction_for(width, height)
+        reduction = reduction_for(width, height, has_levels=False)
         size = width // reduction, height // reduction
         bitmap = pdfium.PdfBitmap.new_native(*size, pdfium.raw.FPDFBitmap_BGR)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)

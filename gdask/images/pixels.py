@@ -50,6 +50,11 @@ class Raster:
     full_size: tuple[int, int] | None = None
     dpi: float | None = None
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The photograph's own width and height."""
+        return self.full_size or (self.width, self.height)
+
 
 def open_header(plugin: Callable[[IO[bytes]], Plugin], file: IO[bytes]) -> Plugin:
     """Reads a file's header with one of Pillow's plugin classes.
@@ -132,6 +137,13 @@ def plain_pixels(raster: Raster, reduction: int) -> np.ndarray:
     if transposed:
         pixels = cv2.transpose(pixels)
     return _with_plain_alpha(pixels) if raster.has_alpha else pixels
+
+
+def reduced(pixels: np.ndarray, factor: int) -> np.ndarray:
+    """The means of squares `factor` wide. Odd rows and columns are dropped at the right and bottom."""
+    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
+    whole = pixels[: factor * height, : factor * width]
+    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _with_plain_alpha(pixels: np.ndarray) -> np.ndarray:

@@ -18,10 +18,10 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from gdask.errors import UnreadableImageError
 from gdask.images.lab import raster_of_lab
-from gdask.images.limits import check_size
+from gdask.images.limits import check_size, reduction_for
 from gdask.images.metadata import dpi_in, orientation_in
 from gdask.images.pixels import Raster, open_header, raster_of_array, raster_of_image
-from gdask.images.tiff_pages import MAX_PAGES, open_tiff, page_directories, picture_of
+from gdask.images.tiff_pages import MAX_PAGES, level_of, open_tiff, page_directories, picture_of
 
 # Classic and BigTIFF, in either byte order.
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -55,22 +55,24 @@ def read_tiff(file: IO[bytes], max_pixels: int, page: int | None) -> Raster:
         directory = picture_of(listed)
         bytes_a_pixel = directory.samplesperpixel * -(-directory.bitspersample // 8)
         check_size(directory.imagewidth, directory.imagelength, max_pixels, bytes_a_pixel)
+        size = directory.imagewidth, directory.imagelength
+        reduction, level = level_of(tiff, number, reduction_for(*size))
         # Neither decoder complains of every missing strip.
-        strips = zip(directory.dataoffsets, directory.databytecounts, strict=False)
+        strips = zip(level.dataoffsets, level.databytecounts, strict=False)
         if any(at + length > tiff.filehandle.size for at, length in strips):
             raise EOFError("the file ends before its pixels do")
-        wanted = (Tag.Orientation, Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
-        tags = {tag.value: directory.tags.valueof(tag) for tag in wanted if tag in directory.tags}
-        # A thumbnail's orientation holds for its picture too, and its resolution does not.
-        inherited = (
-            {} if Tag.Orientation in tags else {Tag.Orientation.value: listed.tags.valueof(Tag.Orientation)}
-        )
-        raster = _by_tifffile(directory, orientation_in(inherited or tags))
-        if not raster and directory is not listed:
-            raster = _by_pillow(_starting_at(directory, file), 0, max_pixels)
-            raster = replace(raster, orientation=orientation_in(inherited))
-        raster = raster or _by_pillow(file, number, max_pixels)
-    return replace(raster, dpi=dpi_in(tags))
+        # A page's orientation holds for its picture and its levels too, and its resolution does not.
+        tagged = next((each for each in (level, directory) if Tag.Orientation in each.tags), listed)
+        orientation = orientation_in({Tag.Orientation.value: tagged.tags.valueof(Tag.Orientation)})
+        raster = _by_tifffile(level, orientation)
+        if not raster and level.is_subifd:
+            raster = _by_pillow(_starting_at(level, file), 0, max_pixels)
+        raster = raster or _by_pillow(file, level.index, max_pixels)
+        if tagged is not level:  # Pillow has turned one that has the tag.
+            raster = replace(raster, orientation=orientation)
+        stated = (Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
+        dpi = dpi_in({tag.value: directory.tags.valueof(tag) for tag in stated if tag in directory.tags})
+    return replace(raster, reduction=reduction, full_size=size, dpi=dpi)
 
 
 def _directory_number(page: int | None, pages: list[int]) -> int:

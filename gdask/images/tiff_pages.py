@@ -54,11 +54,34 @@ def page_directories(tiff: tifffile.TiffFile) -> list[int]:
 
 def picture_of(directory: tifffile.TiffPage) -> tifffile.TiffPage:
     """The directory itself, or its largest SubIFD if it is only that one's thumbnail, as in TIFF/EP."""
-    pictures = [directory]
+    return max([directory, *_children(directory)], key=lambda each: each.imagewidth * each.imagelength)
+
+
+def level_of(tiff: tifffile.TiffFile, number: int, reduction: int) -> tuple[int, tifffile.TiffPage]:
+    """The coarsest level of a page's pyramid that is reduced no further than this, and its reduction."""
+    listed = tiff.pages[number].aspage()
+    picture = picture_of(listed)
+    if reduction == 1:
+        return 1, picture
+    stop = min((each for each in page_directories(tiff) if each > number), default=None)
+    others = [*_children(listed), *islice(_directories(tiff), number + 1, stop)]
+    alike = [each for each in others if each.samplesperpixel == picture.samplesperpixel]
+    while reduction > 1:
+        for each in alike:
+            size = picture.imagewidth / reduction, picture.imagelength / reduction
+            is_level = abs(each.imagewidth - size[0]) < 1 and abs(each.imagelength - size[1]) < 1
+            if is_level and not each.subfiletype & FILETYPE.MASK:
+                return reduction, each
+        reduction //= 2
+    return 1, picture
+
+
+def _children(directory: tifffile.TiffPage) -> list[tifffile.TiffPage]:
+    """The SubIFDs that are not masks."""
     with suppress(*DAMAGE):
         children = (child.aspage() for child in islice(directory.pages or (), MAX_SUBIFDS))
-        pictures += [child for child in children if not child.subfiletype & FILETYPE.MASK]
-    return max(pictures, key=lambda each: each.imagewidth * each.imagelength)
+        return [child for child in children if not child.subfiletype & FILETYPE.MASK]
+    return []
 
 
 def _is_reduced_copy(size: Size, page: Size, last: Size) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 
 from gdask.imaging.caution import caution_for
 from gdask.imaging.deskew import Piece
-from gdask.imaging.detector.search import WritingMap, map_writing, second_look
+from gdask.imaging.detection import Detection, detect, inverted
+from gdask.imaging.detector.search import WritingMap
 from gdask.imaging.find_writings import find_writings
 from gdask.imaging.prepared import Correction, Prepared
 from gdask.imaging.pyramid import pyramid
@@ -63,22 +64,21 @@ def trace(
     settings: PrepareSettings,
     aids: Mapping[str, np.ndarray] | None = None,
     correction: Correction = UNCORRECTED,
+    detection: Detection | None = None,
 ) -> Steps:
-    """Prepare a photograph, and keep what each step made."""
+    """Prepare a photograph, and keep what each step made. A `detection` spares looking for the writing."""
     grey = as_grey(pixels)
     rows, columns = _searched(grey.shape, correction)
     if min(grey[rows, columns].shape) < LEAST_SIDE:
         nothing = np.zeros(reduce_to(grey, SIDE).shape, bool)
         return Steps(nothing, nothing, Prepared((), (), "too small or too narrow to hold writing"))
     levels = pyramid(grey[rows, columns], shift(columns.start, rows.start))
-    found = map_writing(levels)
-    if found.may_be_negative:  # Or the marks are fibres of tissue, stars in a picture or a chart's numerals.
-        inverted = pyramid(~levels[0].grey, levels[0].to_photograph)
-        if (found_inverted := map_writing(inverted)).outdoes(found):
-            pixels = pixels.copy()
-            pixels[..., :3] ^= 255
-            grey, levels, found = ~grey, inverted, found_inverted
-    found = second_look(levels, found)
+    detection = detection or detect(levels)
+    if detection.is_negative:
+        pixels = pixels.copy()
+        pixels[..., :3] ^= 255
+        grey, levels = ~grey, inverted(levels)
+    found = detection.found
     foreground, masks = _segment(Scene.of(pixels, found), grey, settings, aids or {})
     if not masks and correction.insists:
         masks = [np.ones_like(foreground)]

@@ -1,14 +1,13 @@
 """Reads a photograph from its source again, and makes sure that it is the one which the run saw."""
 
 import io
-from contextlib import nullcontext
 
 import numpy as np
 from PIL import Image
 
 from gdask.catalogue.photographs import read_photograph
 from gdask.errors import UnreadableImageError
-from gdask.images.limits import unreduced
+from gdask.images.limits import FULL_SIZE, wanting
 from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
 from gdask.store.prepared import Preview
@@ -20,7 +19,7 @@ CHANGED = "the photograph has changed since the run"
 
 def read_original(url: str, access: Access, picture: Preview, full_size: bool = False) -> np.ndarray:
     """The RGB pixels of a whole photograph. Raises UnreadableImageError, also if it is not its preview's."""
-    with unreduced() if full_size else nullcontext():
+    with wanting(FULL_SIZE if full_size else None):
         photograph = read_photograph(url, access)
     pixels, larger = on_white(photograph.pixels), picture.reduction / photograph.reduction
     if np.abs(np.divide(pixels.shape[1::-1], larger) - picture.size).max() > (larger != 1):

@@ -7,8 +7,9 @@ from functools import cached_property, partial
 from typing import IO
 
 from gdask.errors import InputError, UnreadableImageError
-from gdask.images.decode import Photograph, decode
+from gdask.images.decode import Decoder
 from gdask.photo_query import PhotoQuery
+from gdask.resolution import Reading, read_for_writing
 from gdask.results.answers import Candidates
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
@@ -55,12 +56,12 @@ class Uploads:
         upright = self._photo_query.upright(title, outcomes)
         description = self._photo_query.describe(upright)
         sides, views = [], []
-        for number, ((name, photograph), outcome) in enumerate(zip(photographs, outcomes, strict=True)):
+        for number, ((name, reading), outcome) in enumerate(zip(photographs, outcomes, strict=True)):
             urls = {kind: f"/photographs/{key}/{number}/{kind}.jpg" for kind in ("preview", "original")}
             fields = {"status": outcome.status, "reason": outcome.reason, "credit": "Your photograph"}
             fields["caution"] = outcome.prepared.caution
             sides.append(Side(image=name, label=f"side {number + 1}", **fields, **urls))
-            writings, original = upright.sides[number], partial(bytes, as_jpeg(photograph.pixels))
+            writings, original = upright.sides[number], partial(bytes, as_jpeg(reading.photograph.pixels))
             views.append(PhotoView(outcome.picture, list(outcome.prepared.outlines), writings, original))
         url, little_writing = link("/fragment", photograph=key), description.letters < FEW_LETTERS
         leaf = Leaf(shelfmark="", leaf="", title=title, url=url, sides=sides, little_writing=little_writing)
@@ -73,8 +74,8 @@ class Uploads:
         return PhotoQuery(self._reader)
 
 
-def _decoded(name: str, file: IO[bytes]) -> Photograph:
+def _decoded(name: str, file: IO[bytes]) -> Reading:
     try:
-        return decode(file, max_pixels=MAX_MEGAPIXELS * 10**6)
+        return read_for_writing(Decoder(file, max_pixels=MAX_MEGAPIXELS * 10**6))
     except UnreadableImageError as error:
         raise InputError(f"{name}: {error}.") from error

@@ -1,7 +1,7 @@
 """Scripts and their ways up, on the drawn alphabet and on a second that is nearly its half turn."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -60,6 +60,7 @@ def test_a_mirror_permutes_the_descriptors():
 def test_mirror_images_are_found_either_way_up_and_nothing_else():
     plain = [writing(hand, hand % 10 == 3) for hand in range(24)]
     one_script = fit(plain[:16])
-    assert not any(orient(each, one_script).mirrored for each in plain)
-    found = [orient(replace(each, ink=each.ink[:, ::-1].copy()), one_script).mirrored for each in plain]
+    checked = partial(orient, model=one_script, check_mirror=True)
+    assert not any(checked(each).mirrored for each in plain)
+    found = [checked(replace(each, ink=each.ink[:, ::-1].copy())).mirrored for each in plain]
     assert np.mean(found) >= 0.8

@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -130,11 +131,39 @@ def test_every_lossless_form_gives_the_same_pixels(make, wanted):
     assert (photograph.digest, photograph.reduction) == (decode(encoded(wanted)).digest, 1)
 
 
-@pytest.mark.parametrize(("make", "wanted"), LOSSLESS)
-def test_every_lossless_form_is_reduced_alike(halving, make, wanted):
+@pytest.mark.parametrize(
+    ("make", "wanted"), [each for each in LOSSLESS if not re.search("jp2|j2k|pyramid", each.id)]
+)
+def test_every_lossless_form_without_levels_is_reduced_alike(halving, make, wanted):
     photograph = decode(make())
     assert np.abs(photograph.pixels - halved(wanted)).max() <= 0.5
     assert (photograph.digest, photograph.reduction) == (decode(encoded(wanted)).digest, 2)
+
+
+@pytest.mark.parametrize("samples", [SMOOTH, deep(SMOOTH)], ids=["8 bits", "16 bits"])
+def test_a_lossless_jpeg_2000_is_read_at_its_own_level(halving, samples):
+    photograph = decode(lossless_jp2(samples))
+    assert (photograph.pixels.shape, photograph.reduction) == ((34, 47, 3), 2)
+    assert np.abs(photograph.pixels - SMOOTH[::2, ::2].astype(float)).mean() < 3
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("compression", [None, "jpeg"])
+@pytest.mark.parametrize("layout", ["marked", "unmarked", "subifds"])
+def test_a_pyramid_is_read_at_its_own_level_of_its_own_page(halving, layout, compression, orientation):
+    file, options = io.BytesIO(), {"tile": (16, 16), "compression": compression, "metadata": None}
+    with tifffile.TiffWriter(file) as writer:
+        for page in (1, 2):
+            full = {"extratags": [(274, "H", 1, orientation)], "resolution": (300, 300)}
+            writer.write(COLOUR, subifds=2 if layout == "subifds" else None, **full, **options)
+            for step in (2, 4):
+                level = np.full_like(COLOUR[::step, ::step], 100 * page + 10 * step)
+                writer.write(level, subfiletype=int(layout != "unmarked"), **options)
+    for page in (1, 2):
+        photograph = decode(file.getvalue(), page)
+        assert photograph.pixels.shape == ((34, 47, 3) if orientation == 1 else (47, 34, 3))
+        assert np.abs(photograph.pixels - (100.0 * page + 20)).mean() < 3
+        assert (photograph.reduction, photograph.dpi) == (2, 300)
 
 
 def test_another_picture_has_another_digest():

@@ -35,6 +35,7 @@ class WritingMap:
     log_pitch: np.ndarray
     to_photograph: np.ndarray  # 3 × 3
     may_be_negative: bool  # there are more pale marks on a dark ground than there is writing
+    shows_smaller: bool  # the finest level that was read holds writing too small for it
 
     @property
     def step(self) -> float:
@@ -140,7 +141,7 @@ def _read(level: Level, box: tuple[int, int, int, int]) -> _Reading:
 def _merged(readings: list[_Reading], whole: Level) -> WritingMap:
     """One map, as fine as the finest reading that holds writing. Each place is told by the surest level."""
     pale, dark = (sum(each.letters(kind, net.USUAL) for each in readings) for kind in (net.PALE, net.WRITING))
-    may_be_negative = pale > max(dark, LITTLE)
+    may_be_negative, shows_smaller = pale > max(dark, LITTLE), _shows_smaller(readings[-1])
     readings = [each for each in readings if each.channels[net.WRITING].max() > 0] or readings
     ratio = readings[-1].scale * net.CELL / 2 / whole.scale
     to_photograph = whole.to_photograph @ scaling(ratio, ratio)
@@ -166,7 +167,10 @@ def _merged(readings: list[_Reading], whole: Level) -> WritingMap:
         np.copyto(measures, own, where=(sureness > surest)[..., None])
         surest, probability = np.maximum(surest, sureness), np.maximum(probability, here)
     cosine, sine, log_height, log_pitch = cv2.split(measures)
-    return WritingMap(probability, cosine + 1j * sine, log_height, log_pitch, to_photograph, may_be_negative)
+    direction = cosine + 1j * sine
+    return WritingMap(
+        probability, direction, log_height, log_pitch, to_photograph, may_be_negative, shows_smaller
+    )
 
 
 def _spread(cells: np.ndarray, to_cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -124,7 +124,8 @@ def _describe_batch(
     described: list[Description] = []
     about = []
     for item in items:
-        leaf = turn_upright(item.leaf.read(location), arrays_of(location, way_up), item.leaf.angles)
+        sides = item.leaf.read(location)
+        leaf = turn_upright(sides, arrays_of(location, way_up), item.leaf.angles, check_mirror=True)
         hands = describe_leaf(leaf, method, arrays_of(location, model), split and not item.leaf.is_fixed)
         about.append(
             {

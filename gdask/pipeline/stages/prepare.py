@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -11,10 +12,9 @@ from gdask.annotations.corrections import ImageCorrection
 from gdask.arrays import Arrays
 from gdask.catalogue.catalogue import Catalogue
 from gdask.catalogue.images_table import ImageRecord, images_table
-from gdask.catalogue.photographs import read_photograph
+from gdask.catalogue.photographs import with_source
 from gdask.errors import UnreadableImageError
 from gdask.fingerprints import array_digests, fingerprint
-from gdask.images.decode import Photograph
 from gdask.imaging.prepare import UNCORRECTED
 from gdask.imaging.prepared import Correction
 from gdask.imaging.settings import PrepareSettings
@@ -28,6 +28,7 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.placeholders import PLACEHOLDER, placeholders
 from gdask.pipeline.stages.scale import with_millimetres
 from gdask.preparation import aids_for, prepare_photograph
+from gdask.resolution import first_look, read_for_writing
 from gdask.store.prepared import PreparedImage, pack, summary
 from gdask.wording import counted, some
 
@@ -36,7 +37,8 @@ from gdask.wording import counted, some
 TRANSIENT = "?"
 CRASHED = "it crashes its worker or exhausts its memory; --retry-failed tries it again"
 
-Read = Callable[[str, Access], Photograph]
+# `with_source`, with the run's gate and patience.
+Read = Callable[..., Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,7 @@ def prepare_images(
         key = fingerprint(prepare_fingerprint, name, stamp or url, *vars(correction).values())
         items.append(ImageItem(key, url, catalogue.access[access], correction, stamp))
     gate = partial(host_gate, job.config.collection.requests_per_host)
-    read = partial(read_photograph, gate=gate, patience=job.location.patience)
+    read = partial(with_source, gate=gate, patience=job.location.patience)
     if retry_failed:
         digests = pd.Series([_stored(job, item.key, "digest") for item in items], wanted.index, "str")
         stand_ins = zip(items, placeholders(wanted["url"], digests), strict=True)
@@ -142,7 +144,7 @@ def _digest_batch(read: Read, items: list[ImageItem]) -> Output:
     digests = []
     for item in items:
         try:
-            digests.append(read(item.url, item.access).digest)
+            digests.append(read(first_look, item.url, item.access).digest)
         except UnreadableImageError:
             digests.append("")
     return Output([item.key for item in items], {}, {"digest": digests})
@@ -186,9 +188,10 @@ def _prepare_batch(settings: PrepareSettings, aids: Arrays, read: Read, items: l
     keys, images = [], []
     for item in items:
         try:
-            photograph = read(item.url, item.access)
-            is_transient, image = False, prepare_photograph(photograph, settings, aids, item.correction)
-            del photograph  # A large scan and the next would not fit side by side.
+            use = partial(read_for_writing, is_corrected=item.correction != UNCORRECTED)
+            reading = read(use, item.url, item.access)
+            is_transient, image = False, prepare_photograph(reading, settings, aids, item.correction)
+            del reading  # A large scan and the next would not fit side by side.
         except UnreadableImageError as error:
             is_transient, image = error.transient, PreparedImage("failed", str(error))
         # What was read must not be remembered under the stamp of the file that it has replaced.

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gdask.arrays import offsets
 from gdask.grouping.components import components
 from gdask.grouping.groups import query_groups
 from gdask.grouping.joins import partition
 from gdask.grouping.listed_pairs import ABSENT, listed_pairs, once, repulsive_share
+from gdask.grouping.look_up import look_up, possible_components
+from gdask.grouping.symmetry import ROUNDING
 from gdask.grouping.weights import KNOWN_LINK
-from gdask.kernels import kernel
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import DUPLICATE, JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
-from gdask.matching.top_k import listed_count
 
 if TYPE_CHECKING:
     from gdask.matching.gallery import Gallery
@@ -47,44 +49,70 @@ class MatchGraph:
     def groups(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, np.ndarray]:
         """A query's groups: a row of (group from 1, leaf) for each member of each, and its belief."""
         vertices, graph = self.query_graph(query, own, least_score)
-        groups = query_groups(graph)
-        if not groups:
-            return np.zeros((0, 2), np.int32), np.zeros(0, np.float32)
-        numbers = np.repeat(np.arange(1, len(groups) + 1), [len(group.members) for group in groups])
-        leaves = vertices[np.concatenate([group.members for group in groups])]
-        return np.stack([numbers, leaves], axis=1), np.concatenate([group.beliefs for group in groups])
+        numbers, members, beliefs = query_groups(graph)
+        return np.stack([numbers, vertices[members]], axis=1), beliefs
 
     def query_graph(
         self, query: int, own: Ranking, least_score: float | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row."""
+        """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row.
+
+        Candidates that attract nothing are left out, and pairs that no attractive links connect are ABSENT.
+        """
+        candidates, scores, is_partner = self._candidates(query, own, least_score)
+        to_query = self.calibration.log_odds(scores)
+        is_drawn = is_partner | (to_query > 0)
+        labels = self._components(candidates, is_drawn)
+        kept = is_drawn | (np.bincount(labels)[labels] > 1)
+        vertices = np.concatenate([[query], candidates[kept]])
+        graph = np.zeros((len(vertices),) * 2, np.float32)
+        graph[0, 1:] = graph[1:, 0] = to_query[kept]
+        graph[1:, 1:] = self._log_odds_among(candidates[kept], labels[kept])
+        first, second, flags = self.constraints.among(vertices)
+        graph[first, second] = _fixed(flags)
+        return vertices, graph
+
+    def _candidates(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, ...]:
+        """A leaf for each shelfmark, its score, and whether it is a known partner. Those come first."""
         chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
         chosen &= self.constraints.of(np.full(len(chosen), query), own.leaves[0]) & DUPLICATE == 0
         candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
-        if len(known := self.constraints.partners(query)):
+        partners = known = self.constraints.partners(query)
+        if len(known):
             partners = known[np.unique(self.shelf[known], return_index=True)[1]]
             if len(partners) > MOST_PARTNERS:
                 partners = partners[np.argsort(~np.isin(partners, candidates), kind="stable")[:MOST_PARTNERS]]
             others = ~np.isin(self.shelf[candidates], self.shelf[known])
             candidates = np.concatenate([partners, candidates[others]]).astype(np.int32)
             scores = np.concatenate([np.zeros(len(partners), np.float32), scores[others]])
-        graph = np.zeros((len(candidates) + 1,) * 2, np.float32)
-        graph[0, 1:] = graph[1:, 0] = scores
-        graph[1:, 1:] = self._scores_among(candidates)
-        graph = self.calibration.log_odds(graph)
-        vertices = np.concatenate([[query], candidates])
-        first, second, flags = self.constraints.among(vertices)
-        graph[first, second] = _fixed(flags)
-        return vertices, graph
+        return candidates, scores, np.arange(len(candidates)) < len(partners)
 
-    def _scores_among(self, leaves: np.ndarray) -> np.ndarray:
-        scores, unlisted = _look_up(leaves, self.ranking.leaves, self.ranking.scores, self.shelf)
-        doubtful = unlisted & (self.calibration.log_odds(scores) > 0)
-        if len(some := np.flatnonzero(doubtful.any(axis=0))):
+    def _components(self, candidates: np.ndarray, is_drawn: np.ndarray) -> np.ndarray:
+        """Labels that are the same wherever attractive links may connect, also through the query."""
+        tied = np.arange(len(candidates))
+        if self.constraints.involves(candidates).any():
+            _, firsts, joins = np.unique(self.constraints.join[candidates], True, True)
+            tied = np.where(self.constraints.join[candidates] < 0, tied, firsts[joins])
+        drawn = tied[is_drawn]
+        tied[drawn] = drawn[:1]
+        least = -(self.calibration.intercept + ROUNDING) / self.calibration.slope
+        return possible_components(candidates, tied, least, *self._lists)
+
+    def _log_odds_among(self, leaves: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        scores, unlisted = look_up(leaves, labels, *self._lists)
+        log_odds = np.where(scores > -np.inf, self.calibration.log_odds(scores), np.float32(ABSENT))
+        if (doubtful := unlisted & (log_odds > 0)).any():
+            some = np.flatnonzero(doubtful.any(axis=0))
             block = np.ix_(some, some)
-            fresh = np.minimum(scores[block], self.score_among(leaves[some]))
-            scores[block] = np.where(doubtful[block], np.minimum(fresh, fresh.T), scores[block])
-        return scores
+            fresh = np.minimum(log_odds[block], self.calibration.log_odds(self.score_among(leaves[some])))
+            log_odds[block] = np.where(doubtful[block], np.minimum(fresh, fresh.T), log_odds[block])
+        return log_odds
+
+    @cached_property
+    def _lists(self) -> tuple[np.ndarray, ...]:
+        """The last arguments of the kernels that look into the lists."""
+        vertex_of = np.full(self.shelf[-1] + 1, NONE, np.int16)
+        return self.ranking.leaves, self.ranking.scores, self.shelf, vertex_of
 
     def joins(self) -> np.ndarray:
         """Each leaf's part of one consistent partition. A copy is in its original's."""
@@ -112,8 +140,11 @@ class MatchGraph:
     def _unlisted_pairs(self, clusters: np.ndarray, share: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         several = np.bincount(self.shelf)[self.shelf] > 1
         pairs, log_odds = [], []
-        for members in np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1]):
-            if 2 < len(members) <= MAX_RESCORED and several[members].any():
+        sizes = np.bincount(clusters)
+        order, starts = np.argsort(clusters, kind="stable"), offsets(sizes)
+        for cluster in np.unique(clusters[several]):
+            if 2 < sizes[cluster] <= MAX_RESCORED:
+                members = order[starts[cluster] : starts[cluster + 1]]
                 graph = self.calibration.log_odds(self.score_among(members))
                 first, second = _best_pairs(graph, share)
                 pairs.append(np.stack([members[first], members[second]], axis=1).astype(np.int32))
@@ -129,35 +160,3 @@ def _best_pairs(graph: np.ndarray, repulsive: int) -> tuple[np.ndarray, ...]:
 
 def _fixed(flags: np.ndarray) -> np.ndarray:
     return np.where(flags & JOIN, np.float32(KNOWN_LINK), np.float32(-KNOWN_LINK))
-
-
-@kernel()
-def _look_up(
-    vertices: np.ndarray, leaves: np.ndarray, scores: np.ndarray, shelf: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The score of each pair, and whether neither lists the other; then it is the most that it can be."""
-    count = len(vertices)
-    vertex_of = np.full(shelf[-1] + 1, NONE, np.int16)
-    for vertex in range(count):
-        vertex_of[shelf[vertices[vertex]]] = vertex
-    found, unlisted = np.empty((count, count), np.float32), np.ones((count, count), np.bool_)
-    for vertex in range(count):
-        its_leaves, its_scores = leaves[vertices[vertex]], scores[vertices[vertex]]
-        length = listed_count(its_leaves)
-        found[vertex] = its_scores[length - 1] if length else 0
-        for rank in range(length):
-            other = vertex_of[shelf[its_leaves[rank]]]
-            if other != NONE:
-                found[vertex, other] = its_scores[rank]
-                unlisted[vertex, other] = vertices[other] != its_leaves[rank]
-    for one in range(count):
-        unlisted[one, one] = False
-        for other in range(one):
-            ours, theirs = found[one, other], found[other, one]
-            if unlisted[one, other] == unlisted[other, one]:
-                ours = min(ours, theirs) if unlisted[one, other] else (ours + theirs) / 2
-            elif unlisted[one, other]:
-                ours = theirs
-            found[one, other] = found[other, one] = ours
-            unlisted[one, other] = unlisted[other, one] = unlisted[one, other] and unlisted[other, one]
-    return found, unlisted

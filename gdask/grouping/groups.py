@@ -1,12 +1,13 @@
 """Finds and ranks the groups among a query's candidates."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdask.arrays import offsets
 from gdask.grouping.clique_scores import score_cliques
 from gdask.grouping.consolidate import consolidate_weights
 from gdask.grouping.weights import validate_weights
@@ -14,15 +15,15 @@ from gdask.grouping.weights import validate_weights
 QUERY = 0
 
 
-@dataclass(frozen=True, eq=False)
-class QueryGroup:
-    """A clique of two or more vertices, all believed to be linked."""
+class QueryGroups(NamedTuple):
+    """Cliques of two or more vertices, all believed to be linked. Each array has a value for each member."""
 
+    numbers: np.ndarray  # of its group, from 1
     members: np.ndarray  # vertex indices: the query if it is one of them, then by falling belief
-    beliefs: np.ndarray  # each member's mean over its links in the group; not a probability
+    beliefs: np.ndarray  # the mean over its links in the group; not a probability
 
 
-def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
+def query_groups(log_odds: ArrayLike) -> QueryGroups:
     """Return the maximal cliques of a graph whose vertex 0 is the query; those with the query come first.
 
     Cliques that hold a whole part of the best partition come before any others, and then the greater sum of
@@ -31,21 +32,19 @@ def query_groups(log_odds: ArrayLike) -> list[QueryGroup]:
     weights = validate_weights(log_odds)
     result = consolidate_weights(weights)
     cliques = result.cliques
-    if not cliques:
-        return []
-    sizes = [len(clique) for clique in cliques]
-    starts = np.cumsum([0, *sizes])
-    members = np.fromiter(chain.from_iterable(cliques), np.int64)
+    sizes = np.fromiter(map(len, cliques), np.int64)
+    starts, members = offsets(sizes), np.fromiter(chain.from_iterable(cliques), np.int64)
     values, beliefs = score_cliques(weights, result.beliefs, members, starts)
-    order = np.lexsort((-beliefs, members != QUERY, np.repeat(np.arange(len(cliques)), sizes)))
-    members, beliefs = members[order], beliefs[order]
 
-    best_first = np.argsort(-values, kind="stable").tolist()
-    if np.bincount(members).max() > 1:
-        best_first = distinct_cliques(cliques, best_first, result.labels)
-    best_first.sort(key=lambda index: cliques[index][0] != QUERY)
-    spans = [slice(starts[index], starts[index + 1]) for index in best_first]
-    return [QueryGroup(members[span], beliefs[span]) for span in spans]
+    best_first = np.argsort(-values, kind="stable")
+    if np.bincount(members).max(initial=0) > 1:
+        best_first = np.array(distinct_cliques(cliques, best_first.tolist(), result.labels))
+    best_first = best_first[np.argsort(members[starts[best_first]] != QUERY, kind="stable")]
+    numbers = np.zeros(len(cliques), np.int32)
+    numbers[best_first] = np.arange(1, len(best_first) + 1)
+    numbers = numbers.repeat(sizes)
+    order = np.lexsort((-beliefs, members != QUERY, numbers))[np.count_nonzero(numbers == 0) :]
+    return QueryGroups(numbers[order], members[order], beliefs[order])
 
 
 def distinct_cliques(cliques: list[tuple[int, ...]], best_first: list[int], labels: np.ndarray) -> list[int]:

@@ -28,10 +28,13 @@ def listed_pairs(
     pairs, scores, start = [], [], 0
     for block in blocks:
         log_odds = calibration.log_odds(block.scores)
-        chosen = (log_odds > FAINT) & ((log_odds > 0) | (np.cumsum(log_odds <= 0, axis=1) <= repulsive))
-        chosen[:, :first] = block.leaves[:, :first] != NONE
-        pairs.append(np.stack([np.nonzero(chosen)[0] + start, block.leaves[chosen]], 1).astype(np.int32))
-        scores.append(block.scores[chosen])
+        # Lists fall, so each gives its head.
+        attractive, not_faint = (np.count_nonzero(log_odds > least, axis=1) for least in (0, FAINT))
+        lengths = np.maximum(np.minimum(attractive + repulsive, not_faint), first)
+        head = block.leaves[:, : lengths.max()]
+        rows, ranks = np.nonzero((np.arange(head.shape[1]) < lengths[:, None]) & (head != NONE))
+        pairs.append(np.stack([rows + start, head[rows, ranks]], 1).astype(np.int32))
+        scores.append(block.scores[rows, ranks])
         start += len(block.leaves)
     order = np.argsort(-np.concatenate(scores), kind="stable")
     return once([np.concatenate(pairs)[order]], [np.concatenate(scores)[order]], start)

@@ -39,7 +39,7 @@ class Constraints:
         joined = np.unique(self.original[joins])
         join = np.full(leaves, -1)
         join[joined] = linked_sets(leaves, self.original[joins])[joined]
-        self._join = join[self.original]
+        self.join = join[self.original]  # a number for each known join, and −1 for a leaf in none
         self._members = joined[np.argsort(join[joined], kind="stable")]
         self._starts = offsets(np.bincount(join[joined]))
 
@@ -76,7 +76,7 @@ class Constraints:
 
     def partners(self, leaf: int) -> np.ndarray:
         """The originals that are known to join this leaf, rising."""
-        if leaf < 0 or (join := self._join[leaf]) < 0:
+        if leaf < 0 or (join := self.join[leaf]) < 0:
             return self._members[:0]
         members = self._members[slice(*self._starts[join : join + 2])]
         return members[members != self.original[leaf]]
@@ -88,7 +88,7 @@ class Constraints:
         return np.stack([stated.row, stated.col], axis=1)[apart], stated.data[apart]
 
     def _implied(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        joined = (self._join[first] == self._join[second]) & (self._join[first] >= 0)
+        joined = (self.join[first] == self.join[second]) & (self.join[first] >= 0)
         return joined * np.int8(JOIN) | (first == second) * np.int8(DUPLICATE)
 
 

@@ -60,7 +60,7 @@ def rank_query(
     order = final.order()
     of_scribe = scribe_odds(weigher.learned.calibration.log_odds(final.scores), weighed.other_book)
     return Ranked(
-        final.sorted(), np.take_along_axis(of_scribe, order, 1), weighed.listed(order[:, :EXPLAINED])
+        final.sorted(order), np.take_along_axis(of_scribe, order, 1), weighed.listed(order[:, :EXPLAINED])
     )
 
 
@@ -68,7 +68,8 @@ def _group_weights(
     gallery: Gallery, queries: np.ndarray, unsorted: Ranking, pair_lists: PairLists
 ) -> np.ndarray:
     """What rescoring with neighbours adds to each score."""
-    paths, calibration, own = pair_lists.paths, pair_lists.calibration, unsorted.sorted()
+    paths, calibration, order = pair_lists.paths, pair_lists.calibration, unsorted.order()
+    own = unsorted.sorted(order)
     rescored = with_neighbours(
         queries,
         (own, neighbourhoods(queries, own, calibration, gallery.known)),
@@ -76,4 +77,5 @@ def _group_weights(
         gallery.leaves.shelf,
     )
     added = np.subtract(rescored, own.scores, out=np.zeros_like(rescored), where=np.isfinite(own.scores))
-    return np.take_along_axis(added, np.argsort(unsorted.order(), axis=1), 1)
+    np.put_along_axis(added, order, added.copy(), 1)
+    return added

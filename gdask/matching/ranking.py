@@ -16,10 +16,14 @@ class Ranking:
 
     def order(self) -> np.ndarray:
         """For each row, the positions that would put it best first."""
-        return np.lexsort((self.leaves, -self.scores))
+        # Floats sort as their bits do, once those of the negative ones are inverted. One key is far quicker.
+        bits = (0 - self.scores.astype(np.float32)).view(np.int32)
+        keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | self.leaves + 1
+        return np.argsort(keys, axis=1, kind="stable")
 
-    def sorted(self) -> "Ranking":
-        order = self.order()
+    def sorted(self, order: np.ndarray | None = None) -> "Ranking":
+        """Best first, by the `order` if it is at hand."""
+        order = self.order() if order is None else order
         return Ranking(np.take_along_axis(self.leaves, order, 1), np.take_along_axis(self.scores, order, 1))
 
     def __getitem__(self, queries: slice | np.ndarray) -> "Ranking":

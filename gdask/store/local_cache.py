@@ -4,6 +4,7 @@ Rows at random cost a thousand times less from a memory map than from the store.
 lock in its folder, so that the folders which killed processes have left can be told apart and removed.
 """
 
+import mmap
 import os
 import secrets
 import shutil
@@ -12,6 +13,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import locket
@@ -89,12 +91,25 @@ class LocalCache:
                 self._claim = _claim(folder.parent)
                 _ensure(folder, count, blocks)
                 files = sorted(folder.iterdir())
-                return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in files}
+                return {file.stem: _map(file) for file in files}
             except OSError as error:
                 fault = error
                 if not isinstance(error, FileNotFoundError):
                     break
         raise GdaskError(f"{folder.parent}: {fault.strerror}. Set TMPDIR to a disk with room.") from fault
+
+
+def _map(file: Path) -> np.ndarray:
+    dtype, shape, offset = _header(file)
+    with file.open("rb") as opened:
+        return np.ndarray(shape, dtype, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), offset)
+
+
+@lru_cache
+def _header(file: Path) -> tuple[np.dtype, tuple[int, ...], int]:
+    """Parsing it takes ten times as long as mapping the file."""
+    array = np.load(file, mmap_mode="r")
+    return array.dtype, array.shape, array.offset
 
 
 def _claim(folder: Path) -> _Claim:

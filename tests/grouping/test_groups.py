@@ -7,34 +7,39 @@ from gdask.grouping.groups import distinct_cliques, query_groups
 from tests.grouping.graphs import graph_of, planted_graph, random_graph
 
 
+def members_of(log_odds):
+    numbers, members, _ = query_groups(log_odds)
+    assert (np.diff(numbers) >= 0).all()
+    return [members[numbers == number].tolist() for number in range(1, numbers.max(initial=0) + 1)]
+
+
 def test_the_querys_group_comes_first_and_members_follow_by_belief():
     links = {(0, 5): 1, (0, 6): 2, (5, 6): 4, (1, 2): 3, (3, 4): 9}
-    groups = query_groups(graph_of(8, links))
-    assert [group.members.tolist() for group in groups] == [[0, 6, 5], [3, 4], [1, 2]]
-    assert [group.beliefs.tolist() for group in groups] == [[1.5, 3, 2.5], [9, 9], [3, 3]]
+    assert members_of(graph_of(8, links)) == [[0, 6, 5], [3, 4], [1, 2]]
+    assert query_groups(graph_of(8, links)).beliefs.tolist() == [1.5, 3, 2.5, 9, 9, 3, 3]
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 401])
 def test_strangers_form_no_group(n):
-    assert query_groups(graph_of(n, {})) == []
+    assert members_of(graph_of(n, {})) == []
 
 
 def test_a_known_link_does_not_drown_a_members_belief():
-    (group,) = query_groups(graph_of(3, {(0, 2): KNOWN_LINK, (0, 1): 2, (1, 2): 4}))
+    group = query_groups(graph_of(3, {(0, 2): KNOWN_LINK, (0, 1): 2, (1, 2): 4}))
     assert group.members.tolist() == [0, 2, 1]
     assert group.beliefs.tolist() == [(MAX_BELIEF + 2) / 2, (MAX_BELIEF + 4) / 2, 3]
 
 
 def test_faint_joins_in_heavy_noise_give_one_group_each():
-    groups = query_groups(planted_graph(np.arange(400) // 100, within=1, between=-1))
-    assert sorted(sorted(group.members) for group in groups) == np.arange(400).reshape(4, 100).tolist()
+    groups = members_of(planted_graph(np.arange(400) // 100, within=1, between=-1))
+    assert sorted(map(sorted, groups)) == np.arange(400).reshape(4, 100).tolist()
 
 
 def test_groups_are_cliques_and_the_querys_own_part_leads():
     for seed in range(200):
         weights = random_graph(12, seed, spread=100)
         result = consolidate(weights)
-        groups = [set(group.members.tolist()) for group in query_groups(weights)]
+        groups = list(map(set, members_of(weights)))
         assert all(tuple(sorted(group)) in result.cliques for group in groups)
         has_query = [0 in group for group in groups]
         assert has_query == sorted(has_query, reverse=True)

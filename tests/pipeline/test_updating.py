@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import gdask
-from gdask.pipeline.stages import fit, train_on_joins
+from gdask.matching.weighing import Learned
+from gdask.pipeline.stages import fit, learn, train_on_joins
 from gdask.results.reader import RunReader
 from gdask.store.clean import clean
 from gdask.store.location import Location
@@ -47,7 +48,10 @@ def reader_of(store):
     return RunReader(Location.of(store))
 
 
-def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(catalogue, store, client, tmp_path):
+def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(
+    catalogue, store, client, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(learn, "KEPT_WITHIN", -1)  # The fresh run has no earlier weights to keep.
     rng, shelfmarks = np.random.default_rng(0), catalogue["shelfmark"].unique()
     held, model = set(shelfmarks[:16]), reader_of(store).run.fitted
     files = {"verdicts": tmp_path / "verdicts.sqlite", "corrections": tmp_path / "corrections.csv"}
@@ -85,9 +89,29 @@ def test_only_many_new_joins_have_all_pairs_searched_again(
     results = gdask.run(
         first_run.with_name("catalogue.csv"), store, joins=tmp_path / "joins.csv", client=client
     )
-    assert (reader_of(store).run.paths.search != before.search) == is_searched_again
+    after = reader_of(store).run.paths
+    assert (after.search != before.search, after.weigh != before.weigh) == (is_searched_again,) * 2
     assert results.query(a).groups.query("known == 'join'")["shelfmark"].tolist() == [b]
     assert gdask.run(first_run.with_name("catalogue.csv"), store, client=client).run == results.run
+
+
+def test_the_weights_stay_through_one_more_leaf_but_not_through_a_new_column(
+    store, catalogue, client, tmp_path, monkeypatch
+):
+    def learned():
+        reader = reader_of(store)
+        return reader.run.paths.learn, Learned.model_validate(reader.segment(reader.run.paths.learn).about)
+
+    monkeypatch.setattr(learn, "KEPT_WITHIN", 0.5)
+    held = catalogue[catalogue["shelfmark"].isin(catalogue["shelfmark"].unique()[:17])]
+    path, weights = learned()
+    for _ in range(2):
+        gdask.run(saved(held, tmp_path / "catalogue.csv"), store, client=client)
+        assert learned()[0] != path
+        assert learned()[1] == weights
+    assert len(list(store.glob("learn/*/zarr.json"))) == 2
+    gdask.run(saved(held.assign(language="Latin"), tmp_path / "catalogue.csv"), store, client=client)
+    assert "language" in learned()[1].levels.keys() - weights.levels.keys()
 
 
 @pytest.mark.parametrize(

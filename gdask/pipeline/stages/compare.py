@@ -11,6 +11,7 @@ import numpy as np
 from gdask.annotations.known_joins import KnownJoins
 from gdask.arrays import Arrays
 from gdask.config import CompareSettings
+from gdask.fingerprints import fingerprint
 from gdask.handwriting.methods import method_for
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates, without_copies
@@ -70,7 +71,8 @@ def compare_leaves(
 
     `earlier` is the run before, if it had the same model. What it has searched is not searched again.
     """
-    count, settings, without = len(described.leaves), job.config.compare, kinds_left_out(job, records)
+    count, settings = len(described.leaves), job.config.compare
+    kinds_left_out(job, records)  # A mistyped name is refused before the search.
     job.progress.begin("compare", (PASSES - (not settings.neighbours)) * count)
     measure, recorded = train_measure(job, described, known, earlier.measure), keep_records(job, records)
     method, blocks = method_for(job.config.method), _query_blocks(count, settings.keep_matrix)
@@ -82,8 +84,8 @@ def compare_leaves(
     searched = for_each_block(job, "compare", "search", key, blocks, work)
     by_hand = dict(zip(blocks, _paths(searched), strict=True))
 
-    key = job.key("learn", key, measure.about["known"], recorded.keys)
-    learned = learn_weights(job, gallery, _paths(searched), without, key)
+    inputs = fingerprint(key, recorded.keys)
+    learned = learn_weights(job, gallery, records, _paths(searched), inputs, measure, earlier.learn)
     gallery, calibration = (
         replace(gallery, learned_path=learned.path),
         Calibration(*learned.about["calibration"]),
@@ -92,10 +94,10 @@ def compare_leaves(
     weighed, pair_lists = [], None
     if settings.neighbours:
         weighed = for_each_block(
-            job, "compare", "weigh", job.key("weigh", key), blocks, partial(_weigh, gallery, by_hand)
+            job, "compare", "weigh", job.key("weigh", learned.keys), blocks, partial(_weigh, gallery, by_hand)
         )
         pair_lists = PairLists(_paths(weighed), calibration)
-    key = job.key("compare", key)
+    key = job.key("compare", learned.keys, measure.about["known"])
     ranked = for_each_block(
         job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists, "")
     )

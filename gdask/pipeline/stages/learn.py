@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gdask.arrays import Arrays, take
 from gdask.errors import InputError
@@ -25,6 +27,8 @@ from gdask.store.segments import Segment
 
 MOST_QUERIES = 20_000
 QUERIES_A_MAP = 256
+# The weights are learned again when a field is known for this share more leaves, or fewer.
+KEPT_WITHIN = 0.1
 
 
 def keep_records(job: Job, records: Arrays) -> Segment:
@@ -52,13 +56,49 @@ def kinds_left_out(job: Job, records: Arrays) -> list[str]:
 
 
 def learn_weights(
-    job: Job, gallery: Gallery, searched: Sequence[str], without: Sequence[str], key: str
+    job: Job,
+    gallery: Gallery,
+    records: Arrays,
+    searched: Sequence[str],
+    inputs: str,
+    measure: Segment,
+    earlier: str,
 ) -> Segment:
-    """The segment's marker is a `Learned`, and it holds each leaf's crowding, and each copy's original."""
-    return job.ensure("compare", "learn", key, partial(_learn, key, gallery, searched, without))
+    """The segment's marker is a `Learned`, and it holds each leaf's crowding, and each copy's original.
+
+    `inputs` is the key of the search and the records. A large collection keeps what the segment `earlier`
+    has learned, while its measure stays and the leaves and their records are much the same.
+    """
+    counts = {name: int(np.count_nonzero(pd.notna(each) & (each != ""))) for name, each in records.items()}
+    counts[""] = len(gallery.leaves)
+    basis = job.key("learn", measure.about["trained"], measure.about["members"])
+    key, about = job.key("learn", inputs, measure.about["known"]), {"basis": basis, "counts": counts}
+    before = job.inventory.segments.get(earlier)
+    may_keep = key not in job.inventory and len(gallery.leaves) >= job.config.method.sample
+    if (
+        may_keep
+        and before
+        and before.about.get("basis") == basis
+        and _are_alike(before.about["counts"], counts)
+    ):
+        if before.about["inputs"] == inputs:
+            return before
+        about = before.about
+        key = job.key("learn", inputs, about | {"inputs": ""})
+    work = partial(_learn, key, gallery, searched, kinds_left_out(job, records), about | {"inputs": inputs})
+    return job.ensure("compare", "learn", key, work)
 
 
-def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequence[str]) -> Output:
+def _are_alike(then: dict[str, int], now: dict[str, int]) -> bool:
+    """Whether each field is known for about as many leaves."""
+    return then.keys() == now.keys() and all(
+        abs(now[name] - then[name]) <= KEPT_WITHIN * then[name] for name in now
+    )
+
+
+def _learn(
+    key: str, gallery: Gallery, searched: Sequence[str], without: Sequence[str], about: dict[str, Any]
+) -> Output:
     segments = [Segment.open(gallery.location, path) for path in searched]
     duplicates = np.concatenate([each.read("duplicates") for each in segments])
     duplicates = with_originals(duplicates, gallery.leaves.letters)
@@ -70,6 +110,9 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     used = {Crowd.name, OtherBook.name, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
     heads = _heads(segments, known.original, gallery, Crowd.name in used)
     leaves, scores, crowds = map(np.concatenate, zip(*heads, strict=True))
+    arrays = {"duplicates": duplicates} | ({"crowding": crowds} if Crowd.name in used else {})
+    if "calibration" in about:
+        return Output([key], arrays, about)
 
     first, second, hand, is_listed = _pairs(known, leaves, scores)
     expected = {name: list(each) for name, each in kinds.items() if name in used}
@@ -79,8 +122,7 @@ def _learn(key: str, gallery: Gallery, searched: Sequence[str], without: Sequenc
     hand = to_evidence.log_odds(hand) + crowd_weight(crowds[first], crowds[second])
     sample = Sample(first, hand, levels, known.of(first, second), is_listed, int(known.is_original.sum()))
     learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
-    arrays = {"duplicates": duplicates} | ({"crowding": crowds} if Crowd.name in used else {})
-    return Output([key], arrays, learned.model_dump(mode="json"))
+    return Output([key], arrays, learned.model_dump(mode="json") | about)
 
 
 def _heads(

@@ -32,6 +32,8 @@ class CompareSettings(Section):
     without: tuple[str, ...] = ()
     # Keep every pair's score by the hand in the store: 4 n² bytes.
     keep_matrix: bool = False
+    # A collection of so many leaves is searched through an index, which finds 99% of the first 20 matches.
+    index_from: int = Field(default=300_000, ge=1)
 
 
 class EdgesSettings(Section):

@@ -38,7 +38,7 @@ def possible_components(
             if scores[leaf, rank] <= least:
                 ends_attractive = leaves[leaf, rank] == NONE
                 break
-            other = np.int64(vertex_of[shelf[leaves[leaf, rank]]])
+            other = vertex_of[shelf[leaves[leaf, rank]]] + 0  # as wide as `union` takes it
             if other != NONE:
                 union(labels, vertex, other)
         if ends_attractive:  # Two such lists may have left each other out.

@@ -33,11 +33,17 @@ def _row_by_row(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     result = np.empty((len(first), len(second)), np.float32)
     for column in range(len(second)):
         for row in range(len(first)):
-            total = np.int32(0)
-            for index in range(first.shape[1]):
-                total = np.int32(total + np.int32(first[row, index]) * np.int32(second[column, index]))
-            result[row, column] = total
+            result[row, column] = dot_int8(first[row], second[column])
     return result
+
+
+@inner()
+def dot_int8(first: np.ndarray, second: np.ndarray) -> np.int32:
+    """The product of two vectors."""
+    total = np.int32(0)
+    for index in range(len(first)):
+        total = np.int32(total + np.int32(first[index]) * np.int32(second[index]))
+    return total
 
 
 @kernel()

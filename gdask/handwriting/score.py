@@ -12,10 +12,12 @@ where the collection holds few hands, nothing is ordinary, and nearness is all t
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.handwriting.int8_matmul import matmul_int8
+from gdask.handwriting.int8_matmul import dot_int8, matmul_int8
 from gdask.handwriting.projection import Projected, split
 from gdask.handwriting.vlad import Residuals
-from gdask.kernels import kernel
+from gdask.kernels import inner, kernel
+
+Floats = tuple[np.float32, ...]
 
 # At this length, products of int8 vectors stay below 2²⁴, so float32 sums them exactly in any order.
 LENGTH = 2900
@@ -102,12 +104,23 @@ def are_near(first: Arrays, second: Arrays) -> np.ndarray:
 def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:
     """Score every row of `first` with every row of `second`, as a float32 matrix."""
     scores = matmul_int8(first["vector"], second["vector"])
-    # Format 1 stored no lengths, and no weights for the distance.
-    weights = np.pad(weights, (0, len(WEIGHTS) - len(weights)))
     # Summed in float32, a pair's last bits would depend on which others are scored with it.
     scripts = first["script"].astype(float) @ second["script"].astype(float).T
-    _combine_terms(scores, scripts, _row_factors(first), _row_factors(second), weights)
+    _combine_terms(scores, scripts, _row_factors(first), _row_factors(second), _padded(weights))
     return scores
+
+
+def score_pairs(first: Arrays, second: Arrays, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Score some pairs as `score` does. Each is a row of `first` and one of `second`, which should rise."""
+    vectors, scripts = ((first[name], second[name]) for name in ("vector", "script"))
+    return _score_pairs(
+        pairs, *vectors, *scripts, _row_factors(first), _row_factors(second), _padded(weights)
+    )
+
+
+def _padded(weights: np.ndarray) -> Floats:
+    """Format 1 stored no weights for the distance, nor the lengths that it needs."""
+    return (*weights.astype(np.float32), *[np.float32(0)] * (len(WEIGHTS) - len(weights)))
 
 
 def _row_factors(rows: Arrays) -> np.ndarray:
@@ -121,25 +134,59 @@ def _row_factors(rows: Arrays) -> np.ndarray:
 
 @kernel(error_model="numpy")
 def _combine_terms(
-    hands: np.ndarray, scripts: np.ndarray, ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray
+    hands: np.ndarray, scripts: np.ndarray, ours: np.ndarray, theirs: np.ndarray, weights: Floats
 ) -> None:
     """Turn the products in `hands` into scores, in place and in one pass."""
-    of_hand, of_whole, of_typicality, constant, of_far, of_near = weights
-    scales, whole_scales, roots, whole_roots = theirs[0], theirs[1], theirs[2], theirs[3]
-    typicalities, lengths, energies = theirs[4], theirs[5], theirs[6]
     for row in range(len(hands)):
-        scale, whole_scale, root, whole_root, typical, length, energy, few_hands = ours[:, row]
-        line, script = hands[row], scripts[row]
+        line, script, own, few_hands = hands[row], scripts[row], _factors(ours, row), ours[7, row]
         for at in range(len(line)):
-            hand = line[at] * (scale * scales[at]) / (root * roots[at] + RELIABILITY_OFFSET)
-            cosine = (line[at] + np.float32(script[at])) * (whole_scale * whole_scales[at])
-            whole = cosine / (whole_root * whole_roots[at] + RELIABILITY_OFFSET)
-            distance = energy + energies[at] - np.float32(2) * cosine * (length * lengths[at])
-            line[at] = (
-                of_hand * hand
-                + of_whole * whole
-                + of_typicality / np.float32(2) * (typical + typicalities[at])
-                + of_far * max(distance - FAR, np.float32(0))
-                + of_near * few_hands * (NEAR - distance)
-                + constant
-            )
+            line[at] = _combined(line[at], script[at], own, _factors(theirs, at), few_hands, weights)
+
+
+@kernel(error_model="numpy")
+def _score_pairs(
+    pairs: np.ndarray,
+    our_vectors: np.ndarray,
+    their_vectors: np.ndarray,
+    our_scripts: np.ndarray,
+    their_scripts: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    weights: Floats,
+) -> np.ndarray:
+    scores = np.empty(len(pairs), np.float32)
+    for pair in range(len(pairs)):
+        row, at, script = pairs[pair, 0], pairs[pair, 1], 0.0
+        for index in range(our_scripts.shape[1]):
+            script += np.float64(our_scripts[row, index]) * their_scripts[at, index]
+        hand = np.float32(dot_int8(our_vectors[row], their_vectors[at]))
+        scores[pair] = _combined(
+            hand, script, _factors(ours, row), _factors(theirs, at), ours[7, row], weights
+        )
+    return scores
+
+
+@inner(forceinline=True)
+def _factors(of: np.ndarray, at: int) -> Floats:
+    return of[0, at], of[1, at], of[2, at], of[3, at], of[4, at], of[5, at], of[6, at]
+
+
+@inner(error_model="numpy", forceinline=True)
+def _combined(
+    product: np.float32, script: float, ours: Floats, theirs: Floats, few_hands: np.float32, weights: Floats
+) -> np.float32:
+    """A pair's score, from the products of its vectors and of its scripts."""
+    of_hand, of_whole, of_typicality, constant, of_far, of_near = weights
+    scale, whole_scale, root, whole_root, typical, length, energy = ours
+    hand = product * (scale * theirs[0]) / (root * theirs[2] + RELIABILITY_OFFSET)
+    cosine = (product + np.float32(script)) * (whole_scale * theirs[1])
+    whole = cosine / (whole_root * theirs[3] + RELIABILITY_OFFSET)
+    distance = energy + theirs[6] - np.float32(2) * cosine * (length * theirs[5])
+    return (
+        of_hand * hand
+        + of_whole * whole
+        + of_typicality / np.float32(2) * (typical + theirs[4])
+        + of_far * max(distance - FAR, np.float32(0))
+        + of_near * few_hands * (NEAR - distance)
+        + constant
+    )

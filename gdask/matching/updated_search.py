@@ -3,7 +3,7 @@
 A shelfmark whose leaves have changed in any way counts as removed, and added anew.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -22,6 +22,9 @@ from gdask.store.segments import Segment
 # A stored list runs on for this share of its length, so that it can lose some leaves and still be whole.
 SPARE = 1 / 8
 
+# `search`, or `indexed_search` with its index.
+Search = Callable[..., Ranking]
+
 
 @dataclass(frozen=True)
 class EarlierSearch:
@@ -37,7 +40,9 @@ def with_spare(top: int) -> int:
     return top + int(np.ceil(SPARE * top))
 
 
-def updated_search(gallery: Gallery, block: range, top: int, earlier: EarlierSearch) -> Ranking:
+def updated_search(
+    gallery: Gallery, block: range, top: int, earlier: EarlierSearch, search: Search = search
+) -> Ranking:
     """What `search` gives for a block of the gallery's leaves: the same up to `top`, and some to spare."""
     before, now, shelves_before = _renumbering(gallery.location, earlier.leaves, gallery.leaves_path)
     queries, shelves = np.array(block), int(gallery.leaves.shelf[-1]) + 1

@@ -63,7 +63,7 @@ class LocalCache:
         def blocks() -> Blocks:
             return leaves.row_blocks(names or leaves.row_names, np.arange(len(leaves)))
 
-        return self._mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
+        return self.mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
 
     def lists(self, leaves: Leaves, paths: Sequence[str]) -> Arrays:
         """The `leaves` and `scores` of every query's list, from the segments of one step."""
@@ -75,7 +75,7 @@ class LocalCache:
                 block = {name: segment.read(name) for name in ("leaves", "scores")}
                 yield np.arange(start, start := start + len(block["leaves"])), block
 
-        return self._mapped(fingerprint(paths), len(leaves), blocks)
+        return self.mapped(fingerprint(paths), len(leaves), blocks)
 
     def remove(self) -> None:
         """Delete the cache from this machine. A later use fills it again."""
@@ -84,7 +84,8 @@ class LocalCache:
     def _folder(self) -> Path:
         return Path(tempfile.gettempdir(), PREFIX + self.owner)
 
-    def _mapped(self, key: str, count: int, blocks: Callable[[], Blocks]) -> Arrays:
+    def mapped(self, key: str, count: int, blocks: Callable[[], Blocks]) -> Arrays:
+        """Arrays of `count` rows. The first to ask for a key fills them, from blocks of numbered rows."""
         folder = self._folder() / key
         for _ in range(ATTEMPTS):  # Another process may have taken the folder for abandoned.
             try:

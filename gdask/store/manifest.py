@@ -64,6 +64,7 @@ class Paths(BaseModel):
     describe: list[str] = []
     leaves: str = ""
     measure: str = ""
+    index: str = ""  # only for a very large collection
     search: list[str] = []
     # Format 1 has none of these three.
     records: str = ""

@@ -120,6 +120,13 @@ STEPS = {
         arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS, "known_same_scribe": _PAIRS}
         | _learned("to_evidence", "weights", "stack", "*_svm", "*_mean", "*_directions", "*_damping"),
     ),
+    # `search` has its key among its inputs, if it is used.
+    "index": Step(
+        version=1,
+        settings=("compare.top", "compare.index_from"),
+        after=("measure",),
+        arrays=_learned("basis", "centres", "depths", "pivot_*"),
+    ),
     "search": Step(
         version=3,
         settings=("compare.top", "compare.keep_matrix"),

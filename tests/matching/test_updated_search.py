@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gdask.matching.gallery import Gallery
-from gdask.matching.search import Queries, search
-from gdask.matching.updated_search import EarlierSearch, updated_search, with_spare
+from gdask.matching.updated_search import updated_search, with_spare
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.segments import write_segment
+from tests.matching.searches import fresh, leaves_segment, stored
 
-ROWS, BLOCK = 120, 32
+ROWS = 120
 SCORES = np.random.default_rng(0).normal(size=(ROWS, ROWS)).astype(np.float32)
 SCORES += SCORES.T
 
@@ -37,35 +37,10 @@ def gallery_of(tmp_path_factory):
     described = write_segment(location, "describe", [], {"vector": np.arange(ROWS)}, 0)
     measure = write_segment(location, "measure", [], {}, 0)
 
-    def gallery(rows):
-        """Every fourth row shares the shelfmark of the one before."""
-        shelfmarks = rows - (rows % 4 == 3)
-        arrays = {
-            "shelfmark": shelfmarks.astype(str),
-            "shelf": np.unique(shelfmarks, return_inverse=True)[1],
-            "place": np.stack([0 * rows, rows], axis=1),
-        }
-        leaves = write_segment(
-            location, "leaves", [], arrays, 0, {"count": len(rows), "describe": [described]}
-        )
-        return Gallery(location, LookedUp(), leaves, measure, cache)
-
-    yield gallery
+    yield lambda rows: Gallery(
+        location, LookedUp(), leaves_segment(location, described, rows), measure, cache
+    )
     cache.remove()
-
-
-def fresh(gallery, top):
-    return search(gallery, Queries.of(gallery, range(len(gallery.leaves))), top)
-
-
-def stored(gallery, lists, top):
-    paths = []
-    for start in range(0, len(lists.leaves), BLOCK):
-        own = vars(lists[start : start + BLOCK])
-        arrays = {name: values[:, :top] for name, values in own.items()}
-        arrays |= {f"spare_{name}": values[:, top:] for name, values in own.items()}
-        paths.append(write_segment(gallery.location, "search", [], arrays, 0))
-    return EarlierSearch(gallery.leaves_path, paths, BLOCK)
 
 
 @settings(max_examples=15)

@@ -8,7 +8,7 @@ import pytest
 
 import gdask
 from gdask.matching.weighing import Learned
-from gdask.pipeline.stages import fit, learn, train_on_joins
+from gdask.pipeline.stages import fit, index, learn, train_on_joins
 from gdask.results.reader import RunReader
 from gdask.store.clean import clean
 from gdask.store.location import Location
@@ -112,6 +112,30 @@ def test_the_weights_stay_through_one_more_leaf_but_not_through_a_new_column(
     assert len(list(store.glob("learn/*/zarr.json"))) == 2
     gdask.run(saved(held.assign(language="Latin"), tmp_path / "catalogue.csv"), store, client=client)
     assert "language" in learned()[1].levels.keys() - weights.levels.keys()
+
+
+def test_an_index_is_used_if_it_pays_and_kept_while_the_collection_is_much_the_same(
+    store, first_run, catalogue, client, tmp_path, monkeypatch, caplog
+):
+    config, exact = CONFIG.overridden(["compare.index_from=10"]), gdask.open(store)
+    with caplog.at_level("INFO"):
+        assert gdask.run(first_run.with_name("catalogue.csv"), store, config, client=client).run == exact.run
+    assert "all pairs are searched" in caplog.text
+
+    monkeypatch.setattr(index, "MOST_COST", np.inf)
+    searched, indexed = (
+        reader_of(store).run.paths,
+        gdask.run(first_run.with_name("catalogue.csv"), store, client=client),
+    )
+    first = reader_of(store).run.paths
+    assert first.search != searched.search
+    pd.testing.assert_frame_equal(indexed.table("joins"), exact.table("joins"))
+    held = catalogue[catalogue["shelfmark"].isin(catalogue["shelfmark"].unique()[:17])]
+    assert (
+        gdask.run(saved(held, tmp_path / "catalogue.csv"), store, client=client).table("matches", 1).shape[0]
+        == 17
+    )
+    assert reader_of(store).run.paths.index == first.index
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def test_every_declared_setting_exists():
     [
         ("prepare.binarization=wolf2009", steps_from("prepare")),
         ("method.words=32", steps_from("model")),
-        ("compare.top=5", steps_from("search")),
+        ("compare.top=5", steps_from("index")),
+        ("compare.index_from=1000", ["index"]),
         ('compare.without=["ink"]', steps_from("learn")),
         ("compare.neighbours=false", steps_from("compare")),
         ("edges.matches=3", ["trials", "seams", "fits"]),
@@ -57,7 +58,7 @@ def test_a_setting_redoes_its_step_and_those_after_it(assignment, redone):
     assert differing(keys(), keys(assignment)) == redone
 
 
-@pytest.mark.parametrize("step", steps_from("prepare", "compare"))
+@pytest.mark.parametrize("step", steps_from("prepare", "measure") + steps_from("search", "compare"))
 def test_a_new_version_redoes_its_step_and_those_after_it(monkeypatch, step):
     before = keys()
     monkeypatch.setitem(STEPS, step, replace(STEPS[step], version=STEPS[step].version + 1))

@@ -16,14 +16,22 @@ from gdask.handwriting.methods import method_for
 from gdask.matching.calibration import Calibration
 from gdask.matching.duplicates import find_duplicates, without_copies
 from gdask.matching.gallery import Gallery
+from gdask.matching.indexed_search import indexed_search
 from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.search import Queries, search
-from gdask.matching.updated_search import EarlierSearch, cleared_of_duplicates, updated_search, with_spare
+from gdask.matching.updated_search import (
+    EarlierSearch,
+    Search,
+    cleared_of_duplicates,
+    updated_search,
+    with_spare,
+)
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
+from gdask.pipeline.stages.index import ensure_index, pays
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
 from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
@@ -47,6 +55,7 @@ class Compared:
     weigh: list[str]  # none without rescoring with neighbours
     compare: list[str]
     calibration: Calibration
+    index: str = ""
 
     @property
     def paths(self) -> dict[str, Any]:
@@ -57,6 +66,7 @@ class Compared:
             "measure": gallery.measure_path,
             "records": gallery.records_path,
             "learn": gallery.learned_path,
+            "index": self.index,
             "search": self.search,
             "weigh": self.weigh,
             "compare": self.compare,
@@ -78,9 +88,14 @@ def compare_leaves(
     method, blocks = method_for(job.config.method), _query_blocks(count, settings.keep_matrix)
     gallery = Gallery(job.location, method, described.leaves.segment.path, measure.path, cache, recorded.path)
 
-    basis = job.key("search", measure.about["trained"])
-    key = job.key("search", basis, described.key)
-    work = partial(_search, gallery, settings, basis, _earlier_search(job, earlier, basis))
+    index = ensure_index(job, gallery, measure, described.key, earlier.index)
+    used = [index] if index and pays(index) else []
+    basis = job.key("search", measure.about["trained"], *(each.keys for each in used))
+    key, searcher = (
+        job.key("search", basis, described.key),
+        partial(indexed_search, used[0].path) if used else search,
+    )
+    work = partial(_search, gallery, settings, basis, _earlier_search(job, earlier, basis), searcher)
     searched = for_each_block(job, "compare", "search", key, blocks, work)
     by_hand = dict(zip(blocks, _paths(searched), strict=True))
 
@@ -102,9 +117,18 @@ def compare_leaves(
         job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists, "")
     )
     job.progress.finish(
-        "compare", sum(each.cpu_seconds for each in (measure, *searched, learned, *weighed, *ranked))
+        "compare", sum(each.cpu_seconds for each in (measure, *used, *searched, learned, *weighed, *ranked))
     )
-    return Compared(key, gallery, blocks, _paths(searched), _paths(weighed), _paths(ranked), calibration)
+    return Compared(
+        key,
+        gallery,
+        blocks,
+        _paths(searched),
+        _paths(weighed),
+        _paths(ranked),
+        calibration,
+        index.path if index else "",
+    )
 
 
 def rank_with_fits(job: Job, stage: str, compared: Compared, fits: Segment) -> Compared:
@@ -143,16 +167,22 @@ def _search(
     settings: CompareSettings,
     basis: str,
     earlier: EarlierSearch | None,
+    search: Search,
     key: str,
     block: range,
 ) -> Output:
     top = settings.top
     matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if settings.keep_matrix else None
     if earlier:
-        best = updated_search(gallery, block, top, earlier)
+        best = updated_search(gallery, block, top, earlier, search)
         doubtful = ~cleared_of_duplicates(gallery, block, best, earlier)
     else:
-        best = search(gallery, Queries.of(gallery, block), with_spare(top), matrix)
+        best = search(
+            gallery,
+            Queries.of(gallery, block),
+            with_spare(top),
+            **({} if matrix is None else {"matrix": matrix}),
+        )
         doubtful = np.ones(len(block), bool)
     thumbnails = gallery.thumbnails()
     duplicates = [

@@ -9,8 +9,9 @@ import pandas as pd
 
 from gdask.errors import InputError
 from gdask.io.table_writer import write_table
-from gdask.results.answers import Candidates, QueryResult, answer
+from gdask.results.answers import Candidates, answer
 from gdask.results.leaf_filter import LeafFilter
+from gdask.results.query_result import QueryResult, query_result
 from gdask.results.reader import RunReader
 from gdask.results.tables import table_of
 from gdask.store.location import Location
@@ -49,7 +50,7 @@ class Results:
             raise TypeError('Shelfmarks are text, each an argument of its own: query("A 1", "A 2")')
         narrow = partial(Candidates.filtered, leaf_filter=self._filter, conditions=self._filter.parse(where))
         if shelfmarks:
-            return answer(self._reader, shelfmarks, top, narrow)
+            return query_result(self._reader, answer(self._reader, shelfmarks, top, narrow))
         from gdask.preparation import read_named
 
         names = [str(images)] if isinstance(images, str | Path) else map(str, images)

@@ -1,10 +1,13 @@
 """Hashes of inputs and settings: the cache keys by which a store knows what it has computed."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 
 import numpy as np
-import pandas as pd
+
+from gdask.deferred import pd
 
 DIGITS = 24  # 96 bits: no two of a billion items will collide
 

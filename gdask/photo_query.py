@@ -24,9 +24,10 @@ from gdask.matching.records import photograph_record
 from gdask.matching.search import Queries, search
 from gdask.preparation import aids_for, prepare_photograph
 from gdask.resolution import Reading
-from gdask.results.answers import LITTLE_WRITING, Candidates, Narrowing, QueryResult
+from gdask.results.answers import LITTLE_WRITING, Candidates, Narrowing
 from gdask.results.evidence import weighings
 from gdask.results.notebook import Subject
+from gdask.results.query_result import QueryResult, query_result
 from gdask.results.reader import RunReader
 from gdask.results.rows import FEW_LETTERS
 from gdask.results.scored import scored_pairs
@@ -64,7 +65,8 @@ class PhotoQuery:
         description = self.describe(self.upright(query, images))
         found, duplicates = self.find(description, images)
         found, scant = narrow(found), description.letters < FEW_LETTERS
-        answer = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
+        named = found.named(self._reader, query, [f"{query} {LITTLE_WRITING}"] * scant, top)
+        answer = query_result(self._reader, named)
         matches = answer.matches.assign(query=query, duplicate=np.isin(found.leaves[:top], duplicates))
         if scant:
             matches["caution"] = "little writing"

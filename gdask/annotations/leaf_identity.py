@@ -4,15 +4,17 @@ Names change: a canvas is inserted, a shelfmark is corrected, a second library b
 whatever is said of a leaf is kept with an anchor, which needs nothing from the store in which it was made.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from pydantic import TypeAdapter
 
 from gdask.annotations.relations import Anchor, LeafName, PhotographId
 from gdask.arrays import offsets
+from gdask.deferred import pd
 
 # What a LeafFinder reads of the images table.
 COLUMNS = ("shelfmark", "leaf", "status", *PhotographId._fields)
@@ -62,7 +64,7 @@ class LeafFinder:
         best = max(self._candidates(anchor), key=lambda candidate: candidate[0], default=None)
         return best[1] if best else next(self._through_copies(anchor), None)
 
-    def following(self, earlier: "LeafFinder") -> "LeafFinder":
+    def following(self, earlier: LeafFinder) -> LeafFinder:
         """This run's finder, with the former names of the run before and those that have changed since."""
         same = ["shelfmark", "leaf", "image", "digest", "status"]
         written = earlier.images[earlier.images["status"] == "ok"]

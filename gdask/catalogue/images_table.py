@@ -1,12 +1,15 @@
 """The typed table of a collection's images: its columns as a source lists them, and as a run leaves them."""
 
+from __future__ import annotations
+
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, fields
 from math import nan
 from typing import Any
 
 import numpy as np
-import pandas as pd
+
+from gdask.deferred import pd
 
 DTYPES: dict[object, Any] = {str: "str", bool: bool, int: np.int32, float: np.float64}
 NAMING_COLUMNS = ("image", "shelfmark", "leaf", "side", "library")

@@ -1,5 +1,6 @@
 """`gdask query`: shows the groups and matches of shelfmarks or of a new photograph."""
 
+import gc
 import json
 from typing import Annotated
 
@@ -36,14 +37,29 @@ def query(
     ] = None,
 ) -> None:
     """Show a fragment's groups, its ranked matches, and the evidence on the first."""
-    from gdask.cli.query_output import print_answer
+    # Collecting garbage while the libraries load would take a tenth of the time.
+    gc.disable()
+    from gdask.cli.query_output import Printed, print_answer
+    from gdask.results.answers import answer
+    from gdask.results.columns import as_records
+    from gdask.results.reader import RunReader
+    from gdask.store.location import Location
 
+    gc.freeze()
+    gc.enable()
     top = top if top or as_json else SHOWN_MATCHES
-    answer = gdask.open(store).query(*shelfmarks or (), images=images or (), top=top, where=where or ())
-    if as_json:
-        tables = {
-            name: getattr(answer, name).to_dict("records") for name in ("groups", "matches", "evidence")
-        }
-        print(json.dumps({"query": answer.query, **tables, "notes": answer.notes}))
+    if shelfmarks and not images and not where:  # The usual query does without pandas, and is twice as quick.
+        reader = RunReader(Location.of(store))
+        found = answer(reader, shelfmarks, top, lambda candidates: candidates)
+        groups, matches, evidence = as_records(reader, found.groups, found.matches, found.evidence)
+        printed = Printed(found.query, groups, matches, evidence, found.notes)
     else:
-        print_answer(answer, bool(where))
+        result = gdask.open(store).query(*shelfmarks or (), images=images or (), top=top, where=where or ())
+        groups, matches, evidence = (
+            each.to_dict("records") for each in (result.groups, result.matches, result.evidence)
+        )
+        printed = Printed(result.query, groups, matches, evidence, result.notes)
+    if as_json:
+        print(json.dumps(printed._asdict()))
+    else:
+        print_answer(printed, bool(where))

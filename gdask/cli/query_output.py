@@ -1,9 +1,11 @@
 """Prints the result of `gdask query` as text."""
 
-import pandas as pd
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from gdask.cli.printing import print_table, show
-from gdask.results.answers import QueryResult
+from gdask.results.columns import Records
 from gdask.results.waterfall import bars, effect
 
 OTHER_GROUPS_SHOWN = 3
@@ -25,32 +27,43 @@ RESULT_COLUMNS = (
 )
 
 
-def print_answer(answer: QueryResult, is_filtered: bool) -> None:
+class Printed(NamedTuple):
+    """A query's answer, with the rows of three tables."""
+
+    query: str
+    groups: Records
+    matches: Records
+    evidence: Records
+    notes: tuple[str, ...]
+
+
+def print_answer(answer: Printed, is_filtered: bool) -> None:
     """Print a query's notes, groups and ranked matches, and the evidence on the first."""
     show(answer.query)
     for note in answer.notes:
         show(note)
-    if len(answer.matches):
+    if answer.matches:
         _print_groups(answer, is_filtered)
         _print_matches(answer.matches)
         _print_evidence(answer)
 
 
-def _print_groups(answer: QueryResult, is_filtered: bool) -> None:
-    ranks = dict(zip(answer.matches["shelfmark"], answer.matches["rank"], strict=True))
-    named = {*answer.groups["shelfmark"], *answer.matches["query"]}
+def _print_groups(answer: Printed, is_filtered: bool) -> None:
+    ranks = {match["shelfmark"]: match["rank"] for match in answer.matches}
+    named = {member["shelfmark"] for member in answer.groups} | {match["query"] for match in answer.matches}
     asked = {each for each in named if f" + {each} + " in f" + {answer.query} + "}
     own, others = [], []
-    for number, members in answer.groups.groupby("group"):
-        if set(members["shelfmark"]) <= asked and len(asked) > 1:  # What was asked is no find.
+    for number, rows in groupby(answer.groups, itemgetter("group")):
+        members = list(rows)
+        first, shelfmarks = members[0], {member["shelfmark"] for member in members}
+        if shelfmarks <= asked and len(asked) > 1:  # What was asked is no find.
             continue
-        first = members.iloc[0]
         line = f"  {number}. " + " + ".join(
-            map(_name, members["shelfmark"], members["leaf"], members["known"])
+            _name(each["shelfmark"], each["leaf"], each["known"]) for each in members
         )
         if (first["shelfmark"], first["leaf"]) == (first["query"], first["query_leaf"]):
             own.append(line)
-        elif best := min((ranks[mark] for mark in members["shelfmark"] if mark in ranks), default=0):
+        elif best := min((ranks[mark] for mark in shelfmarks if mark in ranks), default=0):
             others.append((best, line))
     nothing = "No further leaf is likely to belong." if len(asked) > 1 else "No likely join was found."
     nothing = "No group of its own passes this filter." if is_filtered else nothing
@@ -63,13 +76,17 @@ def _print_groups(answer: QueryResult, is_filtered: bool) -> None:
             show(line)
 
 
-def _print_matches(matches: pd.DataFrame) -> None:
-    columns = {"rank": matches["rank"].astype(str), "probability": matches["probability"].map(_probability)}
-    columns |= {"scribe": matches["same_scribe"].map(_probability)}
-    columns |= {"score": matches["score"].map("{:.2f}".format)}
-    columns["shelfmark"] = list(map(_name, matches["shelfmark"], matches["leaf"]))
-    asked = pd.Series(list(map(_name, matches["query"], matches["query_leaf"])))
-    if asked.nunique() > 1 or not matches["query_leaf"].isin(("", FIRST_LEAF)).all():
+def _print_matches(rows: Records) -> None:
+    matches: dict[str, list[Any]] = {name: [row[name] for row in rows] for name in rows[0]}
+    columns = {
+        "rank": list(map(str, matches["rank"])),
+        "probability": list(map(_probability, matches["probability"])),
+        "scribe": list(map(_probability, matches["same_scribe"])),
+        "score": list(map("{:.2f}".format, matches["score"])),
+        "shelfmark": list(map(_name, matches["shelfmark"], matches["leaf"])),
+    }
+    asked = list(map(_name, matches["query"], matches["query_leaf"]))
+    if len(set(asked)) > 1 or not set(matches["query_leaf"]) <= {"", FIRST_LEAF}:
         columns["matches"] = asked
     remarks = zip(matches["known"], matches["duplicate"], matches["caution"], strict=True)
     notes = [
@@ -82,11 +99,11 @@ def _print_matches(matches: pd.DataFrame) -> None:
     print_table(list(columns), zip(*columns.values(), strict=True), numeric=(0, 1, 2, 3))
 
 
-def _print_evidence(answer: QueryResult) -> None:
-    best = answer.matches.iloc[0]
-    seen = answer.evidence[answer.evidence["shelfmark"] == best["shelfmark"]]
+def _print_evidence(answer: Printed) -> None:
+    best = answer.matches[0]
+    seen = [each for each in answer.evidence if each["shelfmark"] == best["shelfmark"]]
     rows = []
-    for each, bar in zip(seen.to_dict("records"), bars(seen["weight"].tolist()), strict=True):
+    for each, bar in zip(seen, bars([each["weight"] for each in seen]), strict=True):
         weight, left, right = each["weight"], round(bar.left * WATERFALL), round(sum(bar) * WATERFALL)
         drawn = "." * left + ("+" if weight > 0 else "-") * (right - left) + "." * (WATERFALL - right)
         rows.append((f"{weight:+.2f}", drawn, f"{each['observed']}: {effect(weight)}"))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from gdask.arrays import Arrays
+from gdask.deferred import pd
 from gdask.evidence.kind import UNKNOWN, Graded, Observed
 
 # In a record, a field's name starts with this, and its terms are parted by that.

@@ -5,9 +5,9 @@ The ink's colour is no kind, since it joins strangers.
 """
 
 import numpy as np
-import pandas as pd
 
 from gdask.arrays import Arrays
+from gdask.deferred import pd
 from gdask.evidence.kind import UNKNOWN, Graded, Observed, graded, logs
 
 # A library's cast is the median colour of its leaves, if it has this many.

@@ -3,7 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    """The probability of these log-odds. Importing SciPy's would slow a query."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-log_odds))
 
 
 class Calibration(NamedTuple):
@@ -16,7 +21,7 @@ class Calibration(NamedTuple):
         return scores * np.float32(self.slope) + np.float32(self.intercept)
 
     def probability(self, scores: np.ndarray) -> np.ndarray:
-        return expit(self.log_odds(scores))
+        return logistic(self.log_odds(scores))
 
 
 # For a score that is already the log of a likelihood ratio.

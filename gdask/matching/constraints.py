@@ -1,14 +1,35 @@
 """Constraints on pairs of leaves: known joins, known non-joins, known scribes and duplicates."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from gdask.arrays import Arrays, offsets
 
 # SAME_SCRIBE comes with NO_JOIN: one scribe, but two manuscripts.
 JOIN, NO_JOIN, DUPLICATE, SAME_SCRIBE = 1, 2, 4, 8
 NO_PAIRS = np.zeros((0, 2), np.int32)
+
+
+class FlaggedPairs:
+    """Some pairs of leaves, each in both orders, and their flags."""
+
+    def __init__(self, leaves: int, stated: dict[int, np.ndarray]) -> None:
+        ends = np.concatenate([NO_PAIRS, *stated.values()]).astype(np.int64)
+        flags = np.repeat(list(stated), [len(each) for each in stated.values()])
+        self._leaves = leaves
+        self._codes, places = np.unique(
+            np.append(ends @ (leaves, 1), ends @ (1, leaves)), return_inverse=True
+        )
+        self.pairs = np.stack(np.divmod(self._codes, leaves), axis=1).astype(np.int32)
+        self.flags = np.zeros(len(self._codes), np.int8)
+        np.bitwise_or.at(self.flags, places, np.tile(flags, 2).astype(np.int8))
+
+    def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The flags of the pairs of these arrays, which broadcast together."""
+        codes = first.astype(np.int64) * self._leaves + second
+        if not len(self._codes):
+            return np.zeros(codes.shape, np.int8)
+        places = np.searchsorted(self._codes[:-1], codes)
+        return self.flags[places] * (self._codes[places] == codes)
 
 
 class Constraints:
@@ -27,15 +48,15 @@ class Constraints:
         same_scribe: np.ndarray = NO_PAIRS,
     ) -> None:
         stated = {JOIN: joins, NO_JOIN: np.concatenate([no_joins, same_scribe]), SAME_SCRIBE: same_scribe}
-        self.flags = _flag_matrix(leaves, stated | {DUPLICATE: duplicates})  # as they were stated
+        self.stated = FlaggedPairs(leaves, stated | {DUPLICATE: duplicates})
         copies, heads = linked_sets(leaves, duplicates), np.full(leaves, -1, np.int32)
         heads[copies[duplicates[:, 1]]] = duplicates[:, 1]
         self.original = np.where(heads[copies] < 0, np.arange(leaves, dtype=np.int32), heads[copies])
         self.is_original = self.original == np.arange(leaves)
-        self._of_originals = _flag_matrix(
+        self._of_originals = FlaggedPairs(
             leaves, {flag: self.original[pairs] for flag, pairs in stated.items()}
         )
-        self._any = (np.diff(self._of_originals.indptr) > 0)[self.original] | (heads[copies] >= 0)
+        self._any = np.isin(self.original, self._of_originals.pairs) | (heads[copies] >= 0)
         joined = np.unique(self.original[joins])
         join = np.full(leaves, -1)
         join[joined] = linked_sets(leaves, self.original[joins])[joined]
@@ -59,7 +80,7 @@ class Constraints:
         some = self.involves(first) & self.involves(second) & (first != second)
         if some.any():
             first, second = self.original[first[some]], self.original[second[some]]
-            flags[some] = self._of_originals[first, second] | self._implied(first, second)
+            flags[some] = self._of_originals.of(first, second) | self._implied(first, second)
         return flags
 
     def among(self, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -68,7 +89,7 @@ class Constraints:
         if len(some) < 2:
             return some[:0], some[:0], np.zeros(0, np.int8)
         originals = self.original[leaves[some]]
-        flags = self._of_originals[originals][:, originals].toarray()
+        flags = self._of_originals.of(originals[:, None], originals)
         flags |= self._implied(originals[:, None], originals)
         np.fill_diagonal(flags, 0)
         first, second = np.nonzero(flags)
@@ -83,9 +104,9 @@ class Constraints:
 
     def links(self) -> tuple[np.ndarray, np.ndarray]:
         """The stated pairs of two originals, in both orders, and their flags."""
-        stated = self._of_originals.tocoo()
-        apart = stated.row != stated.col
-        return np.stack([stated.row, stated.col], axis=1)[apart], stated.data[apart]
+        pairs, flags = self._of_originals.pairs, self._of_originals.flags
+        apart = pairs[:, 0] != pairs[:, 1]
+        return pairs[apart], flags[apart]
 
     def _implied(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         joined = (self.join[first] == self.join[second]) & (self.join[first] >= 0)
@@ -94,12 +115,10 @@ class Constraints:
 
 def linked_sets(leaves: int, pairs: np.ndarray) -> np.ndarray:
     """A label for each leaf, shared by those that a chain of pairs links."""
-    return connected_components(_flag_matrix(leaves, {1: pairs}), directed=False)[1]
-
-
-def _flag_matrix(leaves: int, stated: dict[int, np.ndarray]) -> csr_array:
-    flags = csr_array((leaves, leaves), dtype=np.int8)
-    for flag, pairs in stated.items():
-        pattern = csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(leaves, leaves))
-        flags += (pattern + pattern.T).astype(np.int8) * np.int8(flag)
-    return flags
+    # By hooking and pointer jumping, since importing SciPy's graphs would slow a query.
+    labels = np.arange(leaves)
+    while np.diff(ends := labels[pairs]).any():
+        np.minimum.at(labels, ends.max(axis=1), ends.min(axis=1))
+        while (labels[labels] != labels).any():
+            labels = labels[labels]
+    return np.unique(labels, return_inverse=True)[1]

@@ -11,8 +11,8 @@ from gdask.matching.calibration import Calibration
 from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
-from gdask.matching.ranking import Ranking
-from gdask.matching.weighing import EXPLAINED, ListedEvidence, Weigher, scribe_odds
+from gdask.matching.ranking import EXPLAINED, ListedEvidence, Ranking
+from gdask.matching.weighing import Weigher, scribe_odds
 
 
 @dataclass(frozen=True)

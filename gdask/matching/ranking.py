@@ -1,10 +1,13 @@
 """Ranked lists: each query's best matches, with their scores."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 NONE = -1
+# Each kind's evidence is kept for so many of a query's matches.
+EXPLAINED = 20
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,11 @@ class Ranking:
 
     def __getitem__(self, queries: slice | np.ndarray) -> "Ranking":
         return Ranking(np.array(self.leaves[queries]), np.array(self.scores[queries]))
+
+
+class ListedEvidence(NamedTuple):
+    """Each kind's evidence on the first matches of some queries. The arrays are (queries, ranks, kinds)."""
+
+    kinds: list[str]
+    weights: np.ndarray
+    levels: np.ndarray  # 0 for a kind that is not graded

@@ -17,11 +17,10 @@ from gdask.arrays import Arrays, concatenate
 from gdask.evidence.hand import Crowd, Hand, OtherBook
 from gdask.evidence.kinds import graded_kinds
 from gdask.matching.calibration import Calibration
+from gdask.matching.ranking import ListedEvidence
 
 # The hand's score for a usual pair of one manuscript.
 USUAL_HAND = 10
-# Each kind's evidence is kept for so many of a query's matches.
-EXPLAINED = 20
 
 
 class Learned(BaseModel):
@@ -32,14 +31,6 @@ class Learned(BaseModel):
     levels: dict[str, list[float]] = {}
     # The log-odds that two leaves in one hand are of one book: at USUAL_HAND, and for each point above.
     one_book: tuple[float, float] | None = None
-
-
-class ListedEvidence(NamedTuple):
-    """Each kind's evidence on the first matches of some queries. The arrays are (queries, ranks, kinds)."""
-
-    kinds: list[str]
-    weights: np.ndarray
-    levels: np.ndarray  # 0 for a kind that is not graded
 
 
 class Weighed(NamedTuple):

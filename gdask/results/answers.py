@@ -1,23 +1,24 @@
 """Answers a query by shelfmark, by merging the stored lists and groups of its leaves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gdask.arrays import offsets
 from gdask.errors import InputError
-from gdask.matching.ranking import NONE
-from gdask.matching.weighing import EXPLAINED
+from gdask.matching.ranking import EXPLAINED, NONE
+from gdask.results.columns import Columns
 from gdask.results.conditions import Condition
 from gdask.results.evidence import Weighings, evidence_rows, stored_weighings
-from gdask.results.leaf_filter import LeafFilter
-from gdask.results.notebook import Subject, as_html
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
 from gdask.results.rows import group_rows, has_little_writing, match_rows
 from gdask.results.scored import NO_SCORED
 from gdask.wording import counted, some
+
+if TYPE_CHECKING:
+    from gdask.results.leaf_filter import LeafFilter
 
 # A hand is known by how it differs from the others, so there must be some.
 FEW_LEAVES = 10
@@ -25,20 +26,15 @@ TOO_FEW = f"With fewer than {FEW_LEAVES} leaves to compare, the order is rough a
 LITTLE_WRITING = "has little writing to judge a hand by, so its probabilities are cautious."
 
 
-@dataclass(frozen=True, eq=False)
-class QueryResult:
-    """The answer to a query. `groups`, `matches` and `evidence` have the columns of those tables."""
+class Answer(NamedTuple):
+    """The answer to a query, with the columns of three tables."""
 
     query: str
-    groups: pd.DataFrame
-    matches: pd.DataFrame
-    notes: tuple[str, ...] = ()
-    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
-    _subject: Subject | None = field(default=None, repr=False)
-
-    def _repr_html_(self) -> str | None:
-        """What a notebook shows: the query's pictures, and those of its first matches."""
-        return as_html(self._subject, self.query, self.notes, self.matches) if self._subject else None
+    groups: Columns
+    matches: Columns
+    evidence: Columns
+    notes: tuple[str, ...]
+    shelfmarks: Sequence[str] = ()  # those that were asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +51,7 @@ class Candidates:
     ranks: np.ndarray | None = None  # before a filter; otherwise they count from 1
     notes: tuple[str, ...] = ()  # on what the filter did
 
-    def filtered(self, leaf_filter: LeafFilter, conditions: Sequence[Condition]) -> "Candidates":
+    def filtered(self, leaf_filter: "LeafFilter", conditions: Sequence[Condition]) -> "Candidates":
         """Only the matches and the groups' members that pass. They keep their ranks and their numbers."""
         if not conditions or not len(self.leaves):
             return self
@@ -83,7 +79,7 @@ class Candidates:
             kept |= stored_weighings(reader, range(query, query + 1))
         return {pair: kept[pair] for pair in pairs if pair in kept}
 
-    def named(self, reader: RunReader, query: str, notes: Sequence[str], top: int | None) -> QueryResult:
+    def named(self, reader: RunReader, query: str, notes: Sequence[str], top: int | None) -> Answer:
         """The same with the leaves' names, and only the first `top` matches."""
         if top is not None and top < 1:
             raise InputError("--top takes a number from 1.")
@@ -92,15 +88,15 @@ class Candidates:
             reader, *(each[:top] for each in (self.queries, ranks, self.leaves, self.scored))
         )
         groups = group_rows(reader, self.group_queries, self.members, self.beliefs)
-        too_few = len(matches) > 0 and len(reader.details) < FEW_LEAVES
-        evidence = evidence_rows(reader, self.weighings(reader, top))
-        return QueryResult(query, groups, matches, (*notes, *[TOO_FEW] * too_few, *self.notes), evidence)
+        too_few = len(self.leaves) > 0 and len(reader.leaves or ()) < FEW_LEAVES
+        evidence = evidence_rows(self.weighings(reader, top))
+        return Answer(query, groups, matches, evidence, (*notes, *[TOO_FEW] * too_few, *self.notes))
 
 
 Narrowing = Callable[[Candidates], Candidates]
 
 
-def answer(reader: RunReader, typed: Sequence[str], top: int | None, narrow: Narrowing) -> QueryResult:
+def answer(reader: RunReader, typed: Sequence[str], top: int | None, narrow: Narrowing) -> Answer:
     """The answer for these shelfmarks together, as they were typed: one by one, or with + between them."""
     parts = [part for each in typed for part in reader.index.parts(each)]
     shelfmarks = list(dict.fromkeys(map(reader.index.find, parts or typed)))
@@ -113,7 +109,7 @@ def answer(reader: RunReader, typed: Sequence[str], top: int | None, narrow: Nar
         elif has_little_writing(reader, np.array(leaves)).all():
             notes.append(f"{shelfmark} {LITTLE_WRITING}")
     found = narrow(find(reader, asked)).named(reader, " + ".join(shelfmarks), notes, top)
-    return replace(found, _subject=Subject(reader.manifest, shelfmarks))
+    return found._replace(shelfmarks=shelfmarks)
 
 
 def find(reader: RunReader, asked: Sequence[int]) -> Candidates:

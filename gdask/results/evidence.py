@@ -5,15 +5,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gdask.arrays import Arrays
 from gdask.evidence.hand import Hand
 from gdask.evidence.kind import UNKNOWN, Graded, Observed
 from gdask.evidence.kinds import all_kinds
 from gdask.matching.calibration import Calibration
-from gdask.matching.ranking import NONE
-from gdask.matching.weighing import ListedEvidence
+from gdask.matching.ranking import NONE, ListedEvidence
+from gdask.results.columns import Columns, Texts
 from gdask.results.reader import RunReader
 from gdask.results.rows import names, query_names
 from gdask.results.scored import SCORE_DIGITS
@@ -71,12 +70,18 @@ def weighings(
     }
 
 
-def evidence_rows(reader: RunReader, weighed: Weighings) -> pd.DataFrame:
+def evidence_rows(weighed: Weighings) -> Columns:
     """Rows of the `evidence` table."""
     counts = np.array([len(each) for each in weighed.values()], int)
     queries, leaves = np.array(list(weighed), np.int32).reshape(-1, 2).repeat(counts, axis=0).T
-    seen = pd.DataFrame(
-        [each for pair in weighed.values() for each in pair], columns=list(Observation._fields)
+    seen = [each for pair in weighed.values() for each in pair]
+    said: Columns = {
+        name: Texts([getattr(each, name) for each in seen], np.arange(len(seen)))
+        for name in ("kind", "observed")
+    }
+    return (
+        query_names(queries)
+        | names(leaves)
+        | said
+        | {"weight": np.array([each.weight for each in seen], float)}
     )
-    typed = seen.astype({"kind": "str", "observed": "str", "weight": float})
-    return pd.DataFrame(query_names(reader, queries) | names(reader, leaves)).join(typed)

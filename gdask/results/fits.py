@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gdask.evidence.fit import LIKELY
+from gdask.results.columns import as_frame
 from gdask.results.reader import RunReader
 from gdask.results.rows import names
 from gdask.results.scored import PROBABILITY_DIGITS
@@ -40,15 +41,20 @@ class Fit:
     placement: Placement
 
 
-def fits_of(reader: RunReader, leaf: LeafName, least: float = LIKELY) -> list[Fit]:
-    """A leaf's stored fits of at least this probability, best first. The leaf is each one's `a`."""
-    fits = _fits(reader, _ends_among(reader, [leaf]) > 0, least)
-    return [fit if fit.a == leaf else Fit(fit.b, fit.a, fit.placement.reversed()) for fit in fits]
-
-
 def fits_among(reader: RunReader, leaves: Iterable[LeafName], least: float = LIKELY) -> list[Fit]:
     """The stored fits of at least this probability between any two of these leaves, best first."""
-    return _fits(reader, _ends_among(reader, leaves) == 2, least)
+    fits, held = reader.fits, reader.leaves
+    if not held:
+        return []
+    is_among = np.isin(fits["pairs"], [number for leaf in leaves for number in held.of(*leaf)]).all(axis=1)
+    found = []
+    for row in np.flatnonzero(is_among & (fits["probabilities"] >= least)):
+        a, b = ((held.shelfmark[each], held.leaf[each]) for each in fits["pairs"][row])
+        placement = Placement(
+            float(fits["probabilities"][row]), float(fits["seams"][row]), fits["transforms"][row]
+        )
+        found.append(Fit(a, b, placement))
+    return found
 
 
 def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
@@ -63,24 +69,4 @@ def fits_table(reader: RunReader, top: int | None) -> pd.DataFrame:
         "seam": fits["seams"].astype(float).round(1),
         "transform": pd.array(spelled, "str"),
     }
-    return pd.DataFrame(names(reader, first, "_a") | names(reader, second, "_b") | columns)
-
-
-def _ends_among(reader: RunReader, leaves: Iterable[LeafName]) -> np.ndarray:
-    """For each stored fit, how many of its two leaves are among these."""
-    numbers = [number for leaf in leaves for number in reader.leaves.of(*leaf)] if reader.leaves else []
-    return np.isin(reader.fits["pairs"], numbers).sum(axis=1)
-
-
-def _fits(reader: RunReader, chosen: np.ndarray, least: float) -> list[Fit]:
-    fits, leaves = reader.fits, reader.leaves
-    if not leaves:
-        return []
-    found = []
-    for row in np.flatnonzero(chosen & (fits["probabilities"] >= least)):
-        a, b = ((leaves.shelfmark[each], leaves.leaf[each]) for each in fits["pairs"][row])
-        placement = Placement(
-            float(fits["probabilities"][row]), float(fits["seams"][row]), fits["transforms"][row]
-        )
-        found.append(Fit(a, b, placement))
-    return found
+    return as_frame(reader, names(first, "_a") | names(second, "_b") | columns)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gdask.fingerprints import fingerprint
+from gdask.results.columns import Texts, as_frame
 from gdask.results.reader import RunReader
 from gdask.results.rows import names, with_details
 
@@ -22,8 +23,8 @@ class Parts(NamedTuple):
     def table(self, reader: RunReader, column: str) -> pd.DataFrame:
         """A row for each leaf, with its part's id in the column of this name."""
         leaves = np.concatenate([NO_LEAVES, *self.members])
-        ids = pd.array(self.ids, dtype="str").repeat(np.array([len(each) for each in self.members], np.int64))
-        return with_details(reader, {column: ids} | names(reader, leaves), leaves)
+        ids = Texts(self.ids, np.arange(len(self.ids)).repeat([len(each) for each in self.members]))
+        return as_frame(reader, with_details(reader, {column: ids} | names(leaves), leaves))
 
 
 def join_members(reader: RunReader) -> Parts:

@@ -1,17 +1,19 @@
 """Reads one finished run by leaf number. It stays whole whatever later runs add to the store."""
 
+from __future__ import annotations
+
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gdask.arrays import Arrays
 from gdask.catalogue.names.shelfmarks import ShelfmarkIndex
+from gdask.deferred import pd
 from gdask.evidence.hand import Hand
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
-from gdask.matching.weighing import EXPLAINED, ListedEvidence
+from gdask.matching.ranking import EXPLAINED, ListedEvidence
 from gdask.results.scored import NO_SCORED, scored_pairs
 from gdask.store.leaves import Leaves
 from gdask.store.location import Location
@@ -60,7 +62,7 @@ class RunReader:
     @cached_property
     def index(self) -> ShelfmarkIndex:
         """Finds the run's shelfmarks as people type them."""
-        return ShelfmarkIndex(self.manifest.column("shelfmark").unique().tolist())
+        return ShelfmarkIndex(list(dict.fromkeys(self.manifest.values("shelfmark"))))
 
     @cached_property
     def catalogue_columns(self) -> list[str]:
@@ -70,15 +72,20 @@ class RunReader:
     @cached_property
     def details(self) -> pd.DataFrame:
         """A row for each leaf: its shelfmark, its name, and what the catalogue first says in each column."""
-        numbers = self.manifest.column("leaf_number").to_numpy()
-        columns = {}
-        for name in self.catalogue_columns:
-            values = self.manifest.catalogue_column(name)[numbers >= 0]
-            columns[name] = values.where(values != "").groupby(numbers[numbers >= 0]).first().fillna("")
-        leaves = self.leaves
-        shelfmarks, names, main = (leaves.shelfmark, leaves.leaf, leaves.main) if leaves else ([], [], [])
-        named = pd.DataFrame({"shelfmark": shelfmarks, "leaf": names}, dtype="str")
-        return named.join(pd.DataFrame(columns).loc[main].reset_index(drop=True))
+        names = ("shelfmark", "leaf", *self.catalogue_columns)
+        return pd.DataFrame({name: pd.array(self.detail(name), dtype="str") for name in names})
+
+    def detail(self, name: str) -> np.ndarray:
+        """One column of `details`, read afresh and without pandas."""
+        if not self.leaves:
+            return np.zeros(0, object)
+        if name in ("shelfmark", "leaf"):
+            return getattr(self.leaves, name)
+        numbers, values = self.manifest.values("leaf_number"), self.manifest.values(name, is_catalogued=True)
+        stated, found = np.flatnonzero((numbers >= 0) & (values != "")), np.full(len(self.leaves), "", object)
+        leaves, firsts = np.unique(numbers[stated], return_index=True)
+        found[leaves] = values[stated[firsts]]
+        return found[self.leaves.main]
 
     @cached_property
     def detail_lengths(self) -> np.ndarray:

@@ -1,9 +1,8 @@
 """What is known of a pair's chances, as one structured value, so that its three numbers travel together."""
 
 import numpy as np
-from scipy.special import expit
 
-from gdask.matching.calibration import Calibration
+from gdask.matching.calibration import Calibration, logistic
 
 SCORE_DIGITS, PROBABILITY_DIGITS = 4, 6
 # The log-odds are those of one manuscript, and of one scribe.
@@ -26,7 +25,7 @@ def scored_pairs(scores: np.ndarray, calibration: Calibration, scribe_odds: np.n
 def scored_columns(scored: np.ndarray) -> dict[str, np.ndarray]:
     """The `score`, `probability` and `same_scribe` columns, rounded as they are exported."""
     probability, same_scribe = (
-        expit(scored[name]).astype(float).round(PROBABILITY_DIGITS) for name in ("log_odds", "scribe_odds")
+        logistic(scored[name]).astype(float).round(PROBABILITY_DIGITS) for name in ("log_odds", "scribe_odds")
     )
     score = scored["score"].astype(float).round(SCORE_DIGITS)
     return {"score": score, "probability": probability, "same_scribe": same_scribe}

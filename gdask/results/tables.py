@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,12 @@ from gdask.catalogue.names.volumes import volume_of
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.results.changes import Changes
+from gdask.results.columns import Columns, Detail, as_frame
 from gdask.results.evidence import evidence_rows, weighings
 from gdask.results.fits import fits_table
 from gdask.results.partitions import NO_LEAVES, join_members, scribe_members
 from gdask.results.reader import NO_PAIRS, NO_SCORES, RunReader
-from gdask.results.rows import detail, group_rows, match_rows, names
+from gdask.results.rows import group_rows, match_rows, names
 from gdask.results.scored import NO_SCORED, scored_columns
 
 BATCH_QUERIES = 256
@@ -61,7 +61,7 @@ def images(reader: RunReader) -> pd.DataFrame:
     table = reader.manifest.columns(*names, "leaf_number", "hands")
     if len(split := table[table["hands"] != ""]):  # An image goes by the leaf of its main writing.
         numbers = split["leaf_number"] + split["hands"].str.partition(" ")[0].astype(int)
-        table.loc[split.index, "leaf"] = detail(reader, "leaf", numbers.to_numpy())
+        table.loc[split.index, "leaf"] = reader.detail("leaf")[numbers]
     return pd.concat([table[list(names)], pd.DataFrame(catalogued)], axis=1)
 
 
@@ -77,23 +77,24 @@ def _batches_of_queries(reader: RunReader) -> Iterator[range]:
 
 
 def _in_slices(
-    build: Callable[..., pd.DataFrame], lengths: np.ndarray, *columns: np.ndarray
+    reader: RunReader, build: Callable[..., Columns], lengths: np.ndarray, *columns: np.ndarray
 ) -> Iterator[pd.DataFrame]:
     """Build rows from the `columns`, so many at a time that their `lengths` add up to BATCH_CHARACTERS."""
     cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // BATCH_CHARACTERS)) + 1
-    return map(build, *(np.split(column, cuts) for column in columns))
+    for some in zip(*(np.split(column, cuts) for column in columns), strict=True):
+        yield as_frame(reader, build(reader, *some))
 
 
 def _matches(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
-            yield match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORED)
+            yield as_frame(reader, match_rows(reader, NO_LEAVES, NO_LEAVES, NO_LEAVES, NO_SCORED))
         for queries in _batches_of_queries(reader):
             ranking = reader.ranking(queries)
             rows, ranks = listed = np.nonzero(ranking.leaves[:, :top] != NONE)
             leaves, scored = (values[listed] for values in ranking)
             columns = rows + queries.start, ranks + 1, leaves, scored
-            yield from _in_slices(partial(match_rows, reader), reader.detail_lengths[leaves], *columns)
+            yield from _in_slices(reader, match_rows, reader.detail_lengths[leaves], *columns)
 
     def rows() -> int:
         if not reader.leaves:
@@ -115,7 +116,7 @@ def _groups(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         for queries, members, beliefs in kept():
             lengths = reader.detail_lengths[members[:, 1]]
-            yield from _in_slices(partial(group_rows, reader), lengths, queries, members, beliefs)
+            yield from _in_slices(reader, group_rows, lengths, queries, members, beliefs)
 
     return TableStream(lambda: sum(len(each[0]) for each in kept()), batches)
 
@@ -123,12 +124,11 @@ def _groups(reader: RunReader, top: int | None) -> TableStream:
 def _evidence(reader: RunReader, top: int | None) -> TableStream:
     def batches() -> Iterator[pd.DataFrame]:
         if not reader.leaves:
-            yield evidence_rows(reader, {})
+            yield as_frame(reader, evidence_rows({}))
         for queries in _batches_of_queries(reader):
             lists = reader.ranking(queries).leaves[:, :top]
-            yield evidence_rows(
-                reader, weighings(reader, reader.records, np.array(queries), lists, reader.evidence(queries))
-            )
+            weighed = weighings(reader, reader.records, np.array(queries), lists, reader.evidence(queries))
+            yield as_frame(reader, evidence_rows(weighed))
 
     return TableStream(lambda: sum(map(len, batches())), batches)
 
@@ -152,19 +152,18 @@ def discovered_pairs(reader: RunReader, across: str | None = None) -> tuple[np.n
 def _discoveries(reader: RunReader, top: int | None, across: str | None) -> TableStream:
     pairs, scored = (values[:top] for values in discovered_pairs(reader, across))
     lengths, ranks = reader.detail_lengths[pairs].sum(axis=1), np.arange(1, len(pairs) + 1)
-    build = partial(_discovery_rows, reader)
-    return TableStream(pairs.__len__, lambda: _in_slices(build, lengths, ranks, pairs, scored))
+    return TableStream(
+        pairs.__len__, lambda: _in_slices(reader, _discovery_rows, lengths, ranks, pairs, scored)
+    )
 
 
-def _discovery_rows(
-    reader: RunReader, ranks: np.ndarray, pairs: np.ndarray, scored: np.ndarray
-) -> pd.DataFrame:
+def _discovery_rows(reader: RunReader, ranks: np.ndarray, pairs: np.ndarray, scored: np.ndarray) -> Columns:
     first, second = pairs.T
-    columns = {"rank": ranks} | names(reader, first, "_a") | names(reader, second, "_b")
+    columns = {"rank": ranks} | names(first, "_a") | names(second, "_b")
     columns |= scored_columns(scored)
     for name in reader.catalogue_columns:
-        columns |= {f"{name}_a": detail(reader, name, first), f"{name}_b": detail(reader, name, second)}
-    return pd.DataFrame(columns)
+        columns |= {f"{name}_a": Detail(name, first), f"{name}_b": Detail(name, second)}
+    return columns
 
 
 TABLES: dict[str, Callable[[RunReader, int | None, str | None], TableStream]] = {

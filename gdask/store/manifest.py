@@ -1,17 +1,19 @@
 """A run's manifest: what was asked, what became of each image, and which segments hold the results."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 
 from gdask.annotations.leaf_identity import ANCHOR_JSON, COLUMNS, LeafFinder
 from gdask.annotations.relations import Anchor
 from gdask.catalogue.images_table import ImageRecord, by_leaf, images_table
+from gdask.deferred import pd
 from gdask.errors import InputError
 from gdask.store.location import Location
 from gdask.store.migration import format_1_arrays, with_relations
@@ -123,13 +125,13 @@ class Manifest:
     segment: Segment
 
     @classmethod
-    def current(cls, location: Location) -> "Manifest | None":
+    def current(cls, location: Location) -> Manifest | None:
         """The manifest that readers see, if any run has finished."""
         current = JsonFile(location, CURRENT).read()
         return cls(Segment.open(location, current["manifest"])) if current else None
 
     @classmethod
-    def require(cls, location: Location) -> "Manifest":
+    def require(cls, location: Location) -> Manifest:
         """The current manifest, or an InputError that says why there is none."""
         require_store(location)
         if manifest := cls.current(location):
@@ -189,6 +191,10 @@ class Manifest:
     def catalogue_column(self, name: str) -> pd.Series:
         """The library, or one of the user's own columns."""
         return self.column(name) if name == "library" else self._read(self._arrays[1][name])
+
+    def values(self, name: str, is_catalogued: bool = False) -> np.ndarray:
+        """As it is stored: a field that every format has, or if it `is_catalogued`, a `catalogue_column`."""
+        return self.segment.read(self._arrays[is_catalogued and name != "library"][name])
 
     def _read(self, array: str) -> pd.Series:
         values = self.segment.read(array)

@@ -91,10 +91,10 @@ class KnownIndex:
     def _further_no_joins(self, listed: list[Relation]) -> Iterator[Relation]:
         parted = (each for each in listed if each.kind != "same manuscript")
         stated = {frozenset((a[0], b[0])) for each in parted for a, b in combinations(each.leaves, 2)}
-        known = self._run_index.reader.constraints.flags.tocoo()
-        for at in np.flatnonzero((known.row < known.col) & (known.data & (JOIN | NO_JOIN) == NO_JOIN)):
-            a, b = self._run_index.name(known.row[at]), self._run_index.name(known.col[at])
+        known = self._run_index.reader.constraints.stated
+        for at in np.flatnonzero(np.less(*known.pairs.T) & (known.flags & (JOIN | NO_JOIN) == NO_JOIN)):
+            a, b = map(self._run_index.name, known.pairs[at])
             if frozenset((a, b)) not in self._judged and frozenset((a[0], b[0])) not in stated:
                 yield Relation(
-                    (a, b), "same scribe" if known.data[at] & SAME_SCRIBE else "no", citation=UNEXPLAINED
+                    (a, b), "same scribe" if known.flags[at] & SAME_SCRIBE else "no", citation=UNEXPLAINED
                 )

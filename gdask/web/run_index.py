@@ -71,8 +71,8 @@ class RunIndex:
         self.scribes = ScribeIndex(reader, self.join_of)
         self.changes = ChangeIndex(reader, self.join_ids, self.join_leaves)
         self.filter = LeafFilter(reader)
-        constraints = reader.constraints.flags.tocoo()
-        self.known_pairs = np.stack([constraints.row, constraints.col], axis=1)[constraints.data & JOIN > 0]
+        stated = reader.constraints.stated
+        self.known_pairs = stated.pairs[stated.flags & JOIN > 0]
         is_likely = reader.fits["probabilities"] >= LIKELY
         fitting, chances = (reader.fits[name][is_likely].tolist() for name in ("pairs", "probabilities"))
         self.likely_fits: dict[frozenset[int], float] = dict(

@@ -166,4 +166,13 @@ def test_a_query_loads_nothing_that_only_a_run_needs(demo_store):
     command = [sys.executable, "-X", "importtime", "-m", "gdask", "query", demo_store, shelfmark]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert loaded & {"pandas", "numba", "cv2", "zarr", "dask", "scipy.signal"} == {"pandas"}
+    assert loaded & {"numpy", "pandas", "numba", "cv2", "zarr", "dask", "scipy"} == {"numpy"}
+
+
+def test_a_query_without_pandas_gives_the_tables_that_python_gets(demo_store):
+    results = gdask.open(demo_store)
+    shelfmark = results.table("joins")["shelfmark"][0]
+    command = [sys.executable, "-m", "gdask", "query", demo_store, shelfmark, "--json"]
+    printed, answer = json.loads(subprocess.check_output(command)), results.query(shelfmark)
+    for name in ("groups", "matches", "evidence"):
+        assert printed[name] == getattr(answer, name).to_dict("records") != []

@@ -13,7 +13,7 @@ from gdask import fitting
 from gdask.demo.collection import draw_collection
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
-from gdask.results.fits import fits_among, fits_of
+from gdask.results.fits import fits_among
 from gdask.results.reader import RunReader
 from gdask.store.location import Location
 from tests.conftest import QUICK
@@ -97,14 +97,15 @@ def test_a_fit_raises_its_pair_and_costs_the_others_nothing(torn, truth, rerun):
 def test_a_request_gives_what_the_run_found_whichever_leaf_comes_first(torn, truth):
     reader = reader_of(torn)
     best = fits_among(reader, truth)[0]
-    for leaf in (best.a, best.b):
-        stored = fits_of(reader, leaf)[0]
-        asked, *others = fitting.placements(reader, leaf, stored.b)
-        assert stored.a == leaf
-        assert_in_place(truth, leaf, stored.b, asked.transform)
+    for leaf, other, stored in (
+        (best.a, best.b, best.placement),
+        (best.b, best.a, best.placement.reversed()),
+    ):
+        asked, *others = fitting.placements(reader, leaf, other)
+        assert_in_place(truth, leaf, other, asked.transform)
         assert sum(each.probability for each in others) < 0.1
-        assert asked.probability == pytest.approx(stored.placement.probability, abs=1e-4)
-        np.testing.assert_allclose(asked.transform, stored.placement.transform, atol=1e-4)
+        assert asked.probability == pytest.approx(stored.probability, abs=1e-4)
+        np.testing.assert_allclose(asked.transform, stored.transform, atol=1e-4)
     with pytest.raises(gdask.InputError, match='no leaf "9" of ALD'):
         fitting.placements(reader, best.a, ("ALD 1.1", "9"))
 

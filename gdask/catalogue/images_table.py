@@ -1,7 +1,5 @@
 """The typed table of a collection's images: its columns as a source lists them, and as a run leaves them."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, fields
 from math import nan
@@ -90,8 +88,8 @@ class ImageRecord(CatalogueEntry):
 
 
 def images_table(
-    columns: pd.DataFrame | Mapping[str, Any], record: type[CatalogueEntry], only: Container[str] = ()
-) -> pd.DataFrame:
+    columns: "pd.DataFrame | Mapping[str, Any]", record: type[CatalogueEntry], only: Container[str] = ()
+) -> "pd.DataFrame":
     """A table with the fields of `record`, or `only` some, in their types. Gaps take the defaults."""
     table = pd.DataFrame(columns, copy=False)
     if unknown := set(table) - {field.name for field in fields(record)}:
@@ -106,7 +104,7 @@ def images_table(
     return pd.DataFrame(typed, copy=False)
 
 
-def by_leaf(images: pd.DataFrame, leaf_names: np.ndarray) -> pd.DataFrame:
+def by_leaf(images: "pd.DataFrame", leaf_names: np.ndarray) -> "pd.DataFrame":
     """The table with a row for each leaf on each image, under the image's label, in the order of the leaves.
 
     `leaf` is that leaf's name, and `hand` how far its number is past `leaf_number`.
@@ -119,6 +117,6 @@ def by_leaf(images: pd.DataFrame, leaf_names: np.ndarray) -> pd.DataFrame:
     return table.iloc[np.lexsort((table["hand"], catalogued))]
 
 
-def image_records(table: pd.DataFrame) -> Iterator[ImageRecord]:
+def image_records(table: "pd.DataFrame") -> Iterator[ImageRecord]:
     """The rows of a run's images table."""
     return map(ImageRecord, *(table[field.name].tolist() for field in fields(ImageRecord)))

@@ -1,4 +1,4 @@
-"""The hand as evidence, and the three allowances that it needs. `matching` works out their weights."""
+"""The hand as evidence, and the four allowances that it needs. `matching` works out their weights."""
 
 import numpy as np
 
@@ -33,6 +33,15 @@ class Group(Kind):
 
     def observe(self, pair: Observed) -> str:
         return f"Their likeliest partners agree {'more' if pair.weight > 0 else 'less'} than these two do"
+
+
+class Partners(Kind):
+    """Where most joins have three leaves or more, two that nothing else ties together are doubtful."""
+
+    name = "partners"
+
+    def observe(self, pair: Observed) -> str:
+        return "No third leaf clearly goes with both, as one does in most joins here"
 
 
 class OtherBook(Kind):

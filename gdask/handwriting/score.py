@@ -5,13 +5,15 @@ the hands, with the script directions damped, and of the whole encodings. The th
 mean whole likeness to its nearest strangers, which counts against it.
 
 Those three depend on what is ordinary in the collection. The other two read the distance between the hands,
-which does not. Two leaves of a rare script are alike in being rare, but no nearer than other strangers. And
-where the collection holds few hands, nothing is ordinary, and nearness is all that there is to go by.
+which does not. Two leaves of a rare script are alike in being rare, but no nearer than other strangers, and
+the more writing they hold, the surer that is. And where the collection holds few hands, nothing is ordinary,
+and nearness is all that there is to go by.
 """
 
 import numpy as np
 
 from gdask.arrays import Arrays
+from gdask.handwriting.cohort import SAME_HAND
 from gdask.handwriting.int8_matmul import dot_int8, matmul_int8
 from gdask.handwriting.projection import Projected, split
 from gdask.handwriting.vlad import Residuals
@@ -26,11 +28,12 @@ MIN_RELIABILITY = 0.05
 RELIABILITY_OFFSET = np.float32(0.1)
 NEAREST_SHARE, MIN_NEAREST = 0.05, 3
 # Fitted on torn-latin and parts of it, and confirmed on torn-hebrew: the weights of the hands' likeness,
-# the whole likeness, typicality, 1, the distance beyond FAR, and the distance below NEAR.
-WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -12, 25], np.float32)
-WHOLE_LIKENESS, BEYOND_FAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 4]]
+# the whole likeness, typicality, 1, the distance beyond FAR, and the distance below NEAR. The fifth was
+# chosen on real photographs.
+WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -30, 25], np.float32)
+WHOLE_LIKENESS, BELOW_NEAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 5]]
 # Squared distances, without the share that sampling noise adds.
-FAR, NEAR = np.float32(0.3), np.float32(0.33)
+FAR, NEAR = np.float32(0.25), np.float32(0.33)
 # `Residuals.size` of a usual leaf of torn-latin.
 USUAL_SIZE = 0.18
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
@@ -98,7 +101,7 @@ def typicality(row: Arrays, cohort: Arrays) -> np.ndarray:
 
 def are_near(first: Arrays, second: Arrays) -> np.ndarray:
     """Return whether each row of `first` is as near to each of `second` as two leaves of one hand are."""
-    return score(first, second, BEYOND_FAR) == 0
+    return score(first, second, BELOW_NEAR) >= first["few_hands"][:, None] * (NEAR - SAME_HAND)
 
 
 def score(first: Arrays, second: Arrays, weights: np.ndarray) -> np.ndarray:
@@ -178,7 +181,8 @@ def _combined(
     """A pair's score, from the products of its vectors and of its scripts."""
     of_hand, of_whole, of_typicality, constant, of_far, of_near = weights
     scale, whole_scale, root, whole_root, typical, length, energy = ours
-    hand = product * (scale * theirs[0]) / (root * theirs[2] + RELIABILITY_OFFSET)
+    reliable = root * theirs[2]
+    hand = product * (scale * theirs[0]) / (reliable + RELIABILITY_OFFSET)
     cosine = (product + np.float32(script)) * (whole_scale * theirs[1])
     whole = cosine / (whole_root * theirs[3] + RELIABILITY_OFFSET)
     distance = energy + theirs[6] - np.float32(2) * cosine * (length * theirs[5])
@@ -186,7 +190,7 @@ def _combined(
         of_hand * hand
         + of_whole * whole
         + of_typicality / np.float32(2) * (typical + theirs[4])
-        + of_far * max(distance - FAR, np.float32(0))
+        + of_far * (reliable * reliable * reliable) * max(distance - FAR, np.float32(0))
         + of_near * few_hands * (NEAR - distance)
         + constant
     )

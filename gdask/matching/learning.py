@@ -28,6 +28,8 @@ EXPECTED_LEAVES = 20
 MOST_WEIGHT = 5
 # A pair that is no join must still be told from one if its log-odds by the hand are above this.
 RIVAL = -2
+# A collection is supposed to hold so many lone pairs beside those that it shows.
+LONE_PAIRS, LIKELY = 2, 0.5
 # The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
 ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([5.0, 0.1]), np.array([1.0, 0.05]), 0.03
 # The first rounds suppose even odds, since from long ones the kinds never learn to tell the other books.
@@ -83,7 +85,15 @@ def learn(
         calibration=Calibration(to_evidence.slope, round(to_evidence.intercept + float(logit(prior)), 3)),
         levels={name: each.round(2).tolist() for name, each in weights.items()},
         one_book=tuple(one_book.round(3).tolist()) if two_books else None,
+        lone_pairs=_lone_share(sample.queries, joined * sample.is_listed),
     )
+
+
+def _lone_share(queries: np.ndarray, joined: np.ndarray) -> float:
+    """The share of the likely pairs whose query has no other likely partner."""
+    likely = joined > LIKELY
+    is_lone = np.bincount(queries, likely)[queries] == 1
+    return round(float((joined @ (likely & is_lone) + LONE_PAIRS) / (joined @ likely + LONE_PAIRS)), 3)
 
 
 def _classes(joined: np.ndarray, other_book: np.ndarray, flags: np.ndarray) -> np.ndarray:

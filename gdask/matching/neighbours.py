@@ -3,6 +3,9 @@
 A leaf's neighbourhood is itself, its known partners and its likeliest matches, each weighted by its
 probability. A pair's new score is the weighted mean of the scores between their neighbourhoods, so a group
 pools its hand, its size and its material. A leaf with no likely match keeps its own scores.
+
+The same pass sums a pair's support: for each neighbour of either leaf, its weight times the probability that
+it joins the other.
 """
 
 from typing import NamedTuple
@@ -54,11 +57,22 @@ def with_neighbours(
     own: tuple[Ranking, Neighbourhoods],
     everyone: tuple[Ranking, Neighbourhoods],
     shelf: np.ndarray,
-) -> np.ndarray:
-    """The new scores of the queries' `own` lists. A query outside the collection has the number NONE."""
+    calibration: Calibration,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The new scores of the queries' `own` lists, and each pair's support. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
+    slope, intercept = map(float, calibration)
     return _rescore(
-        queries, own_lists.leaves, own_lists.scores, *own_near, lists.leaves, lists.scores, *near, shelf
+        queries,
+        own_lists.leaves,
+        own_lists.scores,
+        *own_near,
+        lists.leaves,
+        lists.scores,
+        *near,
+        shelf,
+        slope,
+        intercept,
     )
 
 
@@ -74,8 +88,10 @@ def _rescore(
     near: np.ndarray,
     nearness: np.ndarray,
     shelf: np.ndarray,
-) -> np.ndarray:
-    rescored = own_scores.copy()
+    slope: float,
+    intercept: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    rescored, support = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
@@ -107,8 +123,10 @@ def _rescore(
                         continue  # It is the member's own shelfmark, or the list has another leaf of it.
                     totals[rank] += our_weight * weight * score
                     weights[rank] += our_weight * weight
+                    if (ours < 0) != (theirs < 0):
+                        support[row, rank] += our_weight * weight / (1 + np.exp(-slope * score - intercept))
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
             rescored[row, rank] = totals[rank] / weights[rank]
-    return rescored
+    return rescored, support

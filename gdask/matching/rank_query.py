@@ -6,13 +6,13 @@ import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.evidence.fit import EdgeFit
-from gdask.evidence.hand import Group
+from gdask.evidence.hand import Group, Partners
 from gdask.matching.calibration import Calibration
 from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
 from gdask.matching.ranking import EXPLAINED, ListedEvidence, Ranking
-from gdask.matching.weighing import Weigher, scribe_odds
+from gdask.matching.weighing import Weigher, scribe_odds, with_partners
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,13 @@ def rank_query(
     leaves = by_hand.leaves
     weighed = weigher.weigh(queries[:, None], leaves, by_hand.scores)
     if pair_lists:
-        of_group = _group_weights(gallery, queries, Ranking(leaves, weighed.scores), pair_lists)
-        of_group[is_duplicate] = 0  # They would sink among the query's true partners.
+        of_group, support = _group_evidence(gallery, queries, Ranking(leaves, weighed.scores), pair_lists)
+        of_group[is_duplicate], support[is_duplicate] = 0, 1  # They would sink among the query's partners.
         weighed.weights[Group.name] = of_group
+        if (learned := weigher.learned).lone_pairs < 1:
+            of_partners, other_book = with_partners(weighed.other_book, support, learned.lone_pairs)
+            weighed.weights[Partners.name] = of_partners / np.float32(learned.calibration.slope)
+            weighed = weighed._replace(other_book=other_book)
     if fits:
         calibration = weigher.learned.calibration
         gains = fit_gains(fits, queries, leaves, calibration.log_odds(weighed.scores))
@@ -64,18 +68,20 @@ def rank_query(
     )
 
 
-def _group_weights(
+def _group_evidence(
     gallery: Gallery, queries: np.ndarray, unsorted: Ranking, pair_lists: PairLists
-) -> np.ndarray:
-    """What rescoring with neighbours adds to each score."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """What rescoring with neighbours adds to each score, and each pair's support."""
     paths, calibration, order = pair_lists.paths, pair_lists.calibration, unsorted.order()
     own = unsorted.sorted(order)
-    rescored = with_neighbours(
+    rescored, support = with_neighbours(
         queries,
         (own, neighbourhoods(queries, own, calibration, gallery.known)),
         (gallery.ranking(paths), gallery.neighbourhoods(paths, calibration)),
         gallery.leaves.shelf,
+        calibration,
     )
     added = np.subtract(rescored, own.scores, out=np.zeros_like(rescored), where=np.isfinite(own.scores))
-    np.put_along_axis(added, order, added.copy(), 1)
-    return added
+    for values in (added, support):
+        np.put_along_axis(values, order, values.copy(), 1)
+    return added, support

@@ -31,6 +31,8 @@ class Learned(BaseModel):
     levels: dict[str, list[float]] = {}
     # The log-odds that two leaves in one hand are of one book: at USUAL_HAND, and for each point above.
     one_book: tuple[float, float] | None = None
+    # The share of joined pairs that have no third partner. At 1, having none weighs nothing.
+    lone_pairs: float = 1
 
 
 class Weighed(NamedTuple):
@@ -109,6 +111,19 @@ def book_odds(hand: np.ndarray, usual: float, slope: float) -> np.ndarray:
 def level_weights(weights: Mapping[str, "list[float] | np.ndarray"], levels: Arrays) -> Arrays:
     """By kind, the weight of each pair's level. UNKNOWN takes the last place, and weighs nothing."""
     return {name: np.append(weights[name], 0).astype(np.float32)[each] for name, each in levels.items()}
+
+
+def with_partners(
+    other_book: np.ndarray, support: np.ndarray, lone_pairs: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of how far third leaves `support` each pair, and the new log-odds of `other_book`.
+
+    Without support, one hand is only as likely as lone pairs are common. That favours two scribes alone, so a
+    pair whose hands are surely one loses nothing.
+    """
+    for_one_hand = np.log(np.minimum(np.float32(lone_pairs) + support, 1))
+    lower = other_book + for_one_hand
+    return for_one_hand + log_expit(-lower) - log_expit(-other_book), lower
 
 
 def scribe_odds(log_odds: np.ndarray, other_book: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ STEPS = {
         arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),
     ),
     "describe": Step(
-        version=3,
+        version=4,
         settings=("method.split_hands",),
         after=("model",),
         arrays=_learned(

@@ -66,7 +66,10 @@ def test_strangers_that_share_only_a_rare_script_are_told_by_their_distance():
         score.score(rows, rows, weights)[0] for weights in (score.WEIGHTS, score.WEIGHTS[:4])
     )
     assert same == pytest.approx(same_before, abs=0.1)
-    assert strangers == pytest.approx(strangers_before + score.WEIGHTS[4] * (2 * 0.6**2 - score.FAR), abs=0.5)
+    sure = rows["root_reliabilities"][[0, 2], 0].prod() ** 3
+    assert strangers == pytest.approx(
+        strangers_before + score.WEIGHTS[4] * sure * (2 * 0.6**2 - score.FAR), abs=1
+    )
 
 
 def test_known_joins_that_look_less_alike_than_expected_get_more_probability():

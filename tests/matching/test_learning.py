@@ -82,3 +82,13 @@ def test_where_no_kind_tells_books_apart_leaves_in_one_hand_are_of_one_book(know
     del sample.levels["size"]
     sample.flags[joined & (sample.queries % 4 < known)] = JOIN
     assert expit(learned_from(sample).one_book[0]) > 0.98
+
+
+@pytest.mark.parametrize(("pairs", "triples", "share"), [(50, 0, 1), (0, 50, 0.01), (60, 20, 0.5), (0, 0, 1)])
+def test_the_share_of_lone_pairs_is_learned(pairs, triples, share):
+    queries = np.concatenate(
+        [np.arange(LEAVES), np.arange(2 * pairs), (2 * pairs + np.arange(3 * triples)).repeat(2)]
+    )
+    hand = np.where(np.arange(len(queries)) < LEAVES, np.float32(-3), np.float32(20))
+    sample = Sample(queries, hand, {}, np.zeros(len(hand), np.int8), np.ones(len(hand), bool), LEAVES)
+    assert learned_from(sample).lone_pairs == pytest.approx(share, abs=0.01)

@@ -4,7 +4,7 @@ from scipy.special import expit, softmax
 
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import NONE
-from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, scribe_odds
+from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, scribe_odds, with_partners
 
 PRIOR, ONE_BOOK = -6, 1.5
 LEARNED = Learned(
@@ -42,3 +42,20 @@ def test_a_leaf_from_outside_is_weighed_as_its_like_in_the_collection():
 
 def test_the_end_of_a_list_stays_last():
     assert probabilities(WEIGHER, 0, NONE, -np.inf) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("hand", "support", "lower"),
+    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 2, 0), (20, 0, np.log(0.1))],
+)
+def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(hand, support, lower):
+    weighed = WEIGHER.weigh(np.array([0]), np.array([1]), np.float32([hand]))
+    weight, other_book = with_partners(weighed.other_book, np.float32([support]), 0.1)
+    log_odds, one_book = (
+        LEARNED.calibration.log_odds(weighed.scores + weight),
+        expit(ONE_BOOK + 0.1 * (hand - USUAL_HAND)),
+    )
+    cases = softmax([*(PRIOR + lower + hand + np.log([one_book * np.exp(2), 1 - one_book])), 0])
+    assert (expit(log_odds)[0], expit(scribe_odds(log_odds, other_book))[0]) == pytest.approx(
+        (cases[0], cases[:2].sum()), abs=1e-5
+    )

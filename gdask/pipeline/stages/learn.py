@@ -9,7 +9,7 @@ import pandas as pd
 
 from gdask.arrays import Arrays, take
 from gdask.errors import InputError
-from gdask.evidence.hand import Crowd, OtherBook
+from gdask.evidence.hand import Crowd, OtherBook, Partners
 from gdask.evidence.kinds import graded_kinds
 from gdask.fingerprints import array_digests
 from gdask.matching.calibration import AS_IT_IS, Calibration
@@ -46,7 +46,9 @@ def keep_records(job: Job, records: Arrays) -> Segment:
 
 def kinds_left_out(job: Job, records: Arrays) -> list[str]:
     """The kinds that `compare.without` names, in any letter case."""
-    names = {name.casefold(): name for name in (Crowd.name, OtherBook.name, *graded_kinds(records))}
+    names = {
+        name.casefold(): name for name in (Crowd.name, OtherBook.name, Partners.name, *graded_kinds(records))
+    }
     for name in job.config.compare.without:
         if name.casefold() not in names:
             raise InputError(
@@ -107,7 +109,11 @@ def _learn(
     to_evidence = Calibration(*gallery.measure["to_evidence"].tolist())
     # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
     kinds = {name: kind.expected for name, kind in graded_kinds(records).items()}
-    used = {Crowd.name, OtherBook.name, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
+    used = (
+        {Crowd.name, OtherBook.name, Partners.name, *kinds} - set(without)
+        if to_evidence == AS_IT_IS
+        else set()
+    )
     heads = _heads(segments, known.original, gallery, Crowd.name in used)
     leaves, scores, crowds = map(np.concatenate, zip(*heads, strict=True))
     arrays = {"duplicates": duplicates} | ({"crowding": crowds} if Crowd.name in used else {})
@@ -122,7 +128,8 @@ def _learn(
     hand = to_evidence.log_odds(hand) + crowd_weight(crowds[first], crowds[second])
     sample = Sample(first, hand, levels, known.of(first, second), is_listed, int(known.is_original.sum()))
     learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
-    return Output([key], arrays, learned.model_dump(mode="json") | about)
+    said = learned.model_dump(mode="json", exclude=set() if Partners.name in used else {"lone_pairs"})
+    return Output([key], arrays, said | about)
 
 
 def _heads(

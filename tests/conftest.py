@@ -9,7 +9,7 @@ from hypothesis import settings
 import gdask
 from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import Cluster
-from tests.session_cache import built_once, is_parallel
+from tests.session_cache import built_once
 
 pytest_plugins = ["tests.s3", "tests.faults.fixtures", "tests.mixed"]
 
@@ -42,15 +42,8 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def client(tmp_path_factory):
+def client():
     """One real cluster of two processes, shared by the tests that do it no harm."""
-
-    def compile_kernels(folder):
-        with Cluster(None, 1, print) as alone:
-            gdask.run(draw_collection(folder, (2, 1)), folder / "store", QUICK, client=alone.connect())
-
-    if is_parallel():  # One process fills numba's cache on disk, and the others read it.
-        built_once(tmp_path_factory, "kernels", compile_kernels)
     with Cluster(None, 2, print) as cluster:
         yield cluster.connect()
 

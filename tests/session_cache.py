@@ -6,14 +6,10 @@ import shutil
 import locket
 
 
-def is_parallel():
-    return "PYTEST_XDIST_WORKER" in os.environ
-
-
 def built_once(tmp_path_factory, name, build):
     """The folder that `build(folder)` has filled. The first worker to ask builds it, and the others wait."""
     own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if is_parallel() else own) / f"shared-{name}"
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"shared-{name}"
     done = folder.with_suffix(".done")
     with locket.lock_file(str(folder.with_suffix(".lock"))):
         if not done.exists():

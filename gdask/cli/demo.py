@@ -3,12 +3,15 @@
 import shlex
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gdask.cli.options import Workers
 from gdask.errors import InputError
+
+if TYPE_CHECKING:
+    from gdask.api import Results
 
 # The number of leaves of each invented manuscript.
 MANUSCRIPTS = (6, 5, 4, 4, 3, 3, 3, 2, 2, 2, 2, *[1] * 12)
@@ -25,21 +28,15 @@ def demo(
     workers: Workers = None,
 ) -> None:
     """Draw a small synthetic collection, and find its joins."""
-    from gdask.cli.printing import say, show
-    from gdask.cli.progress import ProgressDisplay
-    from gdask.demo.collection import draw_collection
+    from gdask.cli.printing import show
     from gdask.evidence.fit import LIKELY
-    from gdask.pipeline.run import execute
-    from gdask.pipeline.stages.catalogue import Request
+    from gdask.precompiling import compiling_meanwhile
 
     _make_demo_folder(folder)
     show(SYNTHETIC)
-    say(f"Drawing {sum(MANUSCRIPTS) + sum(SHEETS)} leaves of {len(MANUSCRIPTS)} manuscripts in {folder}.")
-    catalogue, store = folder / "catalogue.csv", folder / "store"
-    if not catalogue.exists():
-        draw_collection(folder, MANUSCRIPTS, sheets=SHEETS)
-    with ProgressDisplay() as display:
-        results = execute(Request(str(catalogue)), store, None, workers, display)
+    store = folder / "store"
+    with compiling_meanwhile():
+        results = _draw_and_run(folder, store, workers)
 
     found = [set(join) for join in results.table("joins").groupby("join", sort=False)["shelfmark"].unique()]
     true = [set(line.split(" + ")) for line in (folder / "joins.csv").read_text().splitlines()[1:]]
@@ -50,6 +47,20 @@ def demo(
     quoted = shlex.quote(str(store))
     show(f"\nAsk about one leaf:\n  gdask query {quoted} {shlex.quote(min(true[0]))}")
     show(f"See, compare and judge them in a browser:\n  gdask serve {quoted}")
+
+
+def _draw_and_run(folder: Path, store: Path, workers: int | None) -> "Results":
+    from gdask.cli.printing import say
+    from gdask.cli.progress import ProgressDisplay
+    from gdask.demo.collection import draw_collection
+    from gdask.pipeline.run import execute
+    from gdask.pipeline.stages.catalogue import Request
+
+    say(f"Drawing {sum(MANUSCRIPTS) + sum(SHEETS)} leaves of {len(MANUSCRIPTS)} manuscripts in {folder}.")
+    if not (catalogue := folder / "catalogue.csv").exists():
+        draw_collection(folder, MANUSCRIPTS, sheets=SHEETS)
+    with ProgressDisplay() as display:
+        return execute(Request(str(catalogue)), store, None, workers, display)
 
 
 def _make_demo_folder(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Draw many leaves, mostly loners, by schools of near-alike scribes, and run every stage on them from S3.
 
-python -m benchmarks.schools DATA WORK [--leaves N] [--workers N]
+python -m benchmarks.schools DATA WORK [--leaves N] [--workers N] [--set KEY=VALUE]
 
 The joins have the sizes of the Genizah's known ones. Photographs and store lie in MinIO, on loopback.
 The same command resumes.
@@ -82,6 +82,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--leaves", type=int, default=50_000)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
     truth = truth_of(arguments.leaves, arguments.data / "names" / "pgp-joins.csv")
     folder = arguments.work / str(arguments.leaves)
@@ -92,8 +93,9 @@ def main() -> None:
     server.start()
     try:
         upload(server, folder, truth["image"])
-        workers = ["--workers", str(arguments.workers)] if arguments.workers else []
-        print(timed_run(server, f"{SOURCE}/catalogue.csv", STORE, *workers), flush=True)
+        options = [f"--set={each}" for each in arguments.set]
+        options += [f"--workers={arguments.workers}"] if arguments.workers else []
+        print(timed_run(server, f"{SOURCE}/catalogue.csv", STORE, *options), flush=True)
         report_store(server, STORE)
         os.environ.update(server.environment)
         fsspec.config.set_conf_env(fsspec.config.conf)

@@ -6,6 +6,7 @@ import numpy as np
 
 from gdask.arrays import take
 from gdask.matching.gallery import Gallery
+from gdask.matching.index import Index
 from gdask.matching.index_building import FIRST_MATCHES, build_index, relative_cost, tuned
 from gdask.matching.search import Queries, search
 from gdask.matching.updated_search import with_spare
@@ -46,11 +47,14 @@ def pays(index: Segment) -> bool:
     return index.about["cost"] <= MOST_COST
 
 
-def _build(key: str, basis: str, gallery: Gallery, top: int) -> Output:
-    count = len(gallery.leaves)
-    queries = np.sort(np.random.default_rng(1).permutation(count)[:TUNING_QUERIES])
+def tuned_index(gallery: Gallery, top: int) -> Index:
+    """An index for lists of this length, tuned on a sample of the leaves."""
+    queries = np.sort(np.random.default_rng(1).permutation(len(gallery.leaves))[:TUNING_QUERIES])
     exact = search(gallery, Queries(queries, take(gallery.rows(), queries)), FIRST_MATCHES)
-    index = tuned(build_index(gallery), gallery, queries, exact, with_spare(top))
-    return Output(
-        [key], index.arrays, {"basis": basis, "leaves": count, "cost": round(relative_cost(index), 3)}
-    )
+    return tuned(build_index(gallery), gallery, queries, exact, top)
+
+
+def _build(key: str, basis: str, gallery: Gallery, top: int) -> Output:
+    index = tuned_index(gallery, with_spare(top))
+    about = {"basis": basis, "leaves": len(gallery.leaves), "cost": round(relative_cost(index), 3)}
+    return Output([key], index.arrays, about)

@@ -18,11 +18,14 @@ SIGNATURES = files("gdask") / "kernel_signatures.toml"
 
 
 def compile_kernels() -> None:
-    """Compile each kernel that the cache lacks, in the order in which a run needs them."""
-    for module, kernels in tomllib.loads(SIGNATURES.read_text()).items():
+    """Compile each kernel that the cache lacks. The last stage's come first: a run compiles the first's."""
+    from numba.core.sigutils import normalize_signature  # Slow, and the demo's own process can wait.
+
+    for module, kernels in reversed(tomllib.loads(SIGNATURES.read_text()).items()):
         for name, signatures in kernels.items():
             for signature in signatures:
-                getattr(import_module(module), name).compile(signature)
+                # The cache knows a kernel by the very form of its signature, and a call gives a tuple.
+                getattr(import_module(module), name).compile(normalize_signature(signature)[0])
 
 
 @contextmanager

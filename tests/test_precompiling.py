@@ -1,6 +1,11 @@
+import json
+import os
+import subprocess
+import sys
 import tomllib
 from importlib import import_module
 from inspect import signature
+from pathlib import Path
 
 from numba.core.sigutils import normalize_signature
 
@@ -15,3 +20,20 @@ def test_the_listed_signatures_are_those_of_todays_kernels():
         for name, signatures in kernels.items():
             parameters = signature(getattr(import_module(module), name).py_func).parameters
             assert {len(normalize_signature(each)[0]) for each in signatures} == {len(parameters)}, name
+
+
+def test_a_call_finds_what_was_compiled_ahead(tmp_path):
+    signatures = tomllib.loads(SIGNATURES.read_text())["gdask.grouping.symmetry"]["symmetrise"]
+    (tmp_path / "listed.toml").write_text(
+        f'["gdask.grouping.symmetry"]\nsymmetrise = {json.dumps(signatures)}'
+    )
+    ahead = (
+        "from gdask import precompiling as p; import pathlib; p.SIGNATURES = pathlib.Path('listed.toml'); "
+    )
+    call = "from gdask.grouping.symmetry import symmetrise as s; import numpy; s(numpy.zeros((2, 2))); "
+    environment = os.environ | {
+        "NUMBA_CACHE_DIR": str(tmp_path),
+        "PYTHONPATH": str(Path(__file__).parents[1]),
+    }
+    for program in (ahead + "p.compile_kernels()", call + "assert s.stats.cache_hits"):
+        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)

@@ -22,6 +22,8 @@ from benchmarks.simulated import Simulation
 from gdask.arrays import Arrays, concatenate, take
 from gdask.config import CompareSettings
 from gdask.handwriting.score import RELIABILITY_OFFSET, WEIGHTS, score_pairs
+from gdask.handwriting.sketches import fit_basis
+from gdask.handwriting.vlad import unit
 from gdask.handwriting.vlad_method import VladMethod
 from gdask.matching.index_building import FIRST_MATCHES
 from gdask.matching.indexed_search import indexed_search
@@ -37,6 +39,7 @@ from gdask.store.segments import write_segment
 TOP = with_spare(CompareSettings().top)
 BLOCK, EXACT_QUERIES, BATCH = 1024, 256, 4096
 ENOUGH = 0.99
+MOST_SECONDS = 5  # for the sample; by then an index is far slower than the exact search
 
 
 @dataclass(frozen=True)
@@ -101,27 +104,30 @@ def theirs(
     faiss.omp_set_num_threads(1)
     vectors, asked = embedded(rows, False), embedded(take(queries.rows, slice(EXACT_QUERIES)), True)
     cells, sample = int(np.sqrt(len(vectors))), vectors[:: max(len(vectors) // BATCH, 1)]
-    # FAISS's own PCA takes minutes at this width, so these axes are found for it, and not counted.
-    axes = np.linalg.qr(sample.T @ (sample @ np.linalg.qr(sample[:256].T).Q)).Q
+    # The sketches' way of finding axes is quicker than FAISS's PCA, so it is given that too.
+    axes, fitting = timed(lambda: unit(fit_basis(sample).astype(np.float32)).T)
     (short, projecting), short_asked = timed(np.matmul, vectors, axes), asked @ axes
     for factory, knob in {
         "Flat": "",
         f"IVF{cells},SQ8": "nprobe",
+        f"PCA256,IVF{cells},Flat": "nprobe",
         "256 axes, Flat": "",
         f"256 axes, IVF{cells},Flat": "nprobe",
         "256 axes, HNSW32": "efSearch",
     }.items():
-        base, own, extra = (short, short_asked, projecting) if "axes" in factory else (vectors, asked, 0)
+        base, own, extra = (
+            (short, short_asked, fitting + projecting) if "axes" in factory else (vectors, asked, 0)
+        )
         index = faiss.index_factory(base.shape[1], factory.rpartition(" ")[2], faiss.METRIC_INNER_PRODUCT)
         built = extra + timed(index.train, base[:: max(len(base) // BATCH, 1)])[1] + timed(index.add, base)[1]
         for depth in 2 ** np.arange(9):
             candidates = TOP * depth if knob != "nprobe" else TOP * (1 + (depth > 16))
             if knob:
                 faiss.ParameterSpace().set_index_parameter(
-                    index, knob, depth if knob == "nprobe" else candidates
+                    index, knob, float(depth if knob == "nprobe" else candidates)
                 )
             (_, found), spent = timed(index.search, own, int(candidates))
-            if recall(exact, found) >= ENOUGH or candidates > len(base) / 8:
+            if recall(exact, found) >= ENOUGH or candidates > len(base) / 8 or spent > MOST_SECONDS:
                 break
         pairs = np.stack([np.nonzero(found >= 0)[0], found[found >= 0]], axis=1)
         spent += timed(score_pairs, queries.rows, rows, pairs[np.argsort(pairs[:, 1])], WEIGHTS)[1]

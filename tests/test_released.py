@@ -54,7 +54,7 @@ def test_every_segment_and_picture_opens(released):
     reader, inventory = RunReader(location), Inventory(location, verify=True)
     assert set(inventory.segments) == reader.run.paths.all() | {reader.manifest.segment.path}
     for segment in inventory.segments.values():
-        assert segment.read_all()
+        assert list(segment.read_all()) == segment.names
     for segment, row in reader.manifest.images.query("status == 'ok'")[["segment", "row"]].to_numpy():
         prepared = open_prepared(location, reader.run.paths.prepare[segment])
         assert Image.open(io.BytesIO(prepared.picture(row).preview)).format == "JPEG"

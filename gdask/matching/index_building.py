@@ -22,7 +22,7 @@ AT_ONCE = 4096  # rows
 # Of the first matches of the exact search, the cells and the threshold may each lose this share.
 FIRST_MATCHES, LOST = 20, 0.003
 # Thresholds are only estimates, so a query gets this many candidates for each place in its list.
-SURPLUS = 1.5
+SURPLUS = 1.25
 # What scoring a sketch and a candidate cost, against a pair of the exact search.
 SKETCH_COST, CANDIDATE_COST = 0.12, 4
 

@@ -49,7 +49,7 @@ def tuned(index: Index, gallery: Gallery, queries: np.ndarray, exact: Ranking, t
     rough = score_pairs(own, matches, np.stack([rows, np.arange(len(rows))], axis=1), weights)
     rivals = index.pivot_scores(own, depths, weights)
     ahead = [np.count_nonzero(rivals[row] > each) for row, each in zip(rows, rough, strict=True)]
-    return replace(index, rank=min(max(_enough(np.array(ahead)), least), index.reach))
+    return replace(index, rank=max(_enough(np.array(ahead)), least))
 
 
 def relative_cost(index: Index) -> float:

@@ -10,6 +10,7 @@ from benchmarks import simulated
 from gdask.arrays import take
 from gdask.handwriting.score import WEIGHTS, score, score_pairs
 from gdask.handwriting.vlad_method import VladMethod
+from gdask.matching import index_building
 from gdask.matching.gallery import Gallery
 from gdask.matching.index_building import build_index, relative_cost, tuned
 from gdask.matching.indexed_search import indexed_search
@@ -81,6 +82,15 @@ def test_it_finds_the_first_matches_of_queries_that_it_was_not_tuned_on(gallery_
     for query, listed in zip(queries.leaves, found.leaves, strict=True):
         shelves = shelf[[query, *listed[listed != NONE]]]
         assert len(set(shelves)) == len(shelves)
+
+
+def test_a_threshold_may_lie_below_more_pivots_than_the_reach(gallery_of, monkeypatch):
+    # With few cells, the nearest holds all first matches, and many more pivots than need be reached.
+    monkeypatch.setattr(index_building, "LEAST_PIVOTS_A_CELL", LEAVES)
+    gallery, queries = gallery_of(np.arange(LEAVES)), np.arange(64)
+    exact = search(gallery, Queries.of(gallery, range(64)), TOP)
+    index = tuned(build_index(gallery), gallery, queries, exact, top=2)
+    assert index.reach < 20 < index.rank
 
 
 def test_an_updated_search_is_a_fresh_one_through_the_same_index(gallery_of, indexed):

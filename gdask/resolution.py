@@ -39,10 +39,24 @@ def read_for_writing(source: Source, is_corrected: bool = False) -> Reading:
     detection = None
     if not is_corrected and min(small.pixels.shape[:2]) >= LEAST_SIDE:
         detection = detect(pyramid(as_grey(small.pixels), np.eye(3)))
-    is_enough = detection and not detection.found.shows_smaller and 2 * detection.zoom >= LEAST_ZOOM
-    with wanting(Size(COARSE if is_enough else FINE)):
-        photograph = replace(source(), digest=small.digest)
-    return Reading(
-        photograph,
-        detection.enlarged(small.reduction / photograph.reduction) if detection and is_enough else None,
+    is_enough = (
+        detection and not detection.found.shows_smaller and _coarse_zoom(small) * detection.zoom >= LEAST_ZOOM
     )
+    with wanting(Size(COARSE if is_enough else FINE)):
+        large = source()
+    return Reading(
+        replace(large, digest=small.digest, dpi=large.dpi or _dpi_of_copies(small, large)),
+        detection.enlarged(small.reduction / large.reduction) if detection and is_enough else None,
+    )
+
+
+def _coarse_zoom(small: Photograph) -> int:
+    """How much larger the coarse size is. A service of static files may have given it as the first look."""
+    return 2 if small.pixels.shape[0] * small.pixels.shape[1] <= FIRST_LOOK else 1
+
+
+def _dpi_of_copies(small: Photograph, large: Photograph) -> float | None:
+    """The original's resolution. Two sizes show whether a service scales the stated one with the image."""
+    if not small.copy_dpi or not large.copy_dpi or small.reduction == large.reduction:
+        return None
+    return large.copy_dpi * (1 if small.copy_dpi == large.copy_dpi else large.reduction)

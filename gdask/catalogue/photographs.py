@@ -127,7 +127,7 @@ def _source(url: str, files: _LastFile) -> Source:
 
     def turned() -> Photograph:
         photograph = read()
-        return Photograph.of(rotated(photograph.pixels, rotation), photograph.reduction, photograph.dpi)
+        return photograph.with_pixels(rotated(photograph.pixels, rotation))
 
     return turned if rotation else read
 

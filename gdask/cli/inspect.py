@@ -48,7 +48,7 @@ def inspect(
         way_up = arrays_of(Location.of(store), run.paths.way_up)
         upside_down = [orient(writing, way_up).upside_down for writing in steps.prepared.writings]
     try:
-        draw_steps(pixels, steps, upside_down).savefig(out, format="png")
+        draw_steps(pixels, steps, upside_down, reading.photograph.reduction).savefig(out, format="png")
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}.") from error
     say(f"Wrote {out}.")

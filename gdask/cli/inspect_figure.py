@@ -18,8 +18,13 @@ MOST_WRITINGS = 4
 PIECE, REMOVED, WRITING = "#009e73", "#d55e00", "#cc00cc"
 
 
-def draw_steps(pixels: np.ndarray, steps: Steps, upside_down: Sequence[bool] | None = None) -> Figure:
-    """One picture of each step. `upside_down` has a flag for each writing, if a model has judged them."""
+def draw_steps(
+    pixels: np.ndarray, steps: Steps, upside_down: Sequence[bool] | None = None, reduction: float = 1
+) -> Figure:
+    """One picture of each step. `upside_down` has a flag for each writing, if a model has judged them.
+
+    Lengths are stated as a correction takes them: in the pixels of the original, before its `reduction`.
+    """
     height, width = pixels.shape[:2]
     shown = reduce_to(pixels, SHOWN_SIDE)
     figure = Figure(figsize=(15, 12), dpi=110, layout="constrained")
@@ -29,12 +34,12 @@ def draw_steps(pixels: np.ndarray, steps: Steps, upside_down: Sequence[bool] | N
     for axes, picture in ((photograph, shown), (foreground, _tinted(shown, steps)), (outlines, shown)):
         axes.imshow(picture, extent=extent)
         axes.set_axis_off()
-    photograph.set_title(f"1. Photograph\n{width} × {height} pixels")
+    photograph.set_title(f"1. Photograph\n{width * reduction:.0f} × {height * reduction:.0f} pixels")
     foreground.set_title("2. Foreground\nbackdrop in grey, what was removed in orange")
     if steps.prepared.caution:
         figure.suptitle(f"Caution: {steps.prepared.caution}", color=REMOVED)
     _draw_outlines(outlines, steps.prepared)
-    _draw_writings(below, steps.prepared, upside_down)
+    _draw_writings(below, steps.prepared, upside_down, reduction)
     return figure
 
 
@@ -61,7 +66,9 @@ def _draw_outlines(axes: Axes, prepared: Prepared) -> None:
         axes.text(x, y, str(number), color="white", backgroundcolor=WRITING, ha="center", va="center")
 
 
-def _draw_writings(figure: SubFigure, prepared: Prepared, upside_down: Sequence[bool] | None) -> None:
+def _draw_writings(
+    figure: SubFigure, prepared: Prepared, upside_down: Sequence[bool] | None, reduction: float
+) -> None:
     writings = prepared.writings[:MOST_WRITINGS]
     if not writings:
         figure.suptitle(f"4. No ink: {prepared.reason}")
@@ -78,9 +85,11 @@ def _draw_writings(figure: SubFigure, prepared: Prepared, upside_down: Sequence[
         inverted = upside_down is not None and bool(upside_down[index])
         axes.imshow(writing.ink[::-1, ::-1] if inverted else writing.ink, cmap="gray_r", vmin=0, vmax=255)
         axes.set(xticks=[], yticks=[])
-        axes.set_title(f"Writing {index + 1}\n{_measurements(writing, inverted)}", fontsize=10)
+        axes.set_title(f"Writing {index + 1}\n{_measurements(writing, inverted, reduction)}", fontsize=10)
 
 
-def _measurements(writing: Writing, inverted: bool) -> str:
+def _measurements(writing: Writing, inverted: bool, reduction: float) -> str:
     angle = 180 - (180 - writing.angle - 180 * inverted) % 360
-    return f"turned {angle:.1f}°, pitch {writing.line_pitch:.1f} pixels, {writing.lines:.0f} lines"
+    return (
+        f"turned {angle:.1f}°, pitch {writing.line_pitch * reduction:.1f} pixels, {writing.lines:.0f} lines"
+    )

@@ -41,7 +41,7 @@ class Partners(Kind):
     name = "partners"
 
     def observe(self, pair: Observed) -> str:
-        return "No third leaf clearly goes with both, as one does in most joins here"
+        return "No third leaf clearly goes with both"
 
 
 class OtherBook(Kind):

@@ -4,7 +4,7 @@ import errno
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Self
 
 import numpy as np
@@ -37,11 +37,13 @@ class Photograph:
     pixels: np.ndarray
     # How many of the original photograph's pixels lie along one of these.
     reduction: float
-    # A hash of the pixels, so that lossless forms of one picture share it.
+    # A hash of the pixels, so that lossless forms of one picture share it, unless a decoder has reduced one.
     digest: str
     # The original photograph's pixels an inch, as the file states them; often a mere default.
     # None if the file states none, gives no unit, or differs across and down.
     dpi: float | None = None
+    # What a copy states that a service has scaled. That may be its own resolution, or the original's.
+    copy_dpi: float | None = None
 
     @classmethod
     def of(cls, pixels: np.ndarray, reduction: float, dpi: float | None = None) -> Self:
@@ -49,6 +51,10 @@ class Photograph:
         digest = xxhash.xxh3_128(repr(pixels.shape).encode())
         digest.update(pixels.data)
         return cls(pixels, reduction, digest.hexdigest(), dpi)
+
+    def with_pixels(self, pixels: np.ndarray) -> Self:
+        """The same photograph, cropped or turned."""
+        return replace(self, pixels=pixels, digest=self.of(pixels, self.reduction).digest)
 
 
 # Gives one photograph, at whatever size the caller is `wanting`.

@@ -50,10 +50,9 @@ def _raster(image: Jpeg2KImageFile, file: IO[bytes], reduction: int) -> Raster:
     # Pillow rounds deep colour to 8 bits in a way that makes pure white overflow to black.
     overflows = coding.bits > 8 and image.mode in MODES.values()
     halvings = min(reduction.bit_length() - 1, coding.levels)
-    if overflows and not halvings and width * height <= MAX_WHOLE_PIXELS:
-        file.seek(0)
-        samples = np.atleast_3d(imagecodecs.jpeg2k_decode(file.read(), numthreads=1))
-        return raster_of_array(samples, MODES[samples.shape[2]], orientation=1)
+    fits_whole = width * height <= MAX_WHOLE_PIXELS
+    if overflows and not halvings and fits_whole:
+        return _whole_raster(file)
 
     if piece >> 2 * halvings > MAX_WHOLE_PIXELS:
         raise UnreadableImageError("a JPEG 2000 this large needs tiles or resolution levels")
@@ -61,10 +60,19 @@ def _raster(image: Jpeg2KImageFile, file: IO[bytes], reduction: int) -> Raster:
         # The decoder rounds the reduced size up and Pillow to the nearest, which fails unless they agree.
         image._size = (width + -width % 2**halvings, height + -height % 2**halvings)
         image.reduce = halvings
-    if overflows:
-        planes = [_without_overflow(np.array(plane)) for plane in image.split()]
-        return raster_of_array(np.dstack(planes), image.mode, orientation=1, reduction=2**halvings)
-    return raster_of_image(image, 2**halvings)
+    if not overflows:
+        return raster_of_image(image, 2**halvings)
+    planes = [_without_overflow(np.array(plane)) for plane in image.split()]
+    # The samples may use fewer bits than they have, and Pillow keeps only the highest 8.
+    if fits_whole and planes[0].max() < 128:
+        return _whole_raster(file)
+    return raster_of_array(np.dstack(planes), image.mode, orientation=1, reduction=2**halvings)
+
+
+def _whole_raster(file: IO[bytes]) -> Raster:
+    file.seek(0)
+    samples = np.atleast_3d(imagecodecs.jpeg2k_decode(file.read(), numthreads=1))
+    return raster_of_array(samples, MODES[samples.shape[2]], orientation=1)
 
 
 def _without_overflow(plane: np.ndarray) -> np.ndarray:

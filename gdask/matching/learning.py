@@ -90,10 +90,11 @@ def learn(
 
 
 def _lone_share(queries: np.ndarray, joined: np.ndarray) -> float:
-    """The share of the likely pairs whose query has no other likely partner."""
+    """The share of the likely pairs whose query has no other likely partner, but enough to allow one."""
     likely = joined > LIKELY
     is_lone = np.bincount(queries, likely)[queries] == 1
-    return round(float((joined @ (likely & is_lone) + LONE_PAIRS) / (joined @ likely + LONE_PAIRS)), 3)
+    share = (joined @ (likely & is_lone) + LONE_PAIRS) / (joined @ likely + LONE_PAIRS)
+    return round(float(max(share, np.exp(-MOST_WEIGHT))), 3)
 
 
 def _classes(joined: np.ndarray, other_book: np.ndarray, flags: np.ndarray) -> np.ndarray:

@@ -112,3 +112,27 @@ def test_an_image_service_is_asked_for_no_more_than_the_writing_needs(site, pitc
 def test_a_file_on_the_web_is_fetched_once(site):
     reading = with_source(read_for_writing, site.put("/a.jpg", FORMS["jpeg"](page(SMALL))), Access())
     assert (reading.photograph.reduction, len(site.requests)) == (1, 1)
+
+
+def test_a_static_service_whose_least_size_is_the_coarse_one_still_gives_small_writing_whole(site):
+    info = {"type": "ImageService3", "profile": "level0", "width": WIDTH, "height": HEIGHT}
+    for size, step in {"700,600": 2, "max": 1}.items():
+        picture = Image.fromarray(page(SMALL)).reduce(step)
+        site.put(f"/i/full/{size}/0/default.jpg", Reply(encoded(picture, "JPEG")))
+    url = site.put("/i/info.json", info | {"sizes": [{"width": 700, "height": 600}]})
+    assert with_source(read_for_writing, url, Access()).photograph.reduction == 1
+
+
+@pytest.mark.parametrize("stated", [(400, 400), (100, 200)])
+def test_the_dpi_is_the_originals_whether_or_not_a_service_scales_it(site, stated):
+    info = {"type": "ImageService3", "profile": "level2", "width": WIDTH, "height": HEIGHT}
+    for size, step, dpi in zip(("350,300", "700,600"), (4, 2), stated, strict=True):
+        picture = Image.fromarray(page(LARGE)).reduce(step)
+        site.put(f"/i/full/{size}/0/default.jpg", Reply(encoded(picture, "JPEG", dpi=(dpi, dpi))))
+    assert with_source(read_for_writing, site.put("/i/info.json", info), Access()).photograph.dpi == 400
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_colour_keeps_its_tones_at_a_lower_level(bits):
+    deep = imagecodecs.jpeg2k_encode(page(LARGE).astype(np.uint16) << bits - 8, reversible=True)
+    assert read(deep).photograph.pixels.mean() == pytest.approx(page(LARGE).mean(), abs=2)

@@ -92,3 +92,9 @@ def test_the_share_of_lone_pairs_is_learned(pairs, triples, share):
     hand = np.where(np.arange(len(queries)) < LEAVES, np.float32(-3), np.float32(20))
     sample = Sample(queries, hand, {}, np.zeros(len(hand), np.int8), np.ones(len(hand), bool), LEAVES)
     assert learned_from(sample).lone_pairs == pytest.approx(share, abs=0.01)
+
+
+def test_a_lone_pair_stays_possible_among_large_joins_alone():
+    queries = np.arange(200).repeat(24)
+    hand, flags = np.full(len(queries), np.float32(20)), np.zeros(len(queries), np.int8)
+    assert learned_from(Sample(queries, hand, {}, flags, flags == 0, LEAVES)).lone_pairs > 0.005

@@ -95,7 +95,7 @@ def test_only_many_new_joins_have_all_pairs_searched_again(
     assert gdask.run(first_run.with_name("catalogue.csv"), store, client=client).run == results.run
 
 
-def test_the_weights_stay_through_one_more_leaf_but_not_through_a_new_column(
+def test_the_weights_stay_through_one_more_leaf_but_not_through_a_new_or_rewritten_column(
     store, catalogue, client, tmp_path, monkeypatch
 ):
     def learned():
@@ -112,6 +112,10 @@ def test_the_weights_stay_through_one_more_leaf_but_not_through_a_new_column(
     assert len(list(store.glob("learn/*/zarr.json"))) == 2
     gdask.run(saved(held.assign(language="Latin"), tmp_path / "catalogue.csv"), store, client=client)
     assert "language" in learned()[1].levels.keys() - weights.levels.keys()
+    in_one_language = learned()[1]
+    held = held.assign(language=np.where(held["shelfmark"] < "D", "Latin", "Hebrew"))
+    gdask.run(saved(held, tmp_path / "catalogue.csv"), store, client=client)
+    assert learned()[1] != in_one_language
 
 
 def test_an_index_is_used_if_it_pays_and_kept_while_the_collection_is_much_the_same(

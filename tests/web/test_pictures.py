@@ -48,6 +48,19 @@ def test_the_original_is_the_photograph_and_the_preview_its_stated_part(site, li
     assert credit in side["credit"]
 
 
+def test_lengths_are_in_the_pixels_of_an_original_that_is_finer_than_the_runs_copy(site, monkeypatch):
+    def layout():
+        return site.data("comparison", shelfmark=HEBREW)["layouts_a"][0]
+
+    plain = layout()
+    monkeypatch.setattr(photo_view, "shown_zoom", lambda _: 2)
+    monkeypatch.setattr(photo_view, "_original", photo_view._original.__wrapped__)
+    served = grey(site.get(sides_of(site, HEBREW)[0]["original"]).content)
+    assert layout()["size"] == [*served.shape[::-1]] == [2 * length for length in plain["size"]]
+    assert layout()["line_pitch"] == pytest.approx(2 * plain["line_pitch"], abs=0.02)
+    assert layout()["reduction"] == plain["reduction"] / 2
+
+
 @pytest.mark.parametrize("fate", ["gone", "text", "another picture"])
 def test_without_its_original_a_picture_still_has_its_preview_and_its_crops(site, replaced, fate):
     if fate == "text":

@@ -91,11 +91,9 @@ def _in_one(service: ImageService, read: Read, size: str) -> Photograph:
     photograph = read(service.image_url(size))
     side = max(photograph.pixels.shape[:2])
     if full_side := max(service.extent):
-        # A service that scales an image may or may not scale its resolution too.
-        is_scaled = abs(full_side - side * photograph.reduction) >= photograph.reduction
-        photograph = replace(
-            photograph, reduction=full_side / side, dpi=None if is_scaled else photograph.dpi
-        )
+        if abs(full_side - side * photograph.reduction) >= photograph.reduction:
+            photograph = replace(photograph, dpi=None, copy_dpi=photograph.dpi)
+        photograph = replace(photograph, reduction=full_side / side)
     return photograph if service.scales else with_region(photograph, service.region)
 
 
@@ -104,8 +102,9 @@ def with_region(photograph: Photograph, region: str) -> Photograph:
     if region in ("", "full"):
         return photograph
     height, width = (round(length * photograph.reduction) for length in photograph.pixels.shape[:2])
-    pixels = cropped(photograph.pixels, box_of(region, width, height), photograph.reduction)
-    return Photograph.of(pixels, photograph.reduction, photograph.dpi)
+    return photograph.with_pixels(
+        cropped(photograph.pixels, box_of(region, width, height), photograph.reduction)
+    )
 
 
 def _from_tiles(service: ImageService, read: Read) -> Photograph:

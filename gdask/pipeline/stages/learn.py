@@ -27,7 +27,7 @@ from gdask.store.segments import Segment
 
 MOST_QUERIES = 20_000
 QUERIES_A_MAP = 256
-# The weights are learned again when a field is known for this share more leaves, or fewer.
+# The weights are learned again when one of the `_counts` has changed by this share.
 KEPT_WITHIN = 0.1
 
 
@@ -71,28 +71,34 @@ def learn_weights(
     `inputs` is the key of the search and the records. A large collection keeps what the segment `earlier`
     has learned, while its measure stays and the leaves and their records are much the same.
     """
-    counts = {name: int(np.count_nonzero(pd.notna(each) & (each != ""))) for name, each in records.items()}
-    counts[""] = len(gallery.leaves)
+    counts = _counts(records) | {"": len(gallery.leaves)}
     basis = job.key("learn", measure.about["trained"], measure.about["members"])
     key, about = job.key("learn", inputs, measure.about["known"]), {"basis": basis, "counts": counts}
     before = job.inventory.segments.get(earlier)
     may_keep = key not in job.inventory and len(gallery.leaves) >= job.config.method.sample
-    if (
-        may_keep
-        and before
-        and before.about.get("basis") == basis
-        and _are_alike(before.about["counts"], counts)
-    ):
-        if before.about["inputs"] == inputs:
+    if may_keep and before and before.about.get("basis") == basis:
+        if not _are_alike(before.about["counts"], counts):
+            job.note(
+                "The leaves or their catalogue have changed, so the evidence's weights are learned again."
+            )
+        elif before.about["inputs"] == inputs:
             return before
-        about = before.about
-        key = job.key("learn", inputs, about | {"inputs": ""})
+        else:
+            about = before.about
+            key = job.key("learn", inputs, about | {"inputs": ""})
     work = partial(_learn, key, gallery, searched, kinds_left_out(job, records), about | {"inputs": inputs})
     return job.ensure("compare", "learn", key, work)
 
 
+def _counts(records: Arrays) -> dict[str, int]:
+    """For how many leaves each field is known, and how many values each field of text takes."""
+    known = {name: int(np.count_nonzero(pd.notna(each) & (each != ""))) for name, each in records.items()}
+    return known | {
+        f"values of {name}": len(set(each)) for name, each in records.items() if each.dtype == object
+    }
+
+
 def _are_alike(then: dict[str, int], now: dict[str, int]) -> bool:
-    """Whether each field is known for about as many leaves."""
     return then.keys() == now.keys() and all(
         abs(now[name] - then[name]) <= KEPT_WITHIN * then[name] for name in now
     )

@@ -15,7 +15,7 @@ from gdask.web.join_models import JoinAnswer
 from gdask.web.models import Leaf, Side
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import link
-from gdask.web.views.photo_view import preview_of
+from gdask.web.views.photo_view import preview_of, shown_size
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 MEDIA_TYPE = f'application/ld+json;profile="{CONTEXT}"'
@@ -67,7 +67,7 @@ def manifest(run_index: RunIndex, join: JoinAnswer, site: str) -> Node:
 
 def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, name: str, site: str) -> Node:
     picture = preview_of(run_index, record)
-    size = dict(zip(("width", "height"), picture.size, strict=True))
+    size = dict(zip(("width", "height"), shown_size(picture), strict=True))
     body: Node = {
         "id": f"{site}{side.original}&or_preview=true",
         "type": "Image",
@@ -77,7 +77,9 @@ def _canvas(run_index: RunIndex, leaf: Leaf, side: Side, record: ImageRecord, na
     if is_service(record.url):
         # Viewers can then zoom at the library's own server, wherever the manifest is taken.
         service = described(record.url, None)
-        size = {key: round(length * picture.reduction) for key, length in size.items()}
+        size = {
+            key: round(length * picture.reduction) for key, length in zip(size, picture.size, strict=True)
+        }
         at, level = "@" * (service.version < 3), f"level{int(service.scales)}"
         stated = {
             f"{at}id": _uri(service.base),

@@ -16,7 +16,7 @@ from gdask.handwriting.way_up import upright
 from gdask.imaging.prepared import Writing
 from gdask.imaging.rasters import on_white
 from gdask.io.access import Access
-from gdask.light_table.originals import read_original
+from gdask.light_table.originals import read_original, shown_zoom
 from gdask.matching.ranking import NONE
 from gdask.store.prepared import PreparedSegment, Preview, open_prepared
 from gdask.web.models import Layout, Spot
@@ -36,19 +36,20 @@ class PhotoView:
     writings: list[Writing]  # upright
     # Gives a JPEG of the whole photograph, or raises UnreadableImageError. None where it may not be shown.
     original: Callable[[], bytes] | None
+    zoom: float = 1  # how many of its pixels lie along one of the picture's
 
     def layout(self, pixels_per_mm: float | None = None) -> Layout:
         """Where the main writing lies, and its size. The scale is in the library's own pixels."""
-        main = self.writings[0] if self.writings else None
+        main, reduction = self.writings[0] if self.writings else None, self.picture.reduction / self.zoom
         return Layout(
-            size=self.picture.size,
-            box=self.picture.box,
+            size=_zoomed(self.picture.size, self.zoom),
+            box=_zoomed(self.picture.box, self.zoom),
             angle=round(main.angle, 2) if main else None,
-            line_pitch=round(main.line_pitch, 2) if main else None,
+            line_pitch=round(main.line_pitch * self.zoom, 2) if main else None,
             lines=round(sum(writing.lines for writing in self.writings), 1),
             extent=extent(self.outlines, main) if main else None,
-            pixels_per_mm=pixels_per_mm and pixels_per_mm / self.picture.reduction,
-            reduction=self.picture.reduction,
+            pixels_per_mm=pixels_per_mm and pixels_per_mm / reduction,
+            reduction=reduction,
         )
 
     def spots(self, marks: list[Mark]) -> list[Spot]:
@@ -63,7 +64,12 @@ class PhotoView:
             encoded = (base64.b64encode(as_jpeg(mark.crop(pixels, box))).decode() for mark in marks)
             crops = [f"data:image/jpeg;base64,{each}" for each in encoded]
         return [
-            Spot(side=mark.side, x=round(mark.centre[0], 1), y=round(mark.centre[1], 1), crop=crop)
+            Spot(
+                side=mark.side,
+                x=round(mark.centre[0] * self.zoom, 1),
+                y=round(mark.centre[1] * self.zoom, 1),
+                crop=crop,
+            )
             for mark, crop in zip(marks, crops, strict=True)
         ]
 
@@ -85,13 +91,17 @@ def original_of(run_index: RunIndex, record: ImageRecord) -> bytes:
     return _original(record.url, run_index.access[record.access], preview_of(run_index, record))
 
 
+def shown_size(picture: Preview) -> tuple[int, int]:
+    """The width and height at which a stored photograph's original is served."""
+    width, height = _zoomed(picture.size, shown_zoom(picture))
+    return width, height
+
+
 def enlarged_preview(run_index: RunIndex, record: ImageRecord) -> bytes:
     """A JPEG of the original's size, grey but for the preview in its place."""
     picture = preview_of(run_index, record)
-    whole, (left, top, right, bottom) = (
-        Image.new("RGB", (picture.size[0], picture.size[1]), "grey"),
-        picture.box,
-    )
+    whole = Image.new("RGB", shown_size(picture), "grey")
+    left, top, right, bottom = _zoomed(picture.box, shown_zoom(picture))
     whole.paste(Image.open(io.BytesIO(picture.preview)).resize((right - left, bottom - top)), (left, top))
     return as_jpeg(np.asarray(whole))
 
@@ -108,7 +118,8 @@ def stored_photo_view(run_index: RunIndex, record: ImageRecord, leaf: int = NONE
         ]
         outlines = [outlines[piece] for piece in sorted({each.piece for each in writings})]
     original = partial(original_of, run_index, record) if run_index.may_show(record) else None
-    return PhotoView(prepared.picture(row), outlines, writings, original)
+    picture = prepared.picture(row)
+    return PhotoView(picture, outlines, writings, original, shown_zoom(picture))
 
 
 def upright_writings(run_index: RunIndex, record: ImageRecord) -> list[Writing]:
@@ -136,6 +147,10 @@ def turned_upright(writings: list[Writing], turned: str) -> list[Writing]:
     return [upright(writing, flag == "1") for writing, flag in zip(writings, turned, strict=True)]
 
 
+def _zoomed(lengths: tuple[int, ...], zoom: float) -> tuple[int, ...]:
+    return tuple(int(length * zoom) for length in lengths)
+
+
 def _prepared(run_index: RunIndex, record: ImageRecord) -> PreparedSegment:
     return open_prepared(run_index.reader.location, run_index.reader.run.paths.prepare[record.segment])
 
@@ -146,4 +161,4 @@ def _original(url: str, access: Access, picture: Preview) -> bytes:
 
     The source's own bytes are never passed on, so its URL cannot be used to read another file.
     """
-    return as_jpeg(read_original(url, access, picture))
+    return as_jpeg(cv2.resize(read_original(url, access, picture), shown_size(picture)))

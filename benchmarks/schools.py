@@ -29,6 +29,7 @@ from tests.s3 import S3Server
 BATCH = 50
 # Each section has schools of its own. The first shaped the crowd's weight, so the others can confirm it.
 SECTION = 20_000
+SCORED_MATCHES = 64
 SOURCE, STORE = "s3://photographs", "s3://store"
 
 
@@ -99,10 +100,13 @@ def main() -> None:
         report_store(server, STORE)
         os.environ.update(server.environment)
         fsspec.config.set_conf_env(fsspec.config.conf)
-        collection, results = Scored(folder, folder / "scored", arguments.data), gdask.open(STORE)
+        collection, results = (
+            Scored(folder, folder / "scored", arguments.data, SCORED_MATCHES),
+            gdask.open(STORE),
+        )
         print(pd.Series(measured(collection, results)).round(3).to_string())
         if len(later := pd.Index(truth["shelfmark"][SECTION:])):
-            print("past the first section:", proposals(collection, collection.matches(results, 64), later))
+            print("past the first section:", proposals(collection, collection.matches(results), later))
     finally:
         server.stop()
 

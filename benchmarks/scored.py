@@ -21,6 +21,7 @@ class Scored:
     folder: Path
     work: Path  # every run shares one store there, so that each photograph is prepared once
     data: Path | None = None  # the folder of sample data, if the collection is made elsewhere
+    top: int | None = None  # how much of each list is scored; the scorer holds it all in memory
 
     @cached_property
     def truth(self) -> pd.DataFrame:
@@ -62,7 +63,7 @@ class Scored:
         names = ("matches", "groups", "images", "scribes")
         *tables, scribes = [self.work / f"{name}.csv" for name in names]
         for table in (*tables, scribes):
-            results.export(table.stem, table)
+            results.export(table.stem, table, self.top if table.stem == "matches" else None)
         scorer = (self.data or self.folder.parent).parent / "tools" / "score.py"
         options = ["--catalogue", self.catalogue(shelfmarks)]
         if "scribe" in self.truth and shelfmarks is None:  # The scorer takes only the whole table of scribes.
@@ -78,8 +79,8 @@ class Scored:
             joins.to_csv(path := self.work / "known.csv", index=False)
             yield path, [mark for join in other for mark in join]
 
-    def matches(self, results, top: int | None = None) -> pd.DataFrame:
-        matches = results.table("matches", top=top)
+    def matches(self, results) -> pd.DataFrame:
+        matches = results.table("matches", top=self.top)
         return matches.assign(
             true=matches["query"].map(self.manuscripts) == matches["shelfmark"].map(self.manuscripts)
         )

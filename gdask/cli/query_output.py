@@ -106,7 +106,7 @@ def _print_evidence(answer: Printed) -> None:
     for each, bar in zip(seen, bars([each["weight"] for each in seen]), strict=True):
         weight, left, right = each["weight"], round(bar.left * WATERFALL), round(sum(bar) * WATERFALL)
         drawn = "." * left + ("+" if weight > 0 else "-") * (right - left) + "." * (WATERFALL - right)
-        rows.append((f"{weight:+.2f}", drawn, f"{each['observed']}: {effect(weight)}"))
+        rows.append((f"{weight:+.2f}", drawn, f"{each['observed']}: {effect(weight, each['kind'])}"))
     if rows:
         show()
         print_table(

@@ -113,7 +113,7 @@ def test_a_query_shows_groups_before_matches_and_says_when_nothing_is_likely(
     assert set(re.search(r"1\. (.*)", groups)[1].split(" + ")) == set(join)
     listed, _, weighing = matches.partition("\n\n")
     assert len(listed.splitlines()) == 6
-    assert "supports" in weighing
+    assert "supports" in weighing and "two books: limits" in weighing
     assert "No likely join" in cli("query", demo_store, loners(demo_collection)[0]).out
     answer = json.loads(cli("query", demo_store, join[0].lower(), "--json").out)
     assert answer["query"] == join[0]

@@ -1,5 +1,6 @@
 """Fixtures that all tests share. The costly ones are built once for all pytest-xdist workers."""
 
+import logging
 import tempfile
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def own_temporary_folder(tmp_path_factory):
         patch.setenv("TMPDIR", folder)
         patch.setattr(tempfile, "tempdir", folder)
         yield
+
+
+@pytest.fixture
+def caplog(caplog):
+    """A running cluster silences every handler on Dask's logger, and pytest puts its own there."""
+    caplog.handler.setLevel(logging.NOTSET)
+    return caplog
 
 
 @pytest.fixture(scope="session")

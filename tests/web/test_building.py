@@ -33,6 +33,7 @@ def test_a_join_is_built_in_the_browser_and_keeps_its_address(page, site):
     page.get_by_role("button", name="Add a fragment…").click()
     page.get_by_label("Its shelfmark").fill("l-2")
     expect(page.locator("#found")).to_have_text("L 2")
+    page.get_by_label("Of one manuscript with").select_option(label="ENA 1")
     page.get_by_role("button", name="Add it").click()
     expect(members).to_have_text(["ENA 1", "ENA 2", "ENA 3", "L 2"])
 

@@ -1,6 +1,6 @@
 """Compare and group simulated leaves with the real stages, beside their baselines. The same command resumes.
 
-python -m benchmarks.scale PGP_JOINS.csv STORE [--leaves N] [--workers N]
+python -m benchmarks.scale PGP_JOINS.csv STORE [--leaves N] [--workers N] [--set KEY=VALUE]
 """
 
 import argparse
@@ -155,7 +155,9 @@ def main() -> None:
     parser.add_argument("store")
     parser.add_argument("--leaves", type=int, default=5000)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
+    config = gdask.Config().overridden(arguments.set)
     simulation = Simulation.of(arguments.leaves, arguments.joins)
     location, cache = Location.of(arguments.store), LocalCache(secrets.token_hex(8))
     create_store(location)
@@ -163,7 +165,7 @@ def main() -> None:
     try:
         started = time.perf_counter()
         with ProgressDisplay() as display, Cluster(None, arguments.workers, display.note) as cluster:
-            job = Job(location, gdask.Config(), Inventory(location), cluster, Progress(display, location))
+            job = Job(location, config, Inventory(location), cluster, Progress(display, location))
             described = describe(job, simulation)
             records = leaf_records(
                 images_of(described), pd.DataFrame(index=range(arguments.leaves)), described.leaves.main

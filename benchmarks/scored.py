@@ -60,6 +60,7 @@ class Scored:
 
     def scored(self, results, shelfmarks=None) -> dict[str, float]:
         """What tools/score.py says, of these shelfmarks alone."""
+        self.work.mkdir(parents=True, exist_ok=True)
         names = ("matches", "groups", "images", "scribes")
         *tables, scribes = [self.work / f"{name}.csv" for name in names]
         for table in (*tables, scribes):

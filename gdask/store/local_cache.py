@@ -1,4 +1,4 @@
-"""A cache of a run's rows and ranked lists on this machine's disk, shared by its processes as memory maps.
+"""A cache of a run's rows, lists and edges on this machine's disk, shared by its processes as memory maps.
 
 Rows at random cost a thousand times less from a memory map than from the store. Whoever uses a cache holds a
 lock in its folder, so that the folders which killed processes have left can be told apart and removed.
@@ -23,6 +23,7 @@ from gdask.arrays import Arrays
 from gdask.errors import GdaskError
 from gdask.fingerprints import fingerprint
 from gdask.store.leaves import Leaves
+from gdask.store.location import Location
 from gdask.store.segments import Segment
 
 Blocks = Iterator[tuple[np.ndarray, Arrays]]
@@ -76,6 +77,16 @@ class LocalCache:
                 yield np.arange(start, start := start + len(block["leaves"])), block
 
         return self.mapped(fingerprint(paths), len(leaves), blocks)
+
+    def segment(self, location: Location, path: str) -> Arrays:
+        """All the arrays of a segment of numbers. A view of one keeps its file open."""
+
+        def blocks() -> Blocks:
+            arrays = Segment.open(location, path).read_all()
+            yield np.arange(1), {name: values[None] for name, values in arrays.items()}
+
+        # The arrays differ in length, so each is kept as a single row.
+        return {name: rows[0] for name, rows in self.mapped(fingerprint(path), 1, blocks).items()}
 
     def remove(self) -> None:
         """Delete the cache from this machine. A later use fills it again."""

@@ -1,6 +1,7 @@
 """The copies of a run's rows on a machine's own disk."""
 
 import resource
+import shutil
 import tempfile
 
 import locket
@@ -8,9 +9,11 @@ import numpy as np
 import pytest
 
 from gdask.errors import GdaskError
+from gdask.evidence.edges.packing import pack_edges
 from gdask.results.reader import RunReader
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
+from gdask.store.segments import write_segment
 
 
 @pytest.fixture
@@ -44,3 +47,14 @@ def test_a_copy_that_does_not_fit_says_so_and_one_that_has_gone_is_made_again(le
     for _ in range(2):
         np.testing.assert_equal(copies.rows(leaves), leaves.rows(np.arange(len(leaves))))
         copies.remove()
+
+
+@pytest.mark.parametrize("points", [0, 3000])
+def test_a_segment_is_fetched_once_on_a_machine(points, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    location, arrays = Location.of(tmp_path / "store"), pack_edges([None, None])
+    arrays["points"] = np.random.default_rng(0).integers(-99, 99, (points, arrays["points"].shape[1]))
+    path = write_segment(location, "edges", ["a", "b"], arrays, 0)
+    np.testing.assert_equal(LocalCache("mine").segment(location, path), arrays)
+    shutil.rmtree(tmp_path / "store")
+    np.testing.assert_equal(LocalCache("mine").segment(location, path), arrays)

@@ -28,6 +28,7 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.compare import Compared, rank_with_fits
 from gdask.pipeline.stages.earlier_seams import PLACEMENT, carried_over, no_placements
 from gdask.pipeline.stages.prepare import PreparedCollection
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths
 from gdask.store.segments import Segment
@@ -57,7 +58,7 @@ def fit_edges(
 
     Pairs that the `earlier` run has tried are not tried again.
     """
-    leaves, settings = compared.gallery.leaves, job.config.edges
+    leaves, cache, settings = compared.gallery.leaves, compared.gallery.cache, job.config.edges
     if not settings.fit:
         return compared, {}
     job.progress.begin("edges", PASSES * len(leaves))
@@ -88,10 +89,10 @@ def fit_edges(
     )
     trials = job.ensure("edges", "trials", listing, work)
     seams = for_each_block(
-        job, "edges", "seams", key, compared.blocks, partial(_try, job.location, trials.path)
+        job, "edges", "seams", key, compared.blocks, partial(_try, job.location, cache, trials.path)
     )
     key, tried = job.key("fits", key), [each.path for each in seams]
-    fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, trials.path, tried))
+    fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, cache, trials.path, tried))
 
     ranked = rank_with_fits(job, "edges", compared, fits) if fits.about["likely"] else compared
     again = [job.inventory.segments[path] for path in ranked.compare if path not in compared.compare]
@@ -153,34 +154,27 @@ def _list_trials(
     return Output([key], arrays, {"edges": paths, "seams_version": STEPS["seams"].version})
 
 
-def _edges_reader(trials: Segment) -> Callable[[int], Edges | None]:
-    """Reads a leaf's stored edge, by its number."""
+def _edges_reader(trials: Segment, cache: LocalCache) -> Callable[[int], Edges | None]:
+    """Reads a leaf's edge, by its number. Partners lie all over the store, so their segments are cached."""
     places, scales = trials.read("place"), trials.read("pixels_per_mm")
-
-    @lru_cache(OPEN_EDGES)
-    def opened(index: int) -> tuple[Segment, np.ndarray, np.ndarray]:
-        segment = Segment.open(trials.location, trials.about["edges"][index])
-        frames = segment.read("frames")
-        return segment, frames, offsets(frames[:, 0].astype(int))
 
     def read(leaf: int) -> Edges | None:
         index, row = places[leaf].tolist()
-        segment, frames, starts = opened(index)
-        return unpack_edges(
-            segment.read("points", starts[row], starts[row + 1]), frames[row], float(scales[leaf])
-        )
+        stored = cache.segment(trials.location, trials.about["edges"][index])
+        start, stop = offsets(stored["frames"][:, 0].astype(int))[row : row + 2]
+        return unpack_edges(stored["points"][start:stop], stored["frames"][row].copy(), float(scales[leaf]))
 
     return read
 
 
-def _try(location: Location, path: str, key: str, block: range) -> Output:
+def _try(location: Location, cache: LocalCache, path: str, key: str, block: range) -> Output:
     """The best placement of each of a block's pairs. One that has none weighs −∞."""
     trials = Segment.open(location, path)
     start, stop = trials.read("starts", block.start, block.stop + 1)[[0, -1]]
     pairs, is_glance, weights, seams, transforms = (
         trials.read(name, start, stop) for name in ("pairs", "is_glance", *PLACEMENT)
     )
-    read = _edges_reader(trials)
+    read = _edges_reader(trials, cache)
 
     @lru_cache(OPEN_EDGES)
     def tabled(leaf: int) -> Tabled | None:
@@ -194,7 +188,7 @@ def _try(location: Location, path: str, key: str, block: range) -> Output:
     return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})
 
 
-def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Output:
+def _settle(key: str, location: Location, cache: LocalCache, path: str, tried: Sequence[str]) -> Output:
     """Give the placements their probabilities, and let them bear on each other in sheets."""
     trials = Segment.open(location, path)
     found = concatenate([Segment.open(location, each).read_all() for each in tried])
@@ -208,7 +202,7 @@ def _settle(key: str, location: Location, path: str, tried: Sequence[str]) -> Ou
         Link(a, b, p, seam, np.array([*rows, (0, 0, 1)]))
         for (a, b), p, seam, rows in zip(*columns, strict=True)
     ]
-    read, likely = _edges_reader(trials), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
+    read, likely = _edges_reader(trials, cache), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
     # Assembling reads only the outlines, and the profiles of many leaves would fill a worker.
     outlines = {
         leaf: replace(edges, profiles=np.zeros(0)) for leaf in likely.tolist() if (edges := read(leaf))

@@ -8,6 +8,9 @@ from gdask.annotations.relations import RelationList
 from gdask.errors import GdaskError
 from gdask.io.locations import absolute, is_local, local_path, printable
 
+# These name a descriptor of one process, even where a file lies behind it.
+STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/")
+
 
 def read_lists(paths: Sequence[str], encoding: str) -> RelationList:
     """The relations of all these tables. Each goes by its file's name, numbered if two are alike."""
@@ -17,7 +20,7 @@ def read_lists(paths: Sequence[str], encoding: str) -> RelationList:
         name = f"{name} ({len(lists) + 1})" if name in lists else name
         lists[name] = parse_relations(fetch_table(path), path, encoding, name)
         # A pipe cannot be read twice.
-        is_file = not place.startswith(("/dev/", "/proc/")) and Path(local_path(place)).is_file()
+        is_file = not place.startswith(STREAMS) and Path(local_path(place)).is_file()
         places.append((name, place if is_file or not is_local(place) else ""))
     return _together(lists, places)
 

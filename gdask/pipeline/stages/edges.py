@@ -162,6 +162,7 @@ def _edges_reader(trials: Segment, cache: LocalCache) -> Callable[[int], Edges |
         index, row = places[leaf].tolist()
         stored = cache.segment(trials.location, trials.about["edges"][index])
         start, stop = offsets(stored["frames"][:, 0].astype(int))[row : row + 2]
+        # The frame is copied, or each edge in memory would hold a file open.
         return unpack_edges(stored["points"][start:stop], stored["frames"][row].copy(), float(scales[leaf]))
 
     return read

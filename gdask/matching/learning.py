@@ -60,12 +60,14 @@ def learn(
     pairs = max(len(np.unique(sample.queries[sample.is_listed])), 1) * others
     prior, one_book, unknown_share = least, EVEN_BOOKS, 1.0
     weights = {name: np.zeros(len(levels)) for name, levels in expected.items()}
+    is_known = sample.flags & JOIN > 0
+    # Joins are known a manuscript at a time, so only a known member's list shows what else its hand wrote.
+    is_studied = np.isin(sample.queries, sample.queries[is_known])
     for done in range(ROUNDS):
         by_hand = sample.hand + logit(prior)
         of_book = book_odds(sample.hand, *one_book) if two_books else np.full_like(by_hand, np.inf)
         by_all = by_hand + sum(level_weights(weights, sample.levels).values())
-        # Where many joins are known, that a pair is not tells against it. Else they would count twice.
-        of_join = by_all + log_expit(of_book) + np.log(unknown_share)
+        of_join = by_all + log_expit(of_book) + is_studied * np.log(unknown_share)
         classes = _classes(of_join, by_hand + log_expit(-of_book), sample.flags)
         joined, other_book, _ = softmax(classes, axis=0)
         prior = float(np.clip((joined + other_book)[sample.is_listed].sum() / pairs, least, most))
@@ -77,10 +79,12 @@ def learn(
         }
         if two_books and done >= EVEN_ROUNDS:
             some = joined + other_book > NEGLIGIBLE
-            of_note = (each[some] for each in (sample.hand, by_hand, by_all, sample.flags, shares))
-            one_book, unknown_share = _fit_one_book(one_book, unknown_share, *of_note)
+            of_pairs = sample.hand, by_hand, by_all, sample.flags, is_studied, shares
+            one_book, unknown_share = _fit_one_book(
+                one_book, unknown_share, *(each[some] for each in of_pairs)
+            )
         else:
-            unknown_share = 1 - shares @ (sample.flags & JOIN > 0) / (shares @ joined + 1)
+            unknown_share = 1 - shares @ is_known / (shares @ (joined * is_studied) + 1)
     return Learned(
         calibration=Calibration(to_evidence.slope, round(to_evidence.intercept + float(logit(prior)), 3)),
         levels={name: each.round(2).tolist() for name, each in weights.items()},
@@ -132,9 +136,10 @@ def _fit_one_book(
     by_hand: np.ndarray,
     by_all: np.ndarray,
     flags: np.ndarray,
+    is_studied: np.ndarray,
     shares: np.ndarray,
 ) -> tuple[np.ndarray, float]:
-    """Improve the odds of one book and the unknown share of joins, by the likelihood itself (ECME).
+    """Improve the odds of one book, and the unknown share of studied joins, by the likelihood itself (ECME).
 
     Where no kind tells books apart, any odds fit alike. EM would stay where it began; this takes the prior's.
     """
@@ -142,7 +147,7 @@ def _fit_one_book(
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         odds, unknown = values[:2] @ terms, values[2]
-        one = by_all + log_expit(odds) + np.where(is_known, log_expit(-unknown), log_expit(unknown))
+        one = by_all + log_expit(odds) + is_studied * log_expit(np.where(is_known, -unknown, unknown))
         classes = _classes(one, by_hand + log_expit(-odds), flags)
         likelihood = np.logaddexp.reduce(classes)
         joined, other_book = shares * np.exp(classes[:2] - likelihood)
@@ -150,7 +155,7 @@ def _fit_one_book(
         slopes = off / ONE_BOOK_SPREAD - terms @ (joined - (joined + other_book) * expit(odds))
         return (
             off @ off / 2 - shares @ likelihood - log_expit(unknown),
-            np.append(slopes, shares @ is_known - (joined.sum() + 1) * expit(-unknown)),
+            np.append(slopes, shares @ is_known - (joined @ is_studied + 1) * expit(-unknown)),
         )
 
     bounds = [(None, None), (LEAST_SLOPE, None), (-SURE, SURE)]

@@ -137,7 +137,7 @@ STEPS = {
         | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=5,
+        version=6,
         settings=("compare.without",),
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},

@@ -71,9 +71,19 @@ def test_known_pairs_teach_the_weights_and_how_often_a_scribe_wrote_two_books():
 
 def test_knowing_half_of_the_joins_does_not_hide_that_scribes_wrote_two_books():
     sample, joined, _ = drawn_pairs(partners=1, other_books=1)
+    unaided = expit(learned_from(sample).one_book[0])
     sample.flags[joined & (sample.queries % 2 == 0)] = JOIN
     # One kind alone shows it only weakly, so the prior still pulls.
-    assert expit(learned_from(sample).one_book[0]) == pytest.approx(0.5, abs=0.2)
+    assert 0.5 < expit(learned_from(sample).one_book[0]) < min(unaided, 0.8)
+
+
+def test_joins_that_nobody_has_studied_are_not_taken_for_other_books():
+    sample, joined, _ = drawn_pairs(partners=4)
+    is_known = joined & (sample.queries % 2 == 0)
+    sample.flags[is_known] = JOIN
+    # Scholars have found the joins whose sizes agree.
+    sample.levels["size"][joined] = np.where(is_known, 0, np.arange(len(joined)) % 3)[joined]
+    assert expit(learned_from(sample).one_book[0]) > 0.9
 
 
 @pytest.mark.parametrize("known", [0, 2], ids=["no join known", "half known"])

@@ -36,12 +36,14 @@ class Group(Kind):
 
 
 class Partners(Kind):
-    """Where most joins have three leaves or more, two that nothing else ties together are doubtful."""
+    """Third leaves confirm a pair. Where most joins have them, a pair without any is doubtful."""
 
     name = "partners"
 
     def observe(self, pair: Observed) -> str:
-        return "No third leaf clearly goes with both"
+        return (
+            "Several other leaves go with both" if pair.weight > 0 else "No third leaf clearly goes with both"
+        )
 
 
 class OtherBook(Kind):

@@ -53,7 +53,9 @@ def rank_query(
         of_group[is_duplicate], support[is_duplicate] = 0, 1  # They would sink among the query's partners.
         weighed.weights[Group.name] = of_group
         if (learned := weigher.learned).lone_pairs < 1:
-            of_partners, other_book = with_partners(weighed.other_book, support, learned.lone_pairs)
+            support = weigher.credited(queries[:, None], leaves, support)
+            log_odds = learned.calibration.log_odds(weighed.scores)
+            of_partners, other_book = with_partners(log_odds, weighed.other_book, support, learned.lone_pairs)
             weighed.weights[Partners.name] = of_partners / np.float32(learned.calibration.slope)
             weighed = weighed._replace(other_book=other_book)
     if fits:

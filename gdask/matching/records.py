@@ -80,6 +80,7 @@ def photograph_record(sides: Sequence[PreparedImage]) -> Arrays:
 def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
+    columns["cautioned"] = (images["caution"] != "").astype(float)
     columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
     colours = images["surface_colour"]
     for channel, shift in zip("rgb", (16, 8, 0), strict=True):

@@ -86,6 +86,15 @@ class Weigher:
         kinds = graded_kinds(self.records)
         return {name: kinds[name].levels(each[first], each[second]) for name, each in self._described.items()}
 
+    def credited(self, first: np.ndarray, second: np.ndarray, support: np.ndarray) -> np.ndarray:
+        """As much of each pair's support as counts: at most one leaf's, if both carry a caution.
+
+        Leaves that were misread in one way agree for that reason, so their number proves nothing.
+        """
+        if (cautioned := self.records.get("cautioned")) is None:
+            return support
+        return np.where(cautioned[first] * cautioned[second] > 0, np.minimum(support, 1), support)
+
     def with_leaf(self, record: Arrays, crowding: np.ndarray) -> "Weigher":
         """The same with one more leaf, whose number is NONE: the last. Its record has one row."""
         unknown = {name: np.array([""], object) for name in self.records}
@@ -114,16 +123,19 @@ def level_weights(weights: Mapping[str, "list[float] | np.ndarray"], levels: Arr
 
 
 def with_partners(
-    other_book: np.ndarray, support: np.ndarray, lone_pairs: float
+    log_odds: np.ndarray, other_book: np.ndarray, support: np.ndarray, lone_pairs: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weight of how far third leaves `support` each pair, and the new log-odds of `other_book`.
 
-    Without support, one hand is only as likely as lone pairs are common. That favours two scribes alone, so a
-    pair whose hands are surely one loses nothing.
+    Without support, one hand is only as likely as lone pairs are common. With that of several leaves, odds
+    in its favour have been measured several times, and grow as a mean's precision does. Neither says which
+    book, so a pair whose hands are surely one neither gains nor loses.
     """
     for_one_hand = np.log(np.minimum(np.float32(lone_pairs) + support, 1))
-    lower = other_book + for_one_hand
-    return for_one_hand + log_expit(-lower) - log_expit(-other_book), lower
+    in_favour = np.maximum(scribe_odds(log_odds, other_book), 0)
+    for_one_hand += (np.sqrt(np.maximum(support, 1)) - 1) * in_favour
+    changed = other_book + for_one_hand
+    return for_one_hand + log_expit(-changed) - log_expit(-other_book), changed
 
 
 def scribe_odds(log_odds: np.ndarray, other_book: np.ndarray) -> np.ndarray:

@@ -62,3 +62,8 @@ def test_colour_counts_only_across_libraries_and_without_their_casts(cast):
     levels = levels_with_the_first(records, "surface")
     assert levels[:12] == [UNKNOWN] * 11 + [0]
     assert np.median(levels[12:]) >= 3
+
+
+def test_a_caution_on_a_photograph_is_recorded():
+    records = records_of(2, caution=["", "these marks may not be writing"])
+    assert records.fields["cautioned"].tolist() == [0, 1]

@@ -46,11 +46,12 @@ def test_the_end_of_a_list_stays_last():
 
 @pytest.mark.parametrize(
     ("hand", "support", "lower"),
-    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 2, 0), (20, 0, np.log(0.1))],
+    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 1, 0), (20, 0, np.log(0.1))],
 )
 def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(hand, support, lower):
     weighed = WEIGHER.weigh(np.array([0]), np.array([1]), np.float32([hand]))
-    weight, other_book = with_partners(weighed.other_book, np.float32([support]), 0.1)
+    alone = LEARNED.calibration.log_odds(weighed.scores)
+    weight, other_book = with_partners(alone, weighed.other_book, np.float32([support]), 0.1)
     log_odds, one_book = (
         LEARNED.calibration.log_odds(weighed.scores + weight),
         expit(ONE_BOOK + 0.1 * (hand - USUAL_HAND)),
@@ -59,3 +60,30 @@ def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(h
     assert (expit(log_odds)[0], expit(scribe_odds(log_odds, other_book))[0]) == pytest.approx(
         (cases[0], cases[:2].sum()), abs=1e-5
     )
+
+
+def confirmed_by_four(other, hand):
+    """The log-odds of one book and of one scribe, before and after."""
+    weighed = WEIGHER.weigh(np.array([0]), np.array([other]), np.float32([hand]))
+    log_odds = LEARNED.calibration.log_odds(weighed.scores)
+    weight, other_book = with_partners(log_odds, weighed.other_book, np.float32([4]), 0.1)
+    states = (log_odds, weighed.other_book), (log_odds + weight, other_book)
+    return [(state[0][0], scribe_odds(*state)[0]) for state in states]
+
+
+@pytest.mark.parametrize("other", [1, 2], ids=["one size", "two sizes"])
+def test_four_partners_double_the_odds_of_one_hand_and_say_nothing_of_the_book(other):
+    (book, scribe), (new_book, new_scribe) = confirmed_by_four(other, hand=9)
+    assert scribe > 1 and new_scribe == pytest.approx(2 * scribe, abs=1e-4)
+    assert expit(new_book) / expit(new_scribe) == pytest.approx(expit(book) / expit(scribe), abs=1e-5)
+
+
+def test_partners_do_not_make_an_unlikely_hand_likely():
+    before, after = confirmed_by_four(1, hand=2)
+    assert before[1] < 0 and after == pytest.approx(before)
+
+
+def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like():
+    weigher = Weigher(LEARNED, {"cautioned": np.float32([1, 0.5, 0, np.nan])})
+    first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
+    assert weigher.credited(first, second, np.float32([5, 0.3, 5, 5])) == pytest.approx([1, 0.3, 5, 5])

@@ -32,6 +32,14 @@ class Neighbourhoods(NamedTuple):
     weights: np.ndarray
 
 
+class Pooled(NamedTuple):
+    """Each array has a value for each listed pair."""
+
+    scores: np.ndarray
+    support: np.ndarray
+    own_share: np.ndarray  # of the pair's own score in the mean
+
+
 def neighbourhoods(
     queries: np.ndarray, lists: Ranking, calibration: Calibration, known: Constraints
 ) -> Neighbourhoods:
@@ -58,11 +66,11 @@ def with_neighbours(
     everyone: tuple[Ranking, Neighbourhoods],
     shelf: np.ndarray,
     calibration: Calibration,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The new scores of the queries' `own` lists, and each pair's support. A query from outside is NONE."""
+) -> Pooled:
+    """Rescore the queries' `own` lists. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
     slope, intercept = map(float, calibration)
-    return _rescore(
+    rescored = _rescore(
         queries,
         own_lists.leaves,
         own_lists.scores,
@@ -74,6 +82,7 @@ def with_neighbours(
         slope,
         intercept,
     )
+    return Pooled(*rescored)
 
 
 @kernel()
@@ -90,8 +99,9 @@ def _rescore(
     shelf: np.ndarray,
     slope: float,
     intercept: float,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rescored, support = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
+    own_share = support.copy()
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
@@ -128,5 +138,5 @@ def _rescore(
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
-            rescored[row, rank] = totals[rank] / weights[rank]
-    return rescored, support
+            rescored[row, rank], own_share[row, rank] = totals[rank] / weights[rank], 1 / weights[rank]
+    return rescored, support, own_share

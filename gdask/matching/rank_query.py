@@ -12,7 +12,7 @@ from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import neighbourhoods, with_neighbours
 from gdask.matching.ranking import EXPLAINED, ListedEvidence, Ranking
-from gdask.matching.weighing import Weigher, scribe_odds, with_partners
+from gdask.matching.weighing import Weighed, Weigher, group_weight, scribe_odds, with_partners
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def rank_query(
     leaves = by_hand.leaves
     weighed = weigher.weigh(queries[:, None], leaves, by_hand.scores)
     if pair_lists:
-        of_group, support = _group_evidence(gallery, queries, Ranking(leaves, weighed.scores), pair_lists)
+        of_group, support = _group_evidence(gallery, queries, leaves, weighed, pair_lists)
         of_group[is_duplicate], support[is_duplicate] = 0, 1  # They would sink among the query's partners.
         weighed.weights[Group.name] = of_group
         if (learned := weigher.learned).lone_pairs < 1:
@@ -71,19 +71,18 @@ def rank_query(
 
 
 def _group_evidence(
-    gallery: Gallery, queries: np.ndarray, unsorted: Ranking, pair_lists: PairLists
+    gallery: Gallery, queries: np.ndarray, leaves: np.ndarray, weighed: Weighed, pair_lists: PairLists
 ) -> tuple[np.ndarray, np.ndarray]:
     """What rescoring with neighbours adds to each score, and each pair's support."""
-    paths, calibration, order = pair_lists.paths, pair_lists.calibration, unsorted.order()
-    own = unsorted.sorted(order)
-    rescored, support = with_neighbours(
+    paths, calibration, unsorted = pair_lists.paths, pair_lists.calibration, Ranking(leaves, weighed.scores)
+    own = unsorted.sorted(order := unsorted.order())
+    pooled = with_neighbours(
         queries,
         (own, neighbourhoods(queries, own, calibration, gallery.known)),
         (gallery.ranking(paths), gallery.neighbourhoods(paths, calibration)),
         gallery.leaves.shelf,
         calibration,
     )
-    added = np.subtract(rescored, own.scores, out=np.zeros_like(rescored), where=np.isfinite(own.scores))
-    for values in (added, support):
+    for values in pooled:
         np.put_along_axis(values, order, values.copy(), 1)
-    return added, support
+    return group_weight(weighed, pooled.scores, pooled.own_share), pooled.support

@@ -122,6 +122,17 @@ def level_weights(weights: Mapping[str, "list[float] | np.ndarray"], levels: Arr
     return {name: np.append(weights[name], 0).astype(np.float32)[each] for name, each in levels.items()}
 
 
+def group_weight(weighed: Weighed, pooled: np.ndarray, own_share: np.ndarray) -> np.ndarray:
+    """The weight of a pair's group: what its score gains by being `pooled`.
+
+    All leaves of a book have one size and material, so where the pair's own differ, that is not diluted.
+    """
+    own = weighed.scores
+    gain = np.subtract(pooled, own, out=np.zeros_like(pooled), where=np.isfinite(own))
+    graded = sum((weighed.weights[name] for name in weighed.levels), np.float32(0))
+    return gain + (1 - own_share) * np.minimum(graded, 0)
+
+
 def with_partners(
     log_odds: np.ndarray, other_book: np.ndarray, support: np.ndarray, lone_pairs: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -26,10 +26,12 @@ def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
     expected = circles @ (scores * OTHERS) @ circles.T / np.maximum(circles @ OTHERS @ circles.T, 1e-9)
     near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))
 
-    found, support = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
+    found, support, own_share = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
 
     assert found == pytest.approx(np.take_along_axis(expected, lists.leaves, 1), abs=1e-3)
     assert not np.allclose(found, lists.scores, atol=0.1)
+    totals = np.take_along_axis(circles @ OTHERS @ circles.T, lists.leaves, 1)
+    assert own_share == pytest.approx(1 / totals, abs=1e-4)
     through_ours = (circles - np.eye(COUNT)) @ (expit(scores) * OTHERS)
     assert support == pytest.approx(
         np.take_along_axis(through_ours + through_ours.T, lists.leaves, 1), abs=1e-4

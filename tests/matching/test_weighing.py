@@ -4,7 +4,7 @@ from scipy.special import expit, softmax
 
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import NONE
-from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, scribe_odds, with_partners
+from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, group_weight, scribe_odds, with_partners
 
 PRIOR, ONE_BOOK = -6, 1.5
 LEARNED = Learned(
@@ -87,3 +87,9 @@ def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like(
     weigher = Weigher(LEARNED, {"cautioned": np.float32([1, 0.5, 0, np.nan])})
     first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
     assert weigher.credited(first, second, np.float32([5, 0.3, 5, 5])) == pytest.approx([1, 0.3, 5, 5])
+
+
+@pytest.mark.parametrize(("other", "own_share", "kept"), [(1, 0.25, 0), (2, 0.25, -3), (2, 1, 0)])
+def test_pooling_does_not_dilute_a_pairs_own_difference_in_size(other, own_share, kept):
+    weighed = WEIGHER.weigh(np.array([0]), np.array([other]), np.float32([USUAL_HAND]))
+    assert group_weight(weighed, weighed.scores + 2, np.float32([own_share])) == pytest.approx([2 + kept])

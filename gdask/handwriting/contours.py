@@ -20,7 +20,7 @@ INK_BLUR = 0.7
 PLANE_BLUR = 1.0
 CONTOUR_LEVEL = 100
 # The two halves of a writing are the colours of a chessboard with squares of this size.
-SQUARE = 2.5 * STANDARD_PITCH
+SQUARE = round(2.5 * STANDARD_PITCH)
 # The same stroke seen upside down: cells in reverse order, and every gradient turned by 180°.
 HALF_TURN = np.roll(np.arange(WIDTH).reshape(-1, ORIENTATIONS)[::-1], ORIENTATIONS // 2, axis=1).ravel()
 # In a mirror: the cells of each row in reverse order, and every gradient reflected.
@@ -42,7 +42,8 @@ class Contours:
 
     def halves(self) -> np.ndarray:
         """Label each point 0 or 1, so that the two halves of the writing share hardly a letter."""
-        return (self.points // SQUARE).sum(axis=1).astype(np.int64) % 2
+        columns, rows = np.floor(self.points).astype(np.int64).T // SQUARE
+        return (columns + rows) & 1
 
 
 def describe_contours(ink: np.ndarray, most: int) -> Contours:
@@ -69,9 +70,10 @@ def _contour_points(ink: np.ndarray) -> np.ndarray:
     for y in range(height):
         above, below = ink[2 * y], ink[2 * y + 1]
         for x in range(width):
-            block = above[2 * x], above[2 * x + 1], below[2 * x], below[2 * x + 1]
+            inked = (above[2 * x] > CONTOUR_LEVEL) + (above[2 * x + 1] > CONTOUR_LEVEL)
+            inked += (below[2 * x] > CONTOUR_LEVEL) + (below[2 * x + 1] > CONTOUR_LEVEL)
             places[count, 0], places[count, 1] = x, y
-            count += (min(block) <= CONTOUR_LEVEL) & (max(block) > CONTOUR_LEVEL)
+            count += inked % 4 > 0
     return places[:count]
 
 
@@ -84,6 +86,8 @@ def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarr
     for y in range(height):
         row = planes[y // 2]
         for x in range(width):
+            if not strength[y, x]:  # Most of a page is bare.
+                continue
             position = direction[y, x] * to_bins
             lower = np.int32(position)
             upper_share = (position - np.float32(lower)) * strength[y, x]

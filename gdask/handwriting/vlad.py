@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gdask.arrays import Arrays
+from gdask.handwriting.kmeans import kmeans
 from gdask.kernels import FAST, kernel
 
 DIMENSIONS = 32
@@ -15,8 +16,8 @@ SHARPNESS = 40.0
 MIN_LOG_WEIGHT = -3.0
 # A word that a leaf seldom uses has a noisy mean, which this share of the average use pulls toward zero.
 SHRINKAGE = 0.5
-KMEANS_ROUNDS = 12
 BLOCK = 512  # descriptors at a time, so that their closeness to the words stays in the cache
+RUN = 64  # words whose nearness is noted in the bits of one integer
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class Residuals:
     def add(self, descriptors: np.ndarray, dictionary: Arrays, parts: np.ndarray | None = None) -> None:
         """Assign descriptors softly to words, and add each to its part's sums (part 0 by default)."""
         words = dictionary["words"]
+        offsets = _half_squares(words)
         parts = np.zeros(len(descriptors), np.int64) if parts is None else parts
         for start in range(0, len(descriptors), BLOCK):
             points = whiten(descriptors[start : start + BLOCK], dictionary)
-            _accumulate(points, closeness(points, words), words, parts[start:], self.sums, self.counts)
+            _accumulate(points, points @ words.T, offsets, words, parts[start:], self.sums, self.counts)
 
     def __add__(self, other: "Residuals") -> "Residuals":
         return Residuals(self.sums + other.sums, self.counts + other.counts)
@@ -72,7 +74,7 @@ def fit_dictionary(descriptors: np.ndarray, words: int) -> Arrays:
     variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
     whitening = axes[:, -DIMENSIONS:] / np.sqrt(np.maximum(variances[-DIMENSIONS:], 1e-6))
     dictionary = {"whitening": whitening.astype(np.float32), "centre": (mean @ whitening).astype(np.float32)}
-    return dictionary | {"words": _kmeans(whiten(descriptors, dictionary), words)}
+    return dictionary | {"words": kmeans(whiten(descriptors, dictionary), words)}
 
 
 def whiten(descriptors: np.ndarray, dictionary: Arrays) -> np.ndarray:
@@ -80,11 +82,9 @@ def whiten(descriptors: np.ndarray, dictionary: Arrays) -> np.ndarray:
     return unit(descriptors @ dictionary["whitening"] - dictionary["centre"])
 
 
-def closeness(points: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """Return −½ |point − word|², but for a term that is the same for all words."""
-    products = points @ words.T
-    products -= 0.5 * np.einsum("ij,ij->i", words, words)
-    return products
+def _half_squares(words: np.ndarray) -> np.ndarray:
+    """Return ½ |word|². Closeness is point · word less this: −½ |point − word|², but for the point's term."""
+    return 0.5 * np.einsum("ij,ij->i", words, words)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -93,48 +93,46 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(lengths, 1e-12)[..., None]
 
 
-def _kmeans(points: np.ndarray, count: int) -> np.ndarray:
-    """Cluster points from seeded random centres. OpenCV's result does not depend on the threads."""
-    points = np.resize(points, (max(len(points), count), points.shape[1]))  # It needs a point for each word.
-    seeds = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
-    nearest = cv2.batchDistance(points, seeds, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1)[1]
-    rounds = (cv2.TERM_CRITERIA_MAX_ITER, KMEANS_ROUNDS, 0)
-    return cv2.kmeans(points, count, nearest, rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)[2]
-
-
 @kernel(**FAST)
 def _accumulate(
     points: np.ndarray,
-    close: np.ndarray,
+    products: np.ndarray,
+    offsets: np.ndarray,
     words: np.ndarray,
     parts: np.ndarray,
     sums: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    near, weights = np.empty(len(words) + 1, np.int64), np.empty(len(words), np.float32)
+    # Loops of a constant length would be unrolled, and then not vectorised.
+    close, weights = np.empty(len(words), np.float32), np.empty(len(words), np.float32)
+    near = np.empty(len(words), np.int64)
     # Shifted above zero, floats sort as their bits do, and only a maximum of integers is vectorised.
     bits = close.view(np.int32)
-    best_bits = np.empty(1, np.int32)
     for point in range(len(points)):
+        for word in range(len(words)):
+            close[word] = products[point, word] - offsets[word]
+        for word in range(len(words)):
+            close[word] += np.float32(2)
         highest = np.int32(0)
         for word in range(len(words)):
-            close[point, word] += np.float32(2)
-        for word in range(len(words)):
-            highest = max(highest, bits[point, word])
-        best_bits[0] = highest
-        best = best_bits.view(np.float32)[0]
+            highest = bits[word] if bits[word] > highest else highest
+        best = np.int32(highest).view(np.float32)
         least = best + np.float32(MIN_LOG_WEIGHT / SHARPNESS)
         found = 0
-        for word in range(len(words)):
-            near[found] = word
-            found += close[point, word] > least
-        total = np.float32(0)
+        for start in range(0, len(words), RUN):
+            run, flags = close[start : start + RUN], np.uint64(0)
+            for word in range(len(run)):
+                flags |= np.uint64(run[word] > least) << np.uint64(word)
+            while flags:
+                near[found] = start + np.int64(trailing_zeros(flags))  # type: ignore[call-arg]
+                found += 1
+                flags &= flags - np.uint64(1)
+        total, part = np.float32(0), parts[point]
         for index in range(found):
-            weights[index] = np.exp(np.float32(SHARPNESS) * (close[point, near[index]] - best))
+            weights[index] = np.exp(np.float32(SHARPNESS) * (close[near[index]] - best))
             total += weights[index]
         for index in range(found):
             word, weight = near[index], weights[index] / total
-            counts[parts[point], word] += weight
-            into = sums[parts[point], word]
-            for dimension in range(DIMENSIONS):
-                into[dimension] += weight * (points[point, dimension] - words[word, dimension])
+            counts[part, word] += weight
+            for dimension in range(words.shape[1]):
+                sums[part, word, dimension] += weight * (points[point, dimension] - words[word, dimension])

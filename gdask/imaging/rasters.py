@@ -125,8 +125,9 @@ def filled(mask: np.ndarray) -> np.ndarray:
 
 def components(mask: np.ndarray, least_area: float, most: int) -> list[np.ndarray]:
     """The masks of the `most` largest connected components, largest first."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(as_bytes(mask), connectivity=4)
-    areas = stats[1:, cv2.CC_STAT_AREA]
+    # OpenCV's own statistics take several times as long as its labels.
+    count, labels = cv2.connectedComponents(as_bytes(mask), connectivity=4)
+    areas = np.bincount(labels[labels > 0])[1:] if count != 2 else np.array([np.count_nonzero(mask)])
     return [labels == i + 1 for i in np.argsort(-areas, kind="stable")[:most] if areas[i] >= least_area]
 
 

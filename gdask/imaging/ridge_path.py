@@ -24,7 +24,10 @@ def best_path(scores: np.ndarray, bend: float) -> np.ndarray:
         for column in range(columns):
             totals[column] += scores[row, column]
     path = np.empty(rows, np.int64)
-    last = np.argmax(totals)
+    last = 0
+    for column in range(columns):  # np.argmax takes as long to compile as all the rest.
+        if totals[column] > totals[last]:
+            last = column
     for row in range(rows - 1, -1, -1):
         path[row] = last
         last = origins[row, last]

@@ -82,7 +82,8 @@ class _Reading:
     scale: float
 
     def letters(self, channel: int | slice, height: float) -> float:
-        cells = np.mean(self.channels[channel].reshape(-1, *self.channels.shape[1:]) > 0, axis=0).sum()
+        logits = self.channels[channel]
+        cells = np.count_nonzero(logits > 0) * self.channels[0].size / logits.size
         return float(cells * (net.CELL / height) ** 2 / LETTER_AREA)
 
 

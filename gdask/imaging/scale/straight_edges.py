@@ -117,7 +117,8 @@ def _segments(edge_pixels: EdgePixels, count: int) -> list[np.ndarray]:
         cell = best // radius
         turned = np.abs(np.abs(np.arange(ANGLES) - cell) - ANGLES / 2) >= ANGLES / 2 - 3 * SPREAD
         near = np.flatnonzero(turned[cells] & unused)
-        voters = (ballots[near] == best).any(axis=1)
+        # Of a pixel's ballots, only the one at this angle can be for this line.
+        voters = ballots[near, np.minimum((cell - cells[near] + SPREAD) % ANGLES, 2 * SPREAD)] == best
         line = cv2.fitLine(points[near[voters]], cv2.DIST_L2, 0, 0.01, 0.01)[:, 0]
         distances = np.where(voters, 0, np.abs((points[near] - line[2:]) @ (-line[1], line[0])))
         taken = near[distances < TWIN]

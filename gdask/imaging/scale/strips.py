@@ -27,13 +27,16 @@ class Strip:
         self, pixels: np.ndarray, along: np.ndarray, across: np.ndarray, method: int = cv2.INTER_LINEAR
     ) -> np.ndarray:
         """Float32 grey, a row for each of `across`. Beyond the photograph its border is repeated."""
-        ends = np.array([self.point(a, b) for a in along[[0, -1]] for b in across[[0, -1]]])
+        normal = self.normal
+        ends = (
+            self.start + along[[0, 0, -1, -1], None] * self.direction + across[[0, -1, 0, -1], None] * normal
+        )
         # OpenCV remaps nothing longer than 32,767 pixels, which a scroll can be.
-        low = np.clip(ends.min(axis=0) - 2, 0, np.array(pixels.shape[1::-1]) - 1).astype(int)
+        low = np.minimum(np.maximum(ends.min(axis=0) - 2, 0), np.array(pixels.shape[1::-1]) - 1).astype(int)
         high = np.maximum(ends.max(axis=0) + 3, low + 1).astype(int)
         x, y = (
             (self.start[i] - low[i] + along * self.direction[i]).astype(np.float32)
-            + (across * self.normal[i]).astype(np.float32)[:, None]
+            + (across * normal[i]).astype(np.float32)[:, None]
             for i in (0, 1)
         )
         part = pixels[low[1] : high[1], low[0] : high[0]]

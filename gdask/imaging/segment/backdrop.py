@@ -125,7 +125,7 @@ def _candidates(scene: Scene) -> Iterator[_Candidate]:
     places = np.flatnonzero(border)
     places = places[np.linspace(0, len(places) - 1, BORDER_SAMPLES).astype(int)]
     colours = scene.surface.reshape(-1, 3)[places]
-    alike = ((colours[:, None] - colours) ** 2).sum(axis=2) < SAME_COLOUR**2
+    alike = np.sum([(channel[:, None] - channel) ** 2 for channel in colours.T], axis=0) < SAME_COLOUR**2
     free = np.ones(len(places), bool)
     for _ in range(MOST_CANDIDATES):
         members = alike[np.argmax((alike & free).sum(axis=1) * free)] & free

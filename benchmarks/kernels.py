@@ -16,10 +16,8 @@ from numba.core.dispatcher import Dispatcher
 import gdask
 from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import LOCAL_SETTINGS
-from gdask.precompiling import SIGNATURES
+from gdask.precompiling import PACKAGES, SIGNATURES
 
-# In the order of the stages.
-PACKAGES = ("imaging", "handwriting", "matching", "evidence", "grouping")
 # Which of these is called depends on the processor.
 LEFT_OUT = ("_by_tiles",)
 

@@ -1,5 +1,7 @@
 """`gdask demo`: draws a synthetic collection and runs it."""
 
+import atexit
+import gc
 import shlex
 from itertools import combinations
 from pathlib import Path
@@ -32,6 +34,7 @@ def demo(
     from gdask.evidence.fit import LIKELY
     from gdask.precompiling import compiling_meanwhile
 
+    atexit.register(gc.freeze)  # Or the interpreter would search every library for garbage as it exits.
     _make_demo_folder(folder)
     show(SYNTHETIC)
     store = folder / "store"

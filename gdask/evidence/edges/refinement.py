@@ -118,7 +118,7 @@ def _step(
             if other < POSE:
                 system[other, k] = total
         prior = 1 / spreads[k] ** 2 if k < 2 else 1 / (0.04 + 0.3 * gap) ** 2 if k == GAP else 2.0
-        system[k, k] += prior + hold * (HELD_SCALE if k == 0 else HELD_SHIFT if k in (2, 3) else 0.0)
+        system[k, k] += prior + hold * (HELD_SCALE if k == 0 else HELD_SHIFT if 2 <= k < GAP else 0.0)
         system[k, POSE] += prior * (pose[k] if k < 2 else pose[k] - gap if k == GAP else 0.0)
     for k in range(POSE):  # Gauss-Jordan; the system is positive definite.
         for other in range(POSE):

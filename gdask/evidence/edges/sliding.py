@@ -73,7 +73,7 @@ def slide(
                 scores[stretch, shift] = CORNERS / (1 + start**2) + CORNERS / (1 + end**2) - unlikely
         for is_fine in range(1 + (pose[GAP] < NARROW)):
             _correlate(a, ours, a_first, a_last, b, theirs, b_first, b_last, is_fine, scores)
-            stretch, shift = divmod(int(np.argmax(scores)), scores.shape[1])
+            stretch, shift = _highest(scores)
             factor, along = 1 + (stretch - STRETCH) / half, (shift - SHIFT) * STEP
             # Enlarged about the middle of b's edge, and then shifted.
             pivot_x, pivot_y = x - ny * (middle - REACH) * STEP, y + nx * (middle - REACH) * STEP
@@ -82,6 +82,17 @@ def slide(
             found[count, 3] = pivot_y + factor * (pose[3] - pivot_y) + nx * along
             count += 1
     return found[:count]
+
+
+@inner(**FAST)
+def _highest(scores: np.ndarray) -> tuple[int, int]:
+    """The row and column of the first maximum. np.argmax is slow to compile."""
+    best_row = best_column = 0
+    for row in range(scores.shape[0]):
+        for column in range(scores.shape[1]):
+            if scores[row, column] > scores[best_row, best_column]:
+                best_row, best_column = row, column
+    return best_row, best_column
 
 
 @inner(**FAST)

@@ -135,7 +135,7 @@ def _drop_repeats(peaks: np.ndarray) -> None:
 def _find_peaks(votes: np.ndarray, peaks: np.ndarray) -> None:
     """Blur the votes, and put the highest local maxima's heights, columns and rows into `peaks`."""
     columns, flat = votes.shape[1], votes.reshape(-1)
-    _blur(_blur(flat, np.zeros_like(flat), 1), flat, columns)
+    _blur(_blur(flat, np.zeros(len(flat), np.float32), 1), flat, columns)
     highest = np.float32(0)
     for cell in range(0, len(flat), 3):  # A blurred peak is wider than this.
         highest = max(highest, flat[cell])

@@ -25,6 +25,8 @@ CONNECT_SECONDS, QUICK_CLOSE_SECONDS = 30, 1
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 WORKER_BYTES = 2 << 30
 WORKER_PRELOAD = "from gdask.images.messages import silence_decoders; silence_decoders()"
+# What is imported is never garbage, yet a worker would search it again and again, and once more as it exits.
+WORKER_IMPORTS = "import gc; gc.disable(); import gdask.pipeline.run; gc.freeze(); gc.enable()"
 LOCAL_SETTINGS = {
     # Otherwise a cluster whose workers all crash in turn forgets them, and hangs.
     "distributed.deploy.lost-worker-timeout": "30 days",
@@ -108,9 +110,8 @@ class Cluster:
                 memory_limit=MEMORY_LIMIT // workers,
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
-                worker_dashboard_address="127.0.0.1:0",
                 silence_logs=logging.CRITICAL,
-                preload=[WORKER_PRELOAD, *dask.config.get("distributed.worker.preload")],
+                preload=[WORKER_PRELOAD, *dask.config.get("distributed.worker.preload"), WORKER_IMPORTS],
             )
             self._stack.enter_context(cluster)
             self._stack.push(partial(_close_quickly, cluster))

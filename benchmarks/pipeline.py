@@ -3,9 +3,13 @@
 python -m benchmarks.pipeline pages DATA     prepare and describe, beside bare decoding
 python -m benchmarks.pipeline workers DATA   two workers against one, on an idle machine
 python -m benchmarks.pipeline growing DATA   one more leaf in torn-latin, and a query from a cold start
+python -m benchmarks.pipeline demo COMMIT    the demo in a fresh install, beside that commit's
 """
 
 import argparse
+import compileall
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +26,8 @@ from benchmarks.scored import Scored
 from gdask.pipeline.execution.cluster import Cluster
 from gdask.store.location import Location
 from gdask.store.status import status
+
+DEMO_ROUNDS = 2
 
 
 def stage_seconds(store: Path) -> dict[str, float]:
@@ -82,16 +88,43 @@ def workers(data: Path, work: Path) -> None:
     print(f"one worker {seconds[1]:.1f} s, two {seconds[2]:.1f} s: {seconds[1] / seconds[2]:.2f} times")
 
 
+def first_demo(install: Path) -> tuple[float, float]:
+    """The wall and CPU seconds of `gdask demo` from this copy of the package, with no kernel compiled."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"PYTHONPATH": str(install), "NUMBA_CACHE_DIR": folder}
+        command, before = [sys.executable, "-m", "gdask", "demo"], os.times()
+        subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+        *_, user, system, wall = (now - then for now, then in zip(os.times(), before, strict=True))
+    return wall, user + system
+
+
+def demo(commit: str, work: Path) -> None:
+    package, installs = Path(gdask.__file__).parent, {commit: work / "then", "today": work / "today"}
+    subprocess.run(["git", "archive", "-o", work / "then.tar", commit], cwd=package.parent, check=True)
+    shutil.unpack_archive(work / "then.tar", installs[commit])
+    shutil.copytree(package, installs["today"] / "gdask", ignore=shutil.ignore_patterns("__pycache__"))
+    compileall.compile_dir(work, quiet=2)  # As pip does.
+    for _ in range(DEMO_ROUNDS):
+        seconds = {name: first_demo(install) for name, install in installs.items()}
+        for name, (wall, cpu) in seconds.items():
+            print(f"{name}: {wall:.1f} s, {cpu:.1f} CPU s")
+        wall, cpu = (now / then for then, now in zip(*seconds.values(), strict=True))
+        print(f"today's takes {wall:.2f} times as long, and {cpu:.2f} times the CPU")
+
+
 MEASURES = {measure.__name__: measure for measure in (pages, workers, growing)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=MEASURES)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("what", choices=[*MEASURES, "demo"])
+    parser.add_argument("subject", metavar="DATA|COMMIT")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        MEASURES[arguments.what](arguments.data, Path(work))
+        if arguments.what == "demo":
+            demo(arguments.subject, Path(work))
+        else:
+            MEASURES[arguments.what](Path(arguments.subject), Path(work))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Finds duplicates, other photographs of the very same writing, and makes each set count as one leaf."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from gdask.handwriting.thumbnails import SAME_WRITING, likeness
@@ -10,12 +12,19 @@ from gdask.matching.ranking import NONE, Ranking
 DUPLICATE_RANKS = 2
 
 
-def find_duplicates(own: np.ndarray, ranked: np.ndarray, thumbnails: np.ndarray) -> list[int]:
-    """Those of the `ranked` leaves whose `thumbnails` show the writing of the query's `own`."""
+def find_duplicates(
+    own: np.ndarray, ranked: np.ndarray, thumbnails: np.ndarray, cleared: Container[int] = ()
+) -> list[int]:
+    """Those of the `ranked` leaves whose `thumbnails` show the writing of the query's `own`.
+
+    The `cleared` leaves are already known not to.
+    """
     found: list[int] = []
-    for rank, leaf in enumerate(ranked.tolist()):
+    for rank, leaf in enumerate(map(int, ranked)):
         if leaf == NONE or rank >= DUPLICATE_RANKS + len(found):
             break
+        if leaf in cleared:
+            continue
         is_repeat = bool(found) and np.array_equal(thumbnails[leaf], thumbnails[found[-1]])
         if is_repeat or likeness(own, thumbnails[leaf]) > SAME_WRITING:
             found.append(leaf)

@@ -20,7 +20,12 @@ COLUMNS = 8192
 
 
 def indexed_search(
-    path: str, gallery: Gallery, queries: Queries, top: int, among: np.ndarray | None = None
+    path: str,
+    gallery: Gallery,
+    queries: Queries,
+    top: int,
+    among: np.ndarray | None = None,
+    floors: np.ndarray | None = None,
 ) -> Ranking:
     """As `search`, through the index at `path`. A list is shorter where there are too few candidates."""
     index, shelf, weights = _index(gallery.location, path), gallery.leaves.shelf, gallery.measure["weights"]
@@ -37,6 +42,9 @@ def indexed_search(
     for start, some in zip(starts, map(slice, ends, ends[1:]), strict=False):
         rows = take(gallery.rows(), slice(start, start + COLUMNS))
         scores[some] = score_pairs(own, rows, pairs[some] - (0, start), weights)
+    if floors is not None:
+        reached = scores >= floors[pairs[:, 0]]
+        pairs, scores = pairs[reached], scores[reached]
     return _best(pairs, scores, shelf, (len(queries.leaves), min(top, int(shelf[-1]) + 1)))
 
 

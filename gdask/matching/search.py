@@ -29,15 +29,16 @@ def search(
     top: int,
     matrix: np.ndarray | None = None,
     among: np.ndarray | None = None,
+    floors: np.ndarray | None = None,
 ) -> Ranking:
     """Each query's `top` other shelfmarks by the hand, each by its best leaf.
 
     If there is a `matrix`, the score of every pair goes into it. `among` limits the search to these leaves,
-    which are whole shelfmarks' and rise.
+    which are whole shelfmarks' and rise. `floors` has the least score that each query lists.
     """
     shelf, measure = gallery.leaves.shelf, gallery.measure
     searched = shelf if among is None else shelf[among]
-    best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), searched, top)
+    best = TopK(np.where(queries.leaves == NONE, NONE, shelf[queries.leaves]), searched, top, floors)
     own = {name: np.array(values) for name, values in queries.rows.items()}
     for columns in column_blocks(searched):
         rows = take(gallery.rows(), columns if among is None else among[columns])

@@ -20,13 +20,20 @@ def column_blocks(shelf: np.ndarray, size: int = COLUMNS) -> Iterator[slice]:
 
 
 class TopK:
-    """The best matches of a block of queries, fed with their scores a block of columns at a time."""
+    """The best matches of a block of queries, fed with their scores a block of columns at a time.
 
-    def __init__(self, query_shelves: np.ndarray, shelf: np.ndarray, top: int) -> None:
+    A match that scores below its query's floor is passed over.
+    """
+
+    def __init__(
+        self, query_shelves: np.ndarray, shelf: np.ndarray, top: int, floors: np.ndarray | None = None
+    ) -> None:
         self._query_shelves, self._shelf = query_shelves, shelf
         shape = len(query_shelves), min(top, int(shelf[-1]) + 1)
         # Each row is a heap with its worst entry first.
         self._leaves, self._scores = np.full(shape, NONE, np.int32), np.full(shape, -np.inf, np.float32)
+        if floors is not None:
+            self._scores[:] = np.nextafter(floors.astype(np.float32), -np.inf)[:, None]
 
     def add(self, scores: np.ndarray, columns: slice) -> None:
         """Take in the scores of these columns. A query's own shelfmark is passed over."""
@@ -34,7 +41,7 @@ class TopK:
 
     def ranking(self) -> Ranking:
         """The lists so far, best first."""
-        return Ranking(self._leaves, self._scores).sorted()
+        return Ranking(self._leaves, np.where(self._leaves == NONE, -np.inf, self._scores)).sorted()
 
 
 @kernel()

@@ -3,7 +3,7 @@
 A shelfmark whose leaves have changed in any way counts as removed, and added anew.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -56,10 +56,15 @@ def updated_search(
         floors = np.where(
             lengths == shelves_before - 1, -np.inf, old.scores[np.arange(len(kept)), lengths - 1]
         )
-        parts = [Ranking(now[old.leaves], old.scores)]
+        leaves = now[old.leaves]
+        merged = Ranking(leaves, np.where(leaves == NONE, -np.inf, old.scores))
         if len(added := np.flatnonzero(before == NONE)):
-            parts.append(search(gallery, _queries(gallery, queries[kept]), shape[1], among=added))
-        merged = _merged(parts, floors)
+            new = search(gallery, _queries(gallery, queries[kept]), shape[1], among=added, floors=floors)
+            used = slice(np.count_nonzero(new.leaves != NONE, axis=1).max())
+            merged = Ranking(
+                np.hstack([leaves, new.leaves[:, used]]), np.hstack([merged.scores, new.scores[:, used]])
+            )
+        merged = merged.sorted()
         width = min(shape[1], merged.leaves.shape[1])
         found.leaves[kept, :width] = merged.leaves[:, :width]
         found.scores[kept, :width] = merged.scores[:, :width]
@@ -70,43 +75,46 @@ def updated_search(
     return found
 
 
-def cleared_of_duplicates(
-    gallery: Gallery, block: range, lists: Ranking, earlier: EarlierSearch
-) -> np.ndarray:
-    """Whether each list begins as it did earlier, when its leaf was found to have no duplicate."""
+def cleared_of_duplicates(gallery: Gallery, block: range, earlier: EarlierSearch) -> np.ndarray:
+    """For each leaf of the block, the leaves that were found not to be its duplicates, padded with NONE."""
     before, now, _ = _renumbering(gallery.location, earlier.leaves, gallery.leaves_path)
-    (blocks, rows), cleared = np.divmod(before[block], earlier.block), np.zeros(len(block), bool)
-    for number in np.unique(blocks[blocks >= 0]).tolist():
-        segment, own = Segment.open(gallery.location, earlier.lists[number]), blocks == number
-        old = now[segment.read("leaves")[rows[own], :DUPLICATE_RANKS]]
-        new = lists.leaves[own, :DUPLICATE_RANKS]
-        had_copies = np.isin(before[block][own], segment.read("duplicates")[:, 0])
-        cleared[own] = old.shape == new.shape and (old == new).all(axis=1) & ~had_copies
+    cleared = np.full((len(block), DUPLICATE_RANKS), NONE)
+    for segment, positions, rows in _stored_rows(gallery.location, earlier, before[block]):
+        had_copies = np.isin(before[block][positions], segment.read("duplicates")[:, 0])
+        heads = now[_read(segment, "leaves", rows)[~had_copies, :DUPLICATE_RANKS]]
+        cleared[positions[~had_copies], : heads.shape[1]] = heads
     return cleared
 
 
 def _queries(gallery: Gallery, leaves: np.ndarray) -> Queries:
-    return Queries(leaves, take(gallery.rows(), leaves))
-
-
-def _merged(parts: Sequence[Ranking], floors: np.ndarray) -> Ranking:
-    leaves, scores = np.hstack([each.leaves for each in parts]), np.hstack([each.scores for each in parts])
-    is_void = (leaves == NONE) | (scores < floors[:, None])
-    leaves[is_void], scores[is_void] = NONE, -np.inf
-    return Ranking(leaves, scores).sorted()
+    # A slice spares a copy of the rows, which the search copies again.
+    is_run = leaves[-1] - leaves[0] == len(leaves) - 1
+    return Queries(leaves, take(gallery.rows(), slice(leaves[0], leaves[-1] + 1) if is_run else leaves))
 
 
 def _stored_lists(location: Location, earlier: EarlierSearch, queries: np.ndarray) -> Ranking:
     """The lists of these earlier leaves, each with its spare."""
-    blocks, rows = np.divmod(queries, earlier.block)
-    back = np.argsort(np.argsort(blocks, kind="stable"))
-    segments = {block: Segment.open(location, earlier.lists[block]) for block in np.unique(blocks).tolist()}
+    stored = list(_stored_rows(location, earlier, queries))
+    back = np.argsort(np.concatenate([positions for _, positions, _ in stored]))
 
     def read(name: str) -> np.ndarray:
-        parts = [segment.read(name)[rows[blocks == block]] for block, segment in segments.items()]
-        return np.vstack(parts)[back]
+        return np.vstack([_read(segment, name, rows) for segment, _, rows in stored])[back]
 
     return Ranking(*(np.hstack([read(name), read(f"spare_{name}")]) for name in ("leaves", "scores")))
+
+
+def _stored_rows(
+    location: Location, earlier: EarlierSearch, queries: np.ndarray
+) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
+    """Each segment that holds some of these earlier leaves, their positions in `queries`, and their rows."""
+    blocks, rows = np.divmod(queries, earlier.block)
+    for block in np.unique(blocks[queries != NONE]).tolist():
+        positions = np.flatnonzero(blocks == block)
+        yield Segment.open(location, earlier.lists[block]), positions, rows[positions]
+
+
+def _read(segment: Segment, name: str, rows: np.ndarray) -> np.ndarray:
+    return segment.read(name, rows.min(), rows.max() + 1)[rows - rows.min()]
 
 
 @lru_cache(maxsize=1)

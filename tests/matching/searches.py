@@ -22,11 +22,12 @@ def fresh(gallery, top, search=search):
     return search(gallery, Queries.of(gallery, range(len(gallery.leaves))), top)
 
 
-def stored(gallery, lists, top, block=32):
+def stored(gallery, lists, top, block=32, duplicates=()):
     paths = []
     for start in range(0, len(lists.leaves), block):
         own = vars(lists[start : start + block])
         arrays = {name: values[:, :top] for name, values in own.items()}
         arrays |= {f"spare_{name}": values[:, top:] for name, values in own.items()}
+        arrays["duplicates"] = np.reshape(duplicates, (-1, 2))
         paths.append(write_segment(gallery.location, "search", [], arrays, 0))
     return EarlierSearch(gallery.leaves_path, paths, block)

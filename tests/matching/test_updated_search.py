@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gdask.matching.duplicates import DUPLICATE_RANKS
 from gdask.matching.gallery import Gallery
-from gdask.matching.updated_search import updated_search, with_spare
+from gdask.matching.ranking import NONE
+from gdask.matching.updated_search import cleared_of_duplicates, updated_search, with_spare
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.segments import write_segment
@@ -62,3 +64,13 @@ def test_one_leaf_added_and_one_removed_cost_only_the_new_leafs_pairs(gallery_of
     before, after = gallery_of(np.arange(1, 101)), gallery_of(np.arange(100))
     updated_search(after, range(100), 16, stored(before, fresh(before, with_spare(16)), 16))
     assert sum(after.method.pairs) == 99 + 100
+
+
+def test_only_the_first_matches_of_leaves_without_a_duplicate_are_cleared(gallery_of):
+    before, after = gallery_of(np.arange(4, 100)), gallery_of(np.arange(96))
+    lists = fresh(before, with_spare(16))
+    cleared = cleared_of_duplicates(after, range(96), stored(before, lists, 16, duplicates=[(1, 7)]))
+    renumbered = lists.leaves[:92, :DUPLICATE_RANKS] + 4
+    expected = np.vstack([np.full((4, DUPLICATE_RANKS), NONE), np.where(renumbered < 96, renumbered, NONE)])
+    expected[1 + 4] = NONE
+    np.testing.assert_array_equal(cleared, expected)

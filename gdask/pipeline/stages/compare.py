@@ -175,7 +175,7 @@ def _search(
     matrix = np.empty((len(block), len(gallery.leaves)), np.float32) if settings.keep_matrix else None
     if earlier:
         best = updated_search(gallery, block, top, earlier, search)
-        doubtful = ~cleared_of_duplicates(gallery, block, best, earlier)
+        cleared = cleared_of_duplicates(gallery, block, earlier).tolist()
     else:
         best = search(
             gallery,
@@ -183,12 +183,12 @@ def _search(
             with_spare(top),
             **({} if matrix is None else {"matrix": matrix}),
         )
-        doubtful = np.ones(len(block), bool)
+        cleared = [[]] * len(block)
     thumbnails = gallery.thumbnails()
     duplicates = [
         (query, leaf)
-        for query, listed in zip(np.array(block)[doubtful], best.leaves[doubtful, :top], strict=True)
-        for leaf in find_duplicates(thumbnails[query], listed, thumbnails)
+        for query, listed, strangers in zip(block, best.leaves[:, :top], cleared, strict=True)
+        for leaf in find_duplicates(thumbnails[query], listed, thumbnails, strangers)
     ]
     arrays = {"duplicates": np.reshape(duplicates, (-1, 2))} | ({} if matrix is None else {"matrix": matrix})
     for name, values in vars(best).items():

@@ -3,8 +3,8 @@ import pytest
 
 from gdask.arrays import stack, take
 from gdask.handwriting.projection import Projected
-from gdask.handwriting.score import summarise
-from gdask.matching.crowds import crowding, excess
+from gdask.handwriting.score import are_near, summarise
+from gdask.matching.crowds import HEAD, STRANGERS, crowding, excess
 from gdask.matching.ranking import Ranking
 
 LEAVES = 2000
@@ -59,3 +59,20 @@ def test_a_school_is_brought_down_however_high_its_scores_and_a_partner_in_it_st
 
 def test_a_codex_of_150_shelfmarks_is_no_school():
     assert crowding_among(150, list_with(np.random.default_rng(1).normal(18, 2, 150))) < 1
+
+
+def test_looking_only_as_far_as_the_first_strangers_changes_no_crowding():
+    rng = np.random.default_rng(3)
+    hands = rng.normal(0, 1 / 16, (4, 256))[rng.choice(4, 100, p=[0.8, 0.12, 0.06, 0.02])]
+    rows = stack([summarise(Projected(np.tile(hand, (3, 1)), np.zeros((3, 2))), 10**9) for hand in hands])
+    rows["typicality"] = np.zeros(len(hands), np.float32)
+    leaves = rng.permuted(np.tile(np.arange(100), (100, 1)), axis=1)[:, :HEAD]
+    scores = -np.sort(-rng.normal(-2, 6, leaves.shape).astype(np.float32))
+    scores[:, -1] = -9  # so that no list is taken for a school's
+
+    near = np.take_along_axis(are_near(rows, rows), leaves, 1)
+    goes_on = near[:, -STRANGERS:].all(axis=1)
+    expected = excess(np.where(near & ~goes_on[:, None], -np.inf, scores), len(hands))
+    assert goes_on.any()
+    assert (expected != excess(scores, len(hands))).any()
+    np.testing.assert_array_equal(crowding(rows, Ranking(leaves, scores), rows), expected)

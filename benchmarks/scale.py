@@ -6,7 +6,6 @@ python -m benchmarks.scale PGP_JOINS.csv STORE [--leaves N] [--workers N] [--set
 import argparse
 import secrets
 import time
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -113,11 +112,8 @@ def report_speed(job: Job, compared: Compared, grouped: Grouped) -> None:
 
     links = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
     queries = np.random.default_rng(0).choice(count, SAMPLED_QUERIES)
-    graphs = [links.query_graph(query, links.ranking[query : query + 1], None)[1] for query in queries]
-    gdask.consolidate(graphs[0])
-    alone = np.mean([cpu_seconds(partial(gdask.consolidate, graph)) for graph in graphs])
-    attractive = np.mean([(graph > 0).sum() / 2 for graph in graphs])
-    print(f"group: {group:,.0f} s, {1000 * group / count:.1f} ms a query; consolidate {1000 * alone:.1f} ms")
+    attractive = np.sum(links.query_graphs(queries, links.ranking[queries], None)[2] > 0) / SAMPLED_QUERIES
+    print(f"group: {group:,.0f} s, {1000 * group / count:.2f} ms a query")
     print(
         f"graphs: {attractive:.0f} attractive links on average; the joins: {grouped.joins.cpu_seconds:.0f} s"
     )

@@ -1,4 +1,4 @@
-"""Scores all the cliques of a graph, and their members, in one call."""
+"""Scores all the cliques of some graphs, and their members, in one call."""
 
 import numpy as np
 
@@ -10,21 +10,25 @@ MAX_BELIEF = 100.0
 
 @kernel()
 def score_cliques(
-    weights: np.ndarray, beliefs: np.ndarray, members: np.ndarray, starts: np.ndarray
+    weights: np.ndarray,
+    beliefs: np.ndarray,
+    link_starts: np.ndarray,
+    positions: np.ndarray,
+    starts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each clique's sum of log-odds, and each member's mean belief over its links.
 
-    Clique c is `members[starts[c]:starts[c + 1]]`.
+    Clique c has the members `starts[c]:starts[c + 1]`. The link from member a to an earlier b is number
+    `link_starts[a] + positions[b]`.
     """
-    values, means = np.zeros(len(starts) - 1), np.zeros(len(members))
+    values, means = np.zeros(len(starts) - 1), np.zeros(len(positions))
     for clique in range(len(starts) - 1):
         start, end = starts[clique], starts[clique + 1]
         for a in range(start, end):
             for b in range(start, a):
-                values[clique] += weights[members[a], members[b]]
-                belief = max(-MAX_BELIEF, min(MAX_BELIEF, beliefs[members[a], members[b]])) / (
-                    end - start - 1
-                )
+                link = link_starts[a] + positions[b]
+                values[clique] += weights[link]
+                belief = max(-MAX_BELIEF, min(MAX_BELIEF, beliefs[link])) / (end - start - 1)
                 means[a] += belief
                 means[b] += belief
     return values, means

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gdask.arrays import offsets
+from gdask.grouping.candidates import MOST_PARTNERS, Candidates, candidates_of
 from gdask.grouping.components import components
-from gdask.grouping.groups import query_groups
+from gdask.grouping.groups import split_groups
 from gdask.grouping.joins import partition
 from gdask.grouping.listed_pairs import ABSENT, listed_pairs, once, repulsive_share
-from gdask.grouping.look_up import look_up, possible_components
+from gdask.grouping.look_up import Lists, link_scores, possible_components
+from gdask.grouping.split_graphs import SplitGraphs
 from gdask.grouping.symmetry import ROUNDING
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
-from gdask.matching.constraints import DUPLICATE, JOIN, Constraints
+from gdask.matching.constraints import JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
 
 if TYPE_CHECKING:
@@ -25,8 +27,8 @@ if TYPE_CHECKING:
 # Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
 MAX_RESCORED = 2000
 QUERIES_AT_ONCE = 4096
-# A query's graph takes in at most so many of its known partners, those that it lists first.
-MOST_PARTNERS = 200
+# Queries are grouped in batches that would have so many links if every candidate attracted every other.
+LINKS_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -39,103 +41,118 @@ class MatchGraph:
     constraints: Constraints
     # Scores all pairs of some leaves afresh. A list names only the best leaf of each shelfmark.
     score_among: Callable[[np.ndarray], np.ndarray]
+    # The first ranks of `ranking` again. Few look-ups go further, and these lie close together in memory.
+    heads: Ranking | None = None
 
     @classmethod
     def of(cls, gallery: "Gallery", compare_paths: Sequence[str], calibration: Calibration) -> "MatchGraph":
         """The graph of a run's stored lists."""
         ranking, constraints = gallery.ranking(compare_paths), gallery.constraints(compare_paths)
-        return cls(ranking, gallery.leaves.shelf, calibration, constraints, gallery.scores_among)
+        heads = gallery.heads(compare_paths)
+        return cls(ranking, gallery.leaves.shelf, calibration, constraints, gallery.scores_among, heads)
 
     def groups(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, np.ndarray]:
         """A query's groups: a row of (group from 1, leaf) for each member of each, and its belief."""
-        vertices, graph = self.query_graph(query, own, least_score)
-        numbers, members, beliefs = query_groups(graph)
-        return np.stack([numbers, vertices[members]], axis=1), beliefs
+        _, members, beliefs = self.groups_of(np.array([query]), own, least_score)
+        return members, beliefs
 
-    def query_graph(
-        self, query: int, own: Ranking, least_score: float | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices' leaves, the query (perhaps NONE) first, and their log-odds. `own` has one row.
+    def groups_of(
+        self, queries: np.ndarray, own: Ranking, least_score: float | None
+    ) -> tuple[np.ndarray, ...]:
+        """How many members each query's groups have, and then what `groups` gives, for each in turn."""
+        step = max(2 * LINKS_AT_ONCE // (own.leaves.shape[1] + MOST_PARTNERS) ** 2, 1)
+        found = []
+        for some in (slice(start, start + step) for start in range(0, len(queries), step)):
+            leaves, graphs, log_odds = self.query_graphs(queries[some], own[some], least_score)
+            numbers, members, beliefs = split_groups(graphs, log_odds)
+            counts = np.bincount(graphs.graphs[members], minlength=len(queries[some]))
+            found.append((counts, np.stack([numbers, leaves[members]], axis=1), beliefs))
+        return tuple(map(np.concatenate, zip(*found, strict=True)))
 
-        Candidates that attract nothing are left out, and pairs that no attractive links connect are ABSENT.
+    def query_graphs(
+        self, queries: np.ndarray, own: Ranking, least_score: float | None
+    ) -> tuple[np.ndarray, SplitGraphs, np.ndarray]:
+        """The leaf of each vertex, the queries' graphs, and each link's log-odds. A query may be NONE.
+
+        Candidates that attract nothing are left out.
         """
-        candidates, scores, is_partner = self._candidates(query, own, least_score)
-        to_query = self.calibration.log_odds(scores)
-        is_drawn = is_partner | (to_query > 0)
-        labels = self._components(candidates, is_drawn)
-        kept = is_drawn | (np.bincount(labels)[labels] > 1)
-        vertices = np.concatenate([[query], candidates[kept]])
-        graph = np.zeros((len(vertices),) * 2, np.float32)
-        graph[0, 1:] = graph[1:, 0] = to_query[kept]
-        graph[1:, 1:] = self._log_odds_among(candidates[kept], labels[kept])
-        first, second, flags = self.constraints.among(vertices)
-        graph[first, second] = _fixed(flags)
-        return vertices, graph
+        candidates = candidates_of(queries, own, least_score, self.shelf, self.constraints)
+        to_query = self.calibration.log_odds(candidates.scores)
+        labels = self._components(candidates, to_query > 0)
+        is_kept = np.bincount(labels)[labels] > 1
+        is_kept[candidates.starts[:-1]] = True
+        kept = np.flatnonzero(is_kept)
+        leaves, labels = candidates.leaves[kept], labels[kept]
+        graphs = SplitGraphs(
+            np.searchsorted(kept, candidates.starts), np.unique(labels, return_inverse=True)[1]
+        )
+        return leaves, graphs, self._log_odds(graphs, leaves, to_query[kept])
 
-    def _candidates(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, ...]:
-        """A leaf for each shelfmark, its score, and whether it is a known partner. Those come first."""
-        chosen = own.scores[0] > (-np.inf if least_score is None else least_score)
-        chosen &= self.constraints.of(np.full(len(chosen), query), own.leaves[0]) & DUPLICATE == 0
-        candidates, scores = own.leaves[0, chosen], own.scores[0, chosen]
-        partners = known = self.constraints.partners(query)
-        if len(known):
-            partners = known[np.unique(self.shelf[known], return_index=True)[1]]
-            if len(partners) > MOST_PARTNERS:
-                partners = partners[np.argsort(~np.isin(partners, candidates), kind="stable")[:MOST_PARTNERS]]
-            others = ~np.isin(self.shelf[candidates], self.shelf[known])
-            candidates = np.concatenate([partners, candidates[others]]).astype(np.int32)
-            scores = np.concatenate([np.zeros(len(partners), np.float32), scores[others]])
-        return candidates, scores, np.arange(len(candidates)) < len(partners)
-
-    def _components(self, candidates: np.ndarray, is_drawn: np.ndarray) -> np.ndarray:
+    def _components(self, candidates: Candidates, is_drawn: np.ndarray) -> np.ndarray:
         """Labels that are the same wherever attractive links may connect, also through the query."""
-        tied = np.arange(len(candidates))
-        if self.constraints.involves(candidates).any():
-            _, firsts, joins = np.unique(self.constraints.join[candidates], True, True)
-            tied = np.where(self.constraints.join[candidates] < 0, tied, firsts[joins])
-        drawn = tied[is_drawn]
-        tied[drawn] = drawn[:1]
+        leaves, starts = candidates.leaves, candidates.starts
+        tied, joined = np.arange(len(leaves)), np.flatnonzero(self.constraints.join[leaves] >= 0)
+        codes = (
+            np.searchsorted(starts, joined, "right") * len(self.shelf) + self.constraints.join[leaves[joined]]
+        )
+        _, firsts, joins = np.unique(codes, True, True)
+        tied[joined] = joined[firsts[joins]]
         least = -(self.calibration.intercept + ROUNDING) / self.calibration.slope
-        return possible_components(candidates, tied, least, *self._lists)
+        return possible_components(leaves, starts, tied, is_drawn, least, *self._lists)
 
-    def _log_odds_among(self, leaves: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        scores, unlisted = look_up(leaves, labels, *self._lists)
+    def _log_odds(self, graphs: SplitGraphs, leaves: np.ndarray, to_query: np.ndarray) -> np.ndarray:
+        scores, is_unlisted = link_scores(graphs, np.where(graphs.is_query, NONE, leaves), self._lists)
+        later, earlier = graphs.ends
         log_odds = np.where(scores > -np.inf, self.calibration.log_odds(scores), np.float32(ABSENT))
-        if (doubtful := unlisted & (log_odds > 0)).any():
-            some = np.flatnonzero(doubtful.any(axis=0))
-            block = np.ix_(some, some)
-            fresh = np.minimum(log_odds[block], self.calibration.log_odds(self.score_among(leaves[some])))
-            log_odds[block] = np.where(doubtful[block], np.minimum(fresh, fresh.T), log_odds[block])
+        of_query = np.flatnonzero(graphs.is_query[earlier])
+        log_odds[of_query], is_unlisted[of_query] = to_query[later[of_query]], False
+        for links, vertices, ends in graphs.by_graph(np.flatnonzero(is_unlisted & (log_odds > 0))):
+            fresh = self.calibration.log_odds(self.score_among(leaves[vertices]))
+            log_odds[links] = np.minimum(log_odds[links], np.minimum(fresh, fresh.T)[tuple(ends)])
+        is_involved = self.constraints.involves(leaves)
+        some = np.flatnonzero(is_involved[later] & is_involved[earlier])
+        flags = self.constraints.of(leaves[later[some]], leaves[earlier[some]])
+        log_odds[some[flags > 0]] = _fixed(flags[flags > 0])
         return log_odds
 
     @cached_property
-    def _lists(self) -> tuple[np.ndarray, ...]:
-        """The last arguments of the kernels that look into the lists."""
-        vertex_of = np.full(self.shelf[-1] + 1, NONE, np.int16)
-        return self.ranking.leaves, self.ranking.scores, self.shelf, vertex_of
+    def _lists(self) -> Lists:
+        heads, vertex_of = self.heads or self.ranking, np.full(self.shelf[-1] + 1, NONE, np.int32)
+        return Lists(
+            heads.leaves, heads.scores, self.ranking.leaves, self.ranking.scores, self.shelf, vertex_of
+        )
 
     def joins(self) -> np.ndarray:
         """Each leaf's part of one consistent partition. A copy is in its original's."""
-        count = len(self.shelf)
-        share = repulsive_share(count)
-        pairs, scores = self.listed_pairs(repulsive=share)
-        log_odds = self.calibration.log_odds(scores)
-        fixed, flags = self.constraints.links()
-        # Of a pair's several values the first counts.
-        pairs, log_odds = once([fixed, pairs], [_fixed(flags), log_odds], count)
+        count, share = len(self.shelf), repulsive_share(len(self.shelf))
+        pairs, log_odds = self._with_known(*self.listed_pairs())
         first, second = pairs.T.copy()
-        more_pairs, more_odds = self._unlisted_pairs(components(count, first, second, log_odds > 0), share)
+        clusters = components(count, first, second, log_odds > 0)
+        # No part spans two clusters, so the repulsive pairs between them, which are nearly all, are left out.
+        pairs, log_odds = self._with_known(*self.listed_pairs(repulsive=share, within=clusters))
+        more_pairs, more_odds = self._unlisted_pairs(clusters, share)
         pairs, log_odds = once([pairs, *more_pairs], [log_odds, *more_odds], count)
         parts = partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)
         return np.unique(parts[self.constraints.original], return_inverse=True)[1].astype(parts.dtype)
 
-    def listed_pairs(self, *, repulsive: int = 0, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    def listed_pairs(
+        self, *, repulsive: int = 0, first: int = 0, within: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """See `listed_pairs`. Pairs that hold a copy are left out."""
-        starts = range(0, len(self.shelf), QUERIES_AT_ONCE)
-        blocks = (self.ranking[start : start + QUERIES_AT_ONCE] for start in starts)
-        pairs, scores = listed_pairs(blocks, self.calibration, repulsive=repulsive, first=first)
-        kept = self.constraints.is_original[pairs].all(axis=1)
-        return pairs[kept], scores[kept]
+        spans = (
+            slice(start, start + QUERIES_AT_ONCE) for start in range(0, len(self.shelf), QUERIES_AT_ONCE)
+        )
+        blocks = (Ranking(self.ranking.leaves[span], self.ranking.scores[span]) for span in spans)
+        pairs, scores = listed_pairs(
+            blocks, self.calibration, repulsive=repulsive, first=first, within=within
+        )
+        kept = self.constraints.are_originals(pairs)
+        return pairs.compress(kept, axis=0), scores[kept]
+
+    def _with_known(self, pairs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These pairs and the constrained ones, and their log-odds. What is known overrules a score."""
+        fixed, flags = self.constraints.links()
+        return once([fixed, pairs], [_fixed(flags), self.calibration.log_odds(scores)], len(self.shelf))
 
     def _unlisted_pairs(self, clusters: np.ndarray, share: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         several = np.bincount(self.shelf)[self.shelf] > 1

@@ -36,13 +36,10 @@ def adjacency_lists(
     return starts, others, weights
 
 
-@kernel()
 def strongest_links(count: int, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return each unit's greatest weight, or 0 if it has no attractive link."""
-    strongest = np.zeros(count, np.float32)
-    for unit in range(count):
-        for link in range(starts[unit], starts[unit + 1]):
-            strongest[unit] = max(strongest[unit], weights[link])
+    strongest, linked = np.zeros(count, np.float32), np.flatnonzero(np.diff(starts[: count + 1]))
+    strongest[linked] = np.maximum(np.maximum.reduceat(weights, starts[linked]), 0)
     return strongest
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdask.grouping.components import components
 from gdask.grouping.joins import partition
 from gdask.grouping.listed_pairs import ABSENT, once
 from gdask.grouping.weights import KNOWN_LINK
@@ -23,6 +24,10 @@ def scribes_of(
         ends[flags & NO_JOIN > 0],
     )
     fixed = [np.full(len(bound), KNOWN_LINK), np.full(len(parted), -KNOWN_LINK)]
-    counted = constraints.is_original[pairs].all(axis=1)
+    counted = constraints.are_originals(pairs)
+    # No scribe spans two clusters, so the repulsive pairs between them, which are nearly all, are left out.
+    first, second = np.concatenate([bound, pairs[counted & (scribe_odds > 0)]]).T.astype(np.int32, order="C")
+    clusters = components(count, first, second, np.ones(len(first), bool))
+    counted &= clusters[pairs[:, 0]] == clusters[pairs[:, 1]]
     pairs, log_odds = once([bound, parted, pairs[counted]], [*fixed, scribe_odds[counted]], count)
     return partition(count, pairs[:, 0], pairs[:, 1], log_odds, ABSENT)

@@ -74,6 +74,10 @@ class Constraints:
         """Whether each leaf is in any constrained pair. A negative one is outside the collection."""
         return (leaves >= 0) & self._any[leaves]
 
+    def are_originals(self, pairs: np.ndarray) -> np.ndarray:
+        """Whether neither leaf of each pair is a copy."""
+        return self.is_original[pairs[:, 0]] & self.is_original[pairs[:, 1]]
+
     def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The flags of each pair. A negative `first` is a leaf outside the collection."""
         flags = np.zeros(len(first), np.int8)

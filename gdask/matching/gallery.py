@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from gdask.arrays import Arrays, take
+from gdask.fingerprints import fingerprint
 from gdask.handwriting.protocol import Method
 from gdask.matching.calibration import AS_IT_IS, Calibration
 from gdask.matching.constraints import NO_PAIRS, Constraints
@@ -14,10 +15,14 @@ from gdask.matching.neighbours import Neighbourhoods, neighbourhoods
 from gdask.matching.ranking import Ranking
 from gdask.matching.weighing import Learned, Weigher
 from gdask.store.leaves import THUMBNAILS, Leaves
-from gdask.store.local_cache import LocalCache
+from gdask.store.local_cache import Blocks, LocalCache
 from gdask.store.location import Location
 from gdask.store.records import read_records
 from gdask.store.segments import Segment, arrays_of
+
+# So many of a list's scores fill one line of the processor's cache.
+HEAD_RANKS = 16
+HEADS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,17 @@ class Gallery:
     def ranking(self, paths: Sequence[str]) -> Ranking:
         """Every leaf's list, from the segments of `search`, `weigh` or `compare`."""
         return Ranking(**self.cache.lists(self.leaves, paths))
+
+    def heads(self, paths: Sequence[str]) -> Ranking:
+        """The first HEAD_RANKS of `ranking`, in arrays of their own."""
+
+        def blocks() -> Blocks:
+            for start in range(0, len(self.leaves), HEADS_AT_ONCE):
+                heads = take(vars(self.ranking(paths)), slice(start, start + HEADS_AT_ONCE))
+                heads = {name: values[:, :HEAD_RANKS] for name, values in heads.items()}
+                yield start + np.arange(len(heads["leaves"])), heads
+
+        return Ranking(**self.cache.mapped(fingerprint(paths, HEAD_RANKS), len(self.leaves), blocks))
 
     def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
         """Every leaf's likeliest partners, by the lists in these segments."""

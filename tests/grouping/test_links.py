@@ -6,6 +6,7 @@ import pytest
 from gdask.grouping import graphs, listed_pairs
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
+from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.top_k import TopK
 
 LEAVES, SHARE = 300, 10
@@ -43,3 +44,20 @@ def test_a_share_of_the_repulsive_pairs_is_enough_to_find_the_joins(monkeypatch,
     labels = crowd(np.arange(LEAVES, dtype=np.int32) // leaves_a_shelfmark).joins()
     assert np.array_equal(labels, HANDS)
     assert 0 < np.count_nonzero(np.array(given) <= 0) <= SHARE * LEAVES
+
+
+def test_the_repulsive_pairs_between_clusters_change_no_join():
+    graph = crowd(np.arange(LEAVES, dtype=np.int32))
+    pairs, scores = graph.listed_pairs(repulsive=listed_pairs.repulsive_share(LEAVES))
+    assert len(pairs) == LEAVES * (LEAVES - 1) // 2
+    assert np.array_equal(graph.joins(), graphs.partition(LEAVES, *pairs.T, scores, listed_pairs.ABSENT))
+
+
+def test_a_pair_has_the_better_of_its_two_scores_in_either_order_of_pairs():
+    lists = Ranking(np.int32([[2, 1], [2, 0], [0, NONE]]), np.float32([[1, -2], [5, -1], [3, -np.inf]]))
+    for gather, expected in (
+        (listed_pairs.listed_pairs, ([[1, 2], [0, 2], [0, 1]], [5, 3, -1])),
+        (listed_pairs.pairs_by_code, ([[0, 1], [0, 2], [1, 2]], [-1, 3, 5])),
+    ):
+        found = gather([lists[:2], lists[2:]], Calibration(1, 0), repulsive=0, first=2)
+        assert tuple(each.tolist() for each in found) == expected

@@ -8,8 +8,9 @@ import numpy as np
 
 from gdask.arrays import offsets
 from gdask.grouping.graphs import MatchGraph
-from gdask.grouping.listed_pairs import listed_pairs, pair_codes, repulsive_share
+from gdask.grouping.listed_pairs import pair_codes, pairs_by_code, repulsive_share
 from gdask.grouping.scribes import scribes_of
+from gdask.grouping.sorting import first_mentions
 from gdask.matching.calibration import AS_IT_IS
 from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import Ranking
@@ -48,12 +49,9 @@ def group_leaves(job: Job, compared: Compared) -> Grouped:
 
 def _group(compared: Compared, least_score: float | None, key: str, block: range) -> Output:
     graph = MatchGraph.of(compared.gallery, compared.compare, compared.calibration)
-    found = [graph.groups(query, graph.ranking[query : query + 1], least_score) for query in block]
-    members, beliefs = zip(*found, strict=True)
-    starts = offsets(np.array([len(each) for each in members]))
-    return Output(
-        [key], {"starts": starts, "members": np.concatenate(members), "beliefs": np.concatenate(beliefs)}
-    )
+    own = graph.ranking[block.start : block.stop]
+    counts, members, beliefs = graph.groups_of(np.array(block), own, least_score)
+    return Output([key], {"starts": offsets(counts), "members": members, "beliefs": beliefs})
 
 
 def _joins(compared: Compared, key: str) -> Output:
@@ -62,23 +60,21 @@ def _joins(compared: Compared, key: str) -> Output:
     # Leaves of one shelfmark that resemble only each other are no news, nor are copies, unless known to join.
     known, leaves = graph.constraints, np.arange(count)
     counted = known.is_original | (known.of(leaves, known.original) & JOIN > 0)
-    places = np.unique(np.stack([parts, graph.shelf], axis=1)[counted], axis=0)
-    shelfmarks = np.bincount(places[:, 0])
+    held = np.stack([parts, graph.shelf], axis=1)[counted]
+    shelfmarks = np.bincount(held[first_mentions(pair_codes(held, count)), 0])
     labels = np.where(shelfmarks[parts] > 1, parts, -1)
     pairs, scores = _discoveries(graph)
-    in_one_hand, scribe_odds = listed_pairs(
+    in_one_hand, scribe_odds = pairs_by_code(
         _scribe_lists(compared), AS_IT_IS, repulsive=repulsive_share(count), first=DISCOVERIES_A_QUERY
     )
-    codes = pair_codes(in_one_hand, count)
-    order, kept = np.argsort(codes), slice(MOST_DISCOVERIES)
+    kept = slice(MOST_DISCOVERIES)
+    places = np.searchsorted(pair_codes(in_one_hand, count), pair_codes(pairs[kept], count))
     arrays = {
         "labels": labels,
         "scribes": scribes_of(parts, in_one_hand, scribe_odds, graph.constraints),
         "pairs": pairs[kept],
         "scores": scores[kept],
-        "scribe_odds": scribe_odds[
-            order[np.searchsorted(codes, pair_codes(pairs[kept], count), sorter=order)]
-        ],
+        "scribe_odds": scribe_odds[places],
         "duplicates": np.stack([leaves, known.original], axis=1)[~known.is_original],
     }
     probabilities = compared.calibration.probability(scores)
@@ -96,10 +92,9 @@ def _discoveries(graph: MatchGraph) -> tuple[np.ndarray, np.ndarray]:
     """The best pair of each two shelfmarks of which nothing is known, and its score; best first."""
     pairs, scores = graph.listed_pairs(first=DISCOVERIES_A_QUERY)
     stated = np.concatenate([graph.constraints.links()[0], pairs[graph.constraints.of(*pairs.T) > 0]])
-    codes, known_codes = (pair_codes(graph.shelf[ends], len(graph.shelf)) for ends in (pairs, stated))
-    best = np.sort(np.unique(codes, return_index=True)[1])
-    best = best[~np.isin(codes[best], known_codes)]
-    return pairs[best], scores[best]
+    best = first_mentions(pair_codes(graph.shelf[np.concatenate([stated, pairs])], len(graph.shelf)))
+    best = best[best >= len(stated)] - len(stated)
+    return pairs.take(best, axis=0), scores[best]
 
 
 def _scribe_lists(compared: Compared) -> Iterator[Ranking]:

@@ -45,16 +45,20 @@ def possible_components(
     labelled as the vertex that it is `tied` to, and as the query if it `is_drawn`.
     """
     labels, head = np.arange(len(vertices)), head_scores.shape[1]
+    best = np.empty(len(vertices), np.float32)
     for graph in range(len(starts) - 1):
         query, stop = starts[graph], starts[graph + 1]
         crowded = stop
         for vertex in range(query + 1, stop):
             vertex_of[shelf[vertices[vertex]]] = vertex
+            best[vertex] = head_scores[vertices[vertex], 0]  # With no branch here, the cache misses overlap.
         for vertex in range(query + 1, stop):
             if tied[vertex] != vertex:
                 union(labels, vertex, tied[vertex])
             if is_drawn[vertex]:
                 union(labels, vertex, query)
+            if -np.inf < best[vertex] <= least:
+                continue
             leaf, ends_attractive = vertices[vertex], True
             for rank in range(scores.shape[1]):
                 score = head_scores[leaf, rank] if rank < head else scores[leaf, rank]

@@ -175,4 +175,4 @@ def _fill(folder: Path, count: int, blocks: Blocks) -> None:
                 start = opened.seek(0, os.SEEK_END) - count * row_bytes
                 for run in np.split(np.arange(len(positions)), np.flatnonzero(np.diff(positions) != 1) + 1):
                     opened.seek(start + int(positions[run[0]]) * row_bytes)
-                    opened.write(values[run].tobytes())
+                    opened.write(values[run[0] : run[-1] + 1].tobytes())

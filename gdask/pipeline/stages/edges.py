@@ -19,9 +19,9 @@ from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY
 from gdask.fingerprints import fingerprint
 from gdask.grouping.graphs import MatchGraph
-from gdask.matching.fits import listed_score, pairs_to_try, with_known
+from gdask.matching.fits import pairs_to_try, with_known
 from gdask.matching.leaf_edges import LeafPhotographs, leaf_photographs, packed_edges
-from gdask.matching.ranking import NONE
+from gdask.matching.ranking import NONE, Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -43,6 +43,7 @@ UNLIKELY = -2
 PASSES = 3  # Each leaf is described, tried, and ranked again.
 # So many leaves' edges stay in a task's memory.
 OPEN_EDGES = 512
+PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,11 +133,8 @@ def _list_trials(
     lists, log_odds = graph.ranking, compared.calibration.log_odds
     pairs = pairs_to_try(lists.leaves, graph.joins(), matches, MEMBERS)
     pairs = pairs[(np.diff(graph.shelf[pairs])[:, 0] != 0) & (places[pairs, 0] != NONE).all(axis=1)]
-    pairs = pairs[graph.constraints.is_original[pairs].all(axis=1)]
-    scores = [
-        max(listed_score(lists[a : a + 1], b), listed_score(lists[b : b + 1], a)) for a, b in pairs.tolist()
-    ]
-    odds = with_known(pairs, log_odds(np.array(scores)), graph.constraints)
+    pairs = pairs[graph.constraints.are_originals(pairs)]
+    odds = with_known(pairs, log_odds(_listed_scores(lists, pairs)), graph.constraints)
     pairs, odds = pairs[~np.isnan(odds)], odds[~np.isnan(odds)]
     # Pairs name their lower leaf first, so early blocks would get most of the work.
     is_odd = pairs.sum(axis=1) % 2 == 1
@@ -152,6 +150,19 @@ def _list_trials(
     }
     arrays |= carried_over(arrays, paths, *tried) if tried else no_placements(len(pairs))
     return Output([key], arrays, {"edges": paths, "seams_version": STEPS["seams"].version})
+
+
+def _listed_scores(lists: Ranking, pairs: np.ndarray) -> np.ndarray:
+    """The better of each pair's scores in its two leaves' lists; −∞ if neither names the other."""
+    scores = np.full(len(pairs), -np.inf)
+    for start in range(0, len(pairs), PAIRS_AT_ONCE):
+        some = pairs[start : start + PAIRS_AT_ONCE]
+        for ours, theirs in (some.T, some.T[::-1]):
+            rows, ranks = np.divmod(
+                np.flatnonzero(lists.leaves[ours] == theirs[:, None]), lists.leaves.shape[1]
+            )
+            np.maximum.at(scores, start + rows, lists.scores[ours[rows], ranks])
+    return scores
 
 
 def _edges_reader(trials: Segment, cache: LocalCache) -> Callable[[int], Edges | None]:

@@ -8,7 +8,7 @@ import pytest
 
 import gdask
 from gdask.matching.weighing import Learned
-from gdask.pipeline.stages import fit, index, learn, train_on_joins
+from gdask.pipeline.stages import compare, fit, index, learn, train_on_joins
 from gdask.results.reader import RunReader
 from gdask.store.clean import clean
 from gdask.store.location import Location
@@ -77,6 +77,33 @@ def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(
         assert updated.table("matches")["duplicate"].sum() == 2
         reader = reader_of(store)
         assert np.isfinite(reader.segment(reader.run.paths.trials).read("seams")).mean() > 0.3
+
+
+def test_lists_that_are_carried_through_verdicts_give_the_tables_of_ranking_all_again(
+    store, first_run, client, tmp_path, monkeypatch
+):
+    carried, earlier_lists = [], compare._earlier_lists
+
+    def watched(*arguments):
+        carried.append(earlier_lists(*arguments))
+        return carried[-1]
+
+    monkeypatch.setattr(compare, "_earlier_lists", watched)
+    monkeypatch.setattr(train_on_joins, "RETRAINING_SHARE", 1)
+    source, verdicts = first_run.with_name("catalogue.csv"), tmp_path / "verdicts.sqlite"
+    discoveries = gdask.open(store).table("discoveries").filter(like="shelfmark")
+    for turn, (row, kind) in enumerate([(0, "no"), (-1, "same manuscript"), (0, "same manuscript")]):
+        assert Site(store, verdicts).judge(*discoveries.iloc[row], kind).status_code == 201
+        before = gdask.open(store).table("matches")["score"]
+        updated = gdask.run(source, store, client=client, verdicts=verdicts)
+        assert not updated.table("matches")["score"].equals(before)
+
+        later = shutil.ignore_patterns("compare", "trials", "seams", "fits", "group", "joins")
+        afresh = gdask.run(source, shutil.copytree(store, tmp_path / str(turn), ignore=later), client=client)
+        assert [each is not None for each in carried[-2:]] == [True, False]
+        for name in TABLES:
+            pd.testing.assert_frame_equal(updated.table(name), afresh.table(name), check_exact=True)
+        assert updated.run == afresh.run
 
 
 @pytest.mark.parametrize(("share", "is_searched_again"), [(0.5, False), (0.01, True)])

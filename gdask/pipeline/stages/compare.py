@@ -34,7 +34,7 @@ from gdask.pipeline.stages.describe import Described
 from gdask.pipeline.stages.index import ensure_index, pays
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
 from gdask.pipeline.stages.train_on_joins import train_measure
-from gdask.store.local_cache import LocalCache
+from gdask.store.local_cache import Blocks, LocalCache
 from gdask.store.manifest import Paths
 from gdask.store.segments import Segment, arrays_of
 
@@ -72,6 +72,14 @@ class Compared:
             "compare": self.compare,
             "block": len(self.blocks[0]),
         }
+
+
+@dataclass(frozen=True)
+class EarlierLists:
+    """The final lists of a run that differs from this one only in which pairs it knew."""
+
+    measure: str  # the segment with its known pairs
+    lists: dict[range, str]
 
 
 def compare_leaves(
@@ -113,9 +121,13 @@ def compare_leaves(
         )
         pair_lists = PairLists(_paths(weighed), calibration)
     key = job.key("compare", learned.keys, measure.about["known"])
-    ranked = for_each_block(
-        job, "compare", "compare", key, blocks, partial(_rank, gallery, by_hand, pair_lists, "")
+    before = _earlier_lists(job, earlier, learned, blocks)
+    work = (
+        partial(_rank_again, before, gallery, by_hand, pair_lists)
+        if before
+        else partial(_rank, gallery, by_hand, pair_lists, "")
     )
+    ranked = for_each_block(job, "compare", "compare", key, blocks, work)
     job.progress.finish(
         "compare", sum(each.cpu_seconds for each in (measure, *used, *searched, learned, *weighed, *ranked))
     )
@@ -160,6 +172,17 @@ def _earlier_search(job: Job, earlier: Paths, basis: str) -> EarlierSearch | Non
     if is_whole and all(each and each.about.get("basis") == basis for each in segments):
         return EarlierSearch(earlier.leaves, earlier.search, earlier.block)
     return None
+
+
+def _earlier_lists(job: Job, earlier: Paths, learned: Segment, blocks: list[range]) -> EarlierLists | None:
+    measure = job.inventory.segments.get(earlier.measure)
+    if earlier.learn != learned.path or not measure:
+        return None
+    key = job.key("compare", learned.keys, measure.about["known"])
+    keys = {block: fingerprint(key, block.start, block.stop) for block in blocks}
+    if not all(each in job.inventory for each in keys.values()):
+        return None
+    return EarlierLists(measure.path, {block: job.inventory[each].segment for block, each in keys.items()})
 
 
 def _search(
@@ -222,7 +245,61 @@ def _rank(
     key: str,
     block: range,
 ) -> Output:
-    (queries, lists), original = _searched(gallery, by_hand, block), gallery.known.original
+    queries, lists = _searched(gallery, by_hand, block)
+    return Output([key], *_ranked(gallery, pair_lists, fits, queries, lists, queries != np.array(block)))
+
+
+def _rank_again(
+    earlier: EarlierLists,
+    gallery: Gallery,
+    by_hand: dict[range, str],
+    pair_lists: PairLists | None,
+    key: str,
+    block: range,
+) -> Output:
+    """What `_rank` gives without fits, but ranking only the lists that the new known pairs can change.
+
+    Known pairs act on a list only through the neighbourhoods of its query and of the leaves that it names.
+    """
+    stored = Segment.open(gallery.location, earlier.lists[block])
+    arrays = stored.read_all()
+    if pair_lists:
+        queries, lists = _searched(gallery, by_hand, block)
+        changed = _changed_neighbourhoods(gallery, earlier.measure, pair_lists)
+        if len(rows := np.flatnonzero(changed[queries] | changed[lists.leaves].any(axis=1))):
+            is_copy = queries[rows] != block.start + rows
+            for name, values in _ranked(gallery, pair_lists, "", queries[rows], lists[rows], is_copy)[
+                0
+            ].items():
+                arrays[name][rows] = values
+    return Output([key], arrays, stored.about)
+
+
+def _changed_neighbourhoods(gallery: Gallery, earlier_measure: str, pair_lists: PairLists) -> np.ndarray:
+    """Whether each leaf had another neighbourhood under the earlier known pairs. Found once a machine."""
+
+    def blocks() -> Blocks:
+        then, now = (
+            each.neighbourhoods(pair_lists.paths, pair_lists.calibration)
+            for each in (replace(gallery, measure_path=earlier_measure), gallery)
+        )
+        differs = (then.leaves != now.leaves) | (then.weights != now.weights)
+        yield np.arange(len(differs)), {"changed": differs.any(axis=1)}
+
+    key = fingerprint(earlier_measure, gallery.measure_path, pair_lists.paths)
+    return gallery.cache.mapped(key, len(gallery.leaves), blocks)["changed"]
+
+
+def _ranked(
+    gallery: Gallery,
+    pair_lists: PairLists | None,
+    fits: str,
+    queries: np.ndarray,
+    lists: Ranking,
+    is_copy: np.ndarray,
+) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays and the `about` of some final lists. The query of a copy is its original."""
+    original = gallery.known.original
 
     def are_duplicates(leaves: np.ndarray) -> np.ndarray:
         return (leaves != NONE) & (original[leaves] == queries[:, None])
@@ -232,7 +309,7 @@ def _rank(
         gallery, gallery.weigher, queries, lists, are_duplicates(lists.leaves), pair_lists, found
     )
     # Where an original's list names a copy, a copy's names the original.
-    leaves, is_copy = ranked.ranking.leaves, queries != np.array(block)
+    leaves = ranked.ranking.leaves
     arrays = {
         "leaves": np.where(are_duplicates(leaves) & is_copy[:, None], queries[:, None], leaves),
         "scores": ranked.ranking.scores,
@@ -240,4 +317,4 @@ def _rank(
         "weights": ranked.evidence.weights,
         "levels": ranked.evidence.levels,
     }
-    return Output([key], arrays, {"kinds": ranked.evidence.kinds})
+    return arrays, {"kinds": ranked.evidence.kinds}

@@ -14,6 +14,7 @@ from distributed import Client
 from numba.core.dispatcher import Dispatcher
 
 import gdask
+from gdask.cli.demo import MANUSCRIPTS, SHEETS
 from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import LOCAL_SETTINGS
 from gdask.precompiling import PACKAGES, SIGNATURES
@@ -35,11 +36,8 @@ def run_in_this_process() -> None:
         Client(processes=False, **options) as client,
         tempfile.TemporaryDirectory() as folder,
     ):
-        gdask.run(
-            draw_collection(Path(folder), (3, 2, *[1] * 10), sheets=(2,)),
-            Path(folder, "store"),
-            client=client,
-        )
+        catalogue = draw_collection(Path(folder), MANUSCRIPTS, sheets=SHEETS)
+        gdask.run(catalogue, Path(folder, "store"), client=client)
 
 
 def main() -> None:

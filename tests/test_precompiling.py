@@ -16,7 +16,7 @@ from gdask.precompiling import PACKAGES, SIGNATURES, compiling_meanwhile
 def test_the_listed_signatures_are_those_of_todays_kernels():
     """If not, run `python -m benchmarks.kernels`."""
     listed = tomllib.loads(SIGNATURES.read_text())
-    assert listed["gdask.grouping.propagation"]["solve"]
+    assert listed["gdask.matching.top_k"]["_push"]
     assert {module.split(".")[1] for module in listed} == set(PACKAGES)
     for module, kernels in listed.items():
         for name, signatures in kernels.items():
@@ -25,14 +25,12 @@ def test_the_listed_signatures_are_those_of_todays_kernels():
 
 
 def test_a_call_finds_what_was_compiled_ahead(tmp_path):
-    signatures = tomllib.loads(SIGNATURES.read_text())["gdask.grouping.symmetry"]["symmetrise"]
-    (tmp_path / "listed.toml").write_text(
-        f'["gdask.grouping.symmetry"]\nsymmetrise = {json.dumps(signatures)}'
-    )
+    signatures = tomllib.loads(SIGNATURES.read_text())["gdask.grouping.labels"]["compact"]
+    (tmp_path / "listed.toml").write_text(f'["gdask.grouping.labels"]\ncompact = {json.dumps(signatures)}')
     ahead = (
         "from gdask import precompiling as p; import pathlib; p.SIGNATURES = pathlib.Path('listed.toml'); "
     )
-    call = "from gdask.grouping.symmetry import symmetrise as s; import numpy; s(numpy.zeros((2, 2))); "
+    call = "from gdask.grouping.labels import compact as s; import numpy; s(numpy.arange(2)); "
     environment = os.environ | {
         "NUMBA_CACHE_DIR": str(tmp_path),
         "PYTHONPATH": str(Path(__file__).parents[1]),

@@ -1,4 +1,4 @@
-"""Clusters that the user brings."""
+"""Clusters that the user brings, and where a local one listens."""
 
 import os
 import re
@@ -8,12 +8,19 @@ import threading
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client
 
 from tests.catalogue.web import Reply, Site, manifest
 from tests.faults.fixtures import SET, assert_same, markers, start_scheduler, start_workers, tables
 from tests.faults.processes import wait_until
+
+
+def test_a_local_cluster_listens_on_loopback_alone(client):
+    for pid in (os.getpid(), *client.run(os.getpid).values()):
+        sockets = psutil.Process(pid).net_connections()
+        assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs a path that differs between processes")

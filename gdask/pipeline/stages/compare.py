@@ -268,9 +268,8 @@ def _rank_again(
         changed = _changed_neighbourhoods(gallery, earlier.measure, pair_lists)
         if len(rows := np.flatnonzero(changed[queries] | changed[lists.leaves].any(axis=1))):
             is_copy = queries[rows] != block.start + rows
-            for name, values in _ranked(gallery, pair_lists, "", queries[rows], lists[rows], is_copy)[
-                0
-            ].items():
+            again, _ = _ranked(gallery, pair_lists, "", queries[rows], lists[rows], is_copy)
+            for name, values in again.items():
                 arrays[name][rows] = values
     return Output([key], arrays, stored.about)
 

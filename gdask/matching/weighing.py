@@ -21,6 +21,8 @@ from gdask.matching.ranking import ListedEvidence
 
 # The hand's score for a usual pair of one manuscript.
 USUAL_HAND = 10
+# Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
+MOST_WITHHELD, DOUBTFUL = 0.9, -1
 
 
 class Learned(BaseModel):
@@ -138,13 +140,17 @@ def with_partners(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weight of how far third leaves `support` each pair, and the new log-odds of `other_book`.
 
-    Without support, one hand is only as likely as lone pairs are common. With that of several leaves, odds
-    in its favour have been measured several times, and grow as a mean's precision does. Neither says which
-    book, so a pair whose hands are surely one neither gains nor loses.
+    Without support, one hand is only as likely as lone pairs are common. But a doubtful pair lacks support
+    because it is doubtful, which must not count twice. With the support of several leaves, odds in favour
+    have been measured several times, and grow as a mean's precision does. Neither says which book, so a
+    pair whose hands are surely one neither gains nor loses.
     """
-    for_one_hand = np.log(np.minimum(np.float32(lone_pairs) + support, 1))
-    in_favour = np.maximum(scribe_odds(log_odds, other_book), 0)
-    for_one_hand += (np.sqrt(np.maximum(support, 1)) - 1) * in_favour
+    of_scribe = scribe_odds(log_odds, other_book)
+    for_one_hand = np.maximum(
+        np.log(np.minimum(np.float32(lone_pairs) + support, 1)),
+        -MOST_WITHHELD * np.maximum(of_scribe - DOUBTFUL, 0),
+    )
+    for_one_hand += (np.sqrt(np.maximum(support, 1)) - 1) * np.maximum(of_scribe, 0)
     changed = other_book + for_one_hand
     return for_one_hand + log_expit(-changed) - log_expit(-other_book), changed
 

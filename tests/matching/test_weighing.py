@@ -46,7 +46,7 @@ def test_the_end_of_a_list_stays_last():
 
 @pytest.mark.parametrize(
     ("hand", "support", "lower"),
-    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 1, 0), (20, 0, np.log(0.1))],
+    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 1, 0), (20, 0, np.log(0.1)), (2, 0, 0)],
 )
 def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(hand, support, lower):
     weighed = WEIGHER.weigh(np.array([0]), np.array([1]), np.float32([hand]))
@@ -60,6 +60,13 @@ def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(h
     assert (expit(log_odds)[0], expit(scribe_odds(log_odds, other_book))[0]) == pytest.approx(
         (cases[0], cases[:2].sum()), abs=1e-5
     )
+
+
+def test_want_of_support_withholds_a_proposal_but_leaves_the_pair_above_doubtful_ones():
+    log_odds = np.float32([2, 1, 0, -1.5, -3])
+    weight, _ = with_partners(log_odds, np.full(5, -np.inf), np.float32([0, 0, 0, 0.9, 0.9]), 0.01)
+    assert (log_odds + weight < 0).all()
+    assert (np.diff(log_odds + weight) < 0).all()
 
 
 def confirmed_by_four(other, hand):

@@ -14,11 +14,10 @@ from gdask.config import CompareSettings
 from gdask.fingerprints import fingerprint
 from gdask.handwriting.methods import method_for
 from gdask.matching.calibration import Calibration
-from gdask.matching.duplicates import find_duplicates, without_copies
+from gdask.matching.duplicates import find_duplicates
 from gdask.matching.gallery import Gallery
 from gdask.matching.indexed_search import indexed_search
-from gdask.matching.rank_query import PairLists, rank_query
-from gdask.matching.ranking import NONE, Ranking
+from gdask.matching.rank_query import PairLists
 from gdask.matching.search import Queries, search
 from gdask.matching.updated_search import (
     EarlierSearch,
@@ -33,10 +32,11 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
 from gdask.pipeline.stages.index import ensure_index, pays
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
+from gdask.pipeline.stages.rank import EarlierLists, Ranker
 from gdask.pipeline.stages.train_on_joins import train_measure
-from gdask.store.local_cache import Blocks, LocalCache
+from gdask.store.local_cache import LocalCache
 from gdask.store.manifest import Paths
-from gdask.store.segments import Segment, arrays_of
+from gdask.store.segments import Segment
 
 # A block's size depends on the number of leaves alone, since scores may differ in their last bits with it.
 LEAST_BLOCK, MOST_BLOCK, LEAST_BLOCKS = 64, 1024, 16
@@ -74,14 +74,6 @@ class Compared:
         }
 
 
-@dataclass(frozen=True)
-class EarlierLists:
-    """The final lists of a run that differs from this one only in which pairs it knew."""
-
-    measure: str  # the segment with its known pairs
-    lists: dict[range, str]
-
-
 def compare_leaves(
     job: Job, described: Described, records: Arrays, known: KnownJoins, cache: LocalCache, earlier: Paths
 ) -> Compared:
@@ -114,20 +106,16 @@ def compare_leaves(
         Calibration(*learned.about["calibration"]),
     )
 
-    weighed, pair_lists = [], None
+    weighed, ranker = [], Ranker(gallery, by_hand)
     if settings.neighbours:
         weighed = for_each_block(
-            job, "compare", "weigh", job.key("weigh", learned.keys), blocks, partial(_weigh, gallery, by_hand)
+            job, "compare", "weigh", job.key("weigh", learned.keys), blocks, ranker.weigh
         )
-        pair_lists = PairLists(_paths(weighed), calibration)
+        ranker = replace(ranker, pair_lists=PairLists(_paths(weighed), calibration))
     key = job.key("compare", learned.keys, measure.about["known"])
     before = _earlier_lists(job, earlier, learned, blocks)
-    work = (
-        partial(_rank_again, before, gallery, by_hand, pair_lists)
-        if before
-        else partial(_rank, gallery, by_hand, pair_lists, "")
-    )
-    ranked = for_each_block(job, "compare", "compare", key, blocks, work)
+    rank = partial(ranker.rank_after_verdicts, before) if before else ranker.rank
+    ranked = for_each_block(job, "compare", "compare", key, blocks, rank)
     job.progress.finish(
         "compare", sum(each.cpu_seconds for each in (measure, *used, *searched, learned, *weighed, *ranked))
     )
@@ -145,12 +133,12 @@ def compare_leaves(
 
 def rank_with_fits(job: Job, stage: str, compared: Compared, fits: Segment) -> Compared:
     """The same lists, ranked again with the evidence of these fits."""
-    key, by_hand = (
-        job.key("compare", compared.key, fits.keys),
-        dict(zip(compared.blocks, compared.search, strict=True)),
+    key = job.key("compare", compared.key, fits.keys)
+    by_hand, before = (
+        dict(zip(compared.blocks, each, strict=True)) for each in (compared.search, compared.compare)
     )
     pair_lists = PairLists(compared.weigh, compared.calibration) if compared.weigh else None
-    work = partial(_rank, compared.gallery, by_hand, pair_lists, fits.path)
+    work = partial(Ranker(compared.gallery, by_hand, pair_lists).rank_with_fits, before, fits.path)
     return replace(
         compared, key=key, compare=_paths(for_each_block(job, stage, "compare", key, compared.blocks, work))
     )
@@ -217,103 +205,3 @@ def _search(
     for name, values in vars(best).items():
         arrays[name], arrays[f"spare_{name}"] = values[:, :top], values[:, top:]
     return Output([key], arrays, {"basis": basis})
-
-
-def _searched(gallery: Gallery, by_hand: dict[range, str], block: range) -> tuple[np.ndarray, Ranking]:
-    """The original of each leaf of the block, and that one's list by the hand, without copies."""
-    original, size = gallery.known.original, len(next(iter(by_hand)))
-    queries, blocks = original[block.start : block.stop], list(by_hand)
-    lists = Ranking(*map(Segment.open(gallery.location, by_hand[block]).read, ("leaves", "scores")))
-    for query in np.unique(queries[queries != np.array(block)]).tolist():
-        segment, row = Segment.open(gallery.location, by_hand[blocks[query // size]]), query % size
-        for name, values in vars(lists).items():
-            values[queries == query] = segment.read(name, row, row + 1)
-    return queries, without_copies(lists, queries, original, gallery.leaves.shelf)
-
-
-def _weigh(gallery: Gallery, by_hand: dict[range, str], key: str, block: range) -> Output:
-    queries, lists = _searched(gallery, by_hand, block)
-    weighed = gallery.weigher.weigh(queries[:, None], lists.leaves, lists.scores)
-    return Output([key], vars(Ranking(lists.leaves, weighed.scores).sorted()))
-
-
-def _rank(
-    gallery: Gallery,
-    by_hand: dict[range, str],
-    pair_lists: PairLists | None,
-    fits: str,
-    key: str,
-    block: range,
-) -> Output:
-    queries, lists = _searched(gallery, by_hand, block)
-    return Output([key], *_ranked(gallery, pair_lists, fits, queries, lists, queries != np.array(block)))
-
-
-def _rank_again(
-    earlier: EarlierLists,
-    gallery: Gallery,
-    by_hand: dict[range, str],
-    pair_lists: PairLists | None,
-    key: str,
-    block: range,
-) -> Output:
-    """What `_rank` gives without fits, but ranking only the lists that the new known pairs can change.
-
-    Known pairs act on a list only through the neighbourhoods of its query and of the leaves that it names.
-    """
-    stored = Segment.open(gallery.location, earlier.lists[block])
-    arrays = stored.read_all()
-    if pair_lists:
-        queries, lists = _searched(gallery, by_hand, block)
-        changed = _changed_neighbourhoods(gallery, earlier.measure, pair_lists)
-        if len(rows := np.flatnonzero(changed[queries] | changed[lists.leaves].any(axis=1))):
-            is_copy = queries[rows] != block.start + rows
-            again, _ = _ranked(gallery, pair_lists, "", queries[rows], lists[rows], is_copy)
-            for name, values in again.items():
-                arrays[name][rows] = values
-    return Output([key], arrays, stored.about)
-
-
-def _changed_neighbourhoods(gallery: Gallery, earlier_measure: str, pair_lists: PairLists) -> np.ndarray:
-    """Whether each leaf had another neighbourhood under the earlier known pairs. Found once a machine."""
-
-    def blocks() -> Blocks:
-        then, now = (
-            each.neighbourhoods(pair_lists.paths, pair_lists.calibration)
-            for each in (replace(gallery, measure_path=earlier_measure), gallery)
-        )
-        differs = (then.leaves != now.leaves) | (then.weights != now.weights)
-        yield np.arange(len(differs)), {"changed": differs.any(axis=1)}
-
-    key = fingerprint(earlier_measure, gallery.measure_path, pair_lists.paths)
-    return gallery.cache.mapped(key, len(gallery.leaves), blocks)["changed"]
-
-
-def _ranked(
-    gallery: Gallery,
-    pair_lists: PairLists | None,
-    fits: str,
-    queries: np.ndarray,
-    lists: Ranking,
-    is_copy: np.ndarray,
-) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and the `about` of some final lists. The query of a copy is its original."""
-    original = gallery.known.original
-
-    def are_duplicates(leaves: np.ndarray) -> np.ndarray:
-        return (leaves != NONE) & (original[leaves] == queries[:, None])
-
-    found = arrays_of(gallery.location, fits) if fits else None
-    ranked = rank_query(
-        gallery, gallery.weigher, queries, lists, are_duplicates(lists.leaves), pair_lists, found
-    )
-    # Where an original's list names a copy, a copy's names the original.
-    leaves = ranked.ranking.leaves
-    arrays = {
-        "leaves": np.where(are_duplicates(leaves) & is_copy[:, None], queries[:, None], leaves),
-        "scores": ranked.ranking.scores,
-        "scribe_odds": ranked.scribe_odds,
-        "weights": ranked.evidence.weights,
-        "levels": ranked.evidence.levels,
-    }
-    return arrays, {"kinds": ranked.evidence.kinds}

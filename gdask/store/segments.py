@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import prod
 from typing import Any
 
@@ -25,6 +25,7 @@ from gdask.store.steps import declaration
 
 MARKER = "zarr.json"
 TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks
+LEVEL = 1  # of Zstandard
 VERIFIED_AT_ONCE = 32  # files
 
 
@@ -59,30 +60,45 @@ def group_metadata(attributes: Mapping[str, Any]) -> bytes:
 
 
 def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
+    """An array's files. Chunks are coded here, since Zarr's event loop takes milliseconds for each array."""
+    declared = declaration(step, name)
+    is_text = declared.dtype is str
+    values = np.asarray(values, np.dtypes.StringDType() if is_text else declared.dtype)
+    row_bytes = max(prod(values.shape[1:]), 1) * (TEXT_BYTES if is_text else values.itemsize)
+    rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
+    layout = json.loads(_blank_layout(values.dtype, values.ndim, declared.dimensions))
+    layout["shape"] = values.shape
+    layout["chunk_grid"]["configuration"]["chunk_shape"] = rows, *(max(each, 1) for each in values.shape[1:])
+    files = {f"{name}/{MARKER}": json.dumps(layout, indent=2).encode()}
+    for index, start in enumerate(range(0, len(values) if values.size else 0, rows)):
+        chunk = np.zeros((rows, *values.shape[1:]), values.dtype)  # The last is padded.
+        chunk[: len(values) - start] = values[start : start + rows]
+        raw = VLenUTF8().encode(chunk.astype(object)) if is_text else chunk
+        files[_chunk_name(name, index, values.ndim)] = Zstd(LEVEL, checksum=True).encode(raw)
+    return files
+
+
+@cache
+def _blank_layout(dtype: np.dtype, ndim: int, dimensions: tuple[str, ...] | None) -> bytes:
+    """The zarr.json of such an array, but for its shapes."""
     # Slow to import, and readers do without.
     import zarr.codecs
     import zarr.storage
 
-    declared = declaration(step, name)
-    dtype = declared.dtype or values.dtype
-    is_text = dtype is str
-    values = np.asarray(values, np.dtypes.StringDType() if is_text else dtype)
-    row_bytes = max(prod(values.shape[1:]), 1) * (TEXT_BYTES if is_text else values.itemsize)
-    rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
     files: dict[str, Any] = {}
-    array = zarr.create_array(
+    zarr.create_array(
         zarr.storage.MemoryStore(files),
-        shape=values.shape,
+        shape=(1,) * ndim,
         dtype=dtype,
-        chunks=(rows, *(max(length, 1) for length in values.shape[1:])),
-        compressors=zarr.codecs.ZstdCodec(level=1, checksum=True),
+        compressors=zarr.codecs.ZstdCodec(level=LEVEL, checksum=True),
         chunk_key_encoding={"name": "default", "separator": "."},
-        dimension_names=declared.dimensions,
-        config={"write_empty_chunks": True},
+        dimension_names=dimensions,
     )
-    if values.size:
-        array[...] = values
-    return {f"{name}/{key}": content.to_bytes() for key, content in files.items()}
+    return files[MARKER].to_bytes()
+
+
+def _chunk_name(name: str, index: int, ndim: int) -> str:
+    return f"{name}/c.{index}{'.0' * (ndim - 1)}"
 
 
 @dataclass(frozen=True)
@@ -133,9 +149,7 @@ class Segment:
             return np.zeros((max(stop - start, 0), *shape[1:]), dtype)
         # Decoded here, since Zarr's event loop adds milliseconds to each of a query's small reads.
         first = start // rows
-        names = [
-            f"{name}/c.{index}{'.0' * (len(shape) - 1)}" for index in range(first, (stop - 1) // rows + 1)
-        ]
+        names = [_chunk_name(name, index, len(shape)) for index in range(first, (stop - 1) // rows + 1)]
         raw = map(Zstd().decode, self._fetch(names))
         chunks = [VLenUTF8().decode(chunk) if is_text else np.frombuffer(chunk, dtype) for chunk in raw]
         return np.concatenate(chunks).reshape(-1, *shape[1:])[start - first * rows : stop - first * rows]

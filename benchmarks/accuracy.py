@@ -64,8 +64,9 @@ def mean_of(draws: list[dict[str, float]]) -> dict[str, float]:
 
 
 def measure(collection: Scored, client) -> None:
-    # The allowance for a scribe's other book caps a score by the prior, which falls as a collection grows.
-    extrapolated = at_full_size(collection, collection.run(client, settings=["compare.without=['scribe']"]))
+    # These two weights depend on the prior, which falls as a collection grows.
+    without = ["compare.without=['scribe', 'partners']"]
+    extrapolated = at_full_size(collection, collection.run(client, settings=without))
     whole = collection.run(client)
     columns = {"whole": measured(collection, whole)}
 

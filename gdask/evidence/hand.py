@@ -1,4 +1,4 @@
-"""The hand as evidence, and the four allowances that it needs. `matching` works out their weights."""
+"""The hand as evidence, and the five allowances that it needs. `matching` works out their weights."""
 
 import numpy as np
 
@@ -24,6 +24,15 @@ class Crowd(Kind):
 
     def observe(self, pair: Observed) -> str:
         return "Other leaves are in hands much like these"
+
+
+class Caution(Kind):
+    """Two leaves that were misread look alike, whoever wrote them."""
+
+    name = "caution"
+
+    def observe(self, pair: Observed) -> str:
+        return "Both photographs were hard to read, and may be alike for that reason"
 
 
 class Group(Kind):

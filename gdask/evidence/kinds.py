@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from gdask.evidence.catalogued import PREFIX, Catalogued
 from gdask.evidence.colour import Surface
 from gdask.evidence.fit import EdgeFit
-from gdask.evidence.hand import Crowd, Group, Hand, OtherBook, Partners
+from gdask.evidence.hand import Caution, Crowd, Group, Hand, OtherBook, Partners
 from gdask.evidence.kind import Graded, Kind
 from gdask.evidence.layout import Layout
 from gdask.evidence.size import Dimensions, LinePitch
 
-OF_THE_HAND: tuple[Kind, ...] = (Hand(), Crowd(), OtherBook())
+OF_THE_HAND: tuple[Kind, ...] = (Hand(), Crowd(), Caution(), OtherBook())
 MEASURED: list[Graded] = [LinePitch(), Layout(), Dimensions(), Surface()]
 OF_THE_RANKING: tuple[Kind, ...] = (Group(), Partners(), EdgeFit())
 

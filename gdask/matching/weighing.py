@@ -14,13 +14,15 @@ from pydantic import BaseModel
 from scipy.special import log_expit
 
 from gdask.arrays import Arrays, concatenate
-from gdask.evidence.hand import Crowd, Hand, OtherBook
+from gdask.evidence.hand import Caution, Crowd, Hand, OtherBook
 from gdask.evidence.kinds import graded_kinds
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import ListedEvidence
 
 # The hand's score for a usual pair of one manuscript.
 USUAL_HAND = 10
+# Of the pairs of leaves that both carry a caution, about one in e to this power is alike by being misread.
+MOST_UNDER_CAUTION = 8
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.9, -1
 
@@ -35,6 +37,7 @@ class Learned(BaseModel):
     one_book: tuple[float, float] | None = None
     # The share of joined pairs that have no third partner. At 1, having none weighs nothing.
     lone_pairs: float = 1
+    heeds_cautions: bool = False
 
 
 class Weighed(NamedTuple):
@@ -74,6 +77,9 @@ class Weigher:
         if self.crowding is not None:
             weights[Crowd.name] = crowd_weight(self.crowding[first], self.crowding[second])
             hand = hand + weights[Crowd.name]
+        if self.learned.heeds_cautions:
+            weights[Caution.name] = caution_weight(self.records, first, second, hand)
+            hand = hand + weights[Caution.name]
         other_book = np.full(hand.shape, -np.inf, np.float32)
         if self.learned.one_book:
             one_book = book_odds(hand, *self.learned.one_book)
@@ -93,9 +99,9 @@ class Weigher:
 
         Leaves that were misread in one way agree for that reason, so their number proves nothing.
         """
-        if (cautioned := self.records.get("cautioned")) is None:
+        if not self.learned.heeds_cautions:
             return support
-        return np.where(cautioned[first] * cautioned[second] > 0, np.minimum(support, 1), support)
+        return np.where(_both_cautioned(self.records, first, second), np.minimum(support, 1), support)
 
     def with_leaf(self, record: Arrays, crowding: np.ndarray) -> "Weigher":
         """The same with one more leaf, whose number is NONE: the last. Its record has one row."""
@@ -112,6 +118,21 @@ class Weigher:
 def crowd_weight(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The weight of a pair's crowd, from the crowding of its two leaves."""
     return -(first + second) / 2
+
+
+def caution_weight(records: Arrays, first: np.ndarray, second: np.ndarray, hand: np.ndarray) -> np.ndarray:
+    """What the hand loses where both leaves carry a caution.
+
+    Their likeness may be that of two misreadings, so it cannot count for more than the odds against those.
+    """
+    both, weight = _both_cautioned(records, first, second), np.zeros(hand.shape, np.float32)
+    weight[both] = log_expit(MOST_UNDER_CAUTION - hand[both])
+    return weight
+
+
+def _both_cautioned(records: Arrays, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    is_cautioned = records["cautioned"] > 0.5  # on most of its written sides
+    return is_cautioned[first] & is_cautioned[second]
 
 
 def book_odds(hand: np.ndarray, usual: float, slope: float) -> np.ndarray:

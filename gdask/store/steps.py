@@ -137,7 +137,7 @@ STEPS = {
         | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=6,
+        version=7,
         settings=("compare.without",),
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},

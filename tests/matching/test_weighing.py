@@ -91,9 +91,20 @@ def test_partners_do_not_make_an_unlikely_hand_likely():
 
 
 def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like():
-    weigher = Weigher(LEARNED, {"cautioned": np.float32([1, 0.5, 0, np.nan])})
+    learned = LEARNED.model_copy(update={"heeds_cautions": True})
+    weigher = Weigher(learned, {"cautioned": np.float32([1, 1, 0.5, np.nan])})
     first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
     assert weigher.credited(first, second, np.float32([5, 0.3, 5, 5])) == pytest.approx([1, 0.3, 5, 5])
+
+
+@pytest.mark.parametrize(("leaves", "is_proposed"), [(300, True), (20_000, False)])
+def test_two_leaves_with_cautions_are_not_joined_by_the_hand_alone_among_thousands(leaves, is_proposed):
+    learned = Learned(calibration=Calibration(1, -np.log(leaves)), heeds_cautions=True)
+    weigher = Weigher(learned, {"cautioned": np.float32([1, 1, 0.5, 0, np.nan])})
+    weighed = weigher.weigh(np.zeros(5, int), np.array([1, 1, 2, 3, 4]), np.float32([18, 12, 18, 18, 18]))
+    closer, farther, *others = learned.calibration.log_odds(weighed.scores)
+    assert closer > farther and (closer > 0) == (farther > 0) == is_proposed
+    assert others == pytest.approx([18 - np.log(leaves)] * 3)
 
 
 @pytest.mark.parametrize(("other", "own_share", "kept"), [(1, 0.25, 0), (2, 0.25, -3), (2, 1, 0)])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gdask.arrays import Arrays, take
 from gdask.errors import InputError
-from gdask.evidence.hand import Crowd, OtherBook, Partners
+from gdask.evidence.hand import Caution, Crowd, OtherBook, Partners
 from gdask.evidence.kinds import graded_kinds
 from gdask.fingerprints import array_digests
 from gdask.matching.calibration import AS_IT_IS, Calibration
@@ -19,7 +19,7 @@ from gdask.matching.duplicates import with_originals, without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.learning import Sample, learn
 from gdask.matching.ranking import NONE, Ranking
-from gdask.matching.weighing import Learned, Weigher, crowd_weight
+from gdask.matching.weighing import Learned, Weigher, caution_weight, crowd_weight
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
 from gdask.store.records import pack_records, read_records
@@ -29,6 +29,8 @@ MOST_QUERIES = 20_000
 QUERIES_A_MAP = 256
 # The weights are learned again when one of the `_counts` has changed by this share.
 KEPT_WITHIN = 0.1
+# The kinds beside the graded ones that a run may do without.
+ALLOWANCES = (Crowd.name, Caution.name, OtherBook.name, Partners.name)
 
 
 def keep_records(job: Job, records: Arrays) -> Segment:
@@ -46,9 +48,7 @@ def keep_records(job: Job, records: Arrays) -> Segment:
 
 def kinds_left_out(job: Job, records: Arrays) -> list[str]:
     """The kinds that `compare.without` names, in any letter case."""
-    names = {
-        name.casefold(): name for name in (Crowd.name, OtherBook.name, Partners.name, *graded_kinds(records))
-    }
+    names = {name.casefold(): name for name in (*ALLOWANCES, *graded_kinds(records))}
     for name in job.config.compare.without:
         if name.casefold() not in names:
             raise InputError(
@@ -115,11 +115,7 @@ def _learn(
     to_evidence = Calibration(*gallery.measure["to_evidence"].tolist())
     # Weights can be added only to a score that is itself a log-likelihood ratio, as the papers' are not.
     kinds = {name: kind.expected for name, kind in graded_kinds(records).items()}
-    used = (
-        {Crowd.name, OtherBook.name, Partners.name, *kinds} - set(without)
-        if to_evidence == AS_IT_IS
-        else set()
-    )
+    used = {*ALLOWANCES, *kinds} - set(without) if to_evidence == AS_IT_IS else set()
     heads = _heads(segments, known.original, gallery, Crowd.name in used)
     leaves, scores, crowds = map(np.concatenate, zip(*heads, strict=True))
     arrays = {"duplicates": duplicates} | ({"crowding": crowds} if Crowd.name in used else {})
@@ -132,8 +128,11 @@ def _learn(
     # A kind that no pair shows would only fill the store with zeros.
     levels = {name: each for name, each in levels.items() if each.max(initial=-1) >= 0}
     hand = to_evidence.log_odds(hand) + crowd_weight(crowds[first], crowds[second])
+    if Caution.name in used:
+        hand += caution_weight(records, first, second, hand)
     sample = Sample(first, hand, levels, known.of(first, second), is_listed, int(known.is_original.sum()))
     learned = learn(sample, to_evidence, {name: expected[name] for name in levels}, OtherBook.name in used)
+    learned.heeds_cautions = Caution.name in used
     said = learned.model_dump(mode="json", exclude=set() if Partners.name in used else {"lone_pairs"})
     return Output([key], arrays, said | about)
 

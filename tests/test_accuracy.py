@@ -12,7 +12,7 @@ FLOORS = {
     "top-1": 0.88,
     "mAP": 0.85,
     "pair AP": 0.82,
-    "precision": 0.76,
+    "precision": 0.78,
     "recall": 0.7,
 }
 

@@ -45,14 +45,14 @@ class Group(Kind):
 
 
 class Partners(Kind):
-    """Third leaves confirm a pair. Where most joins have them, a pair without any is doubtful."""
+    """Where most joins are large, third leaves make a pair likelier, and one without any is doubtful."""
 
     name = "partners"
 
     def observe(self, pair: Observed) -> str:
-        return (
-            "Several other leaves go with both" if pair.weight > 0 else "No third leaf clearly goes with both"
-        )
+        if pair.weight > 0:
+            return "They would be part of a larger join"
+        return "No third leaf clearly goes with both"
 
 
 class OtherBook(Kind):

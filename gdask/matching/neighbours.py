@@ -5,7 +5,7 @@ probability. A pair's new score is the weighted mean of the scores between their
 pools its hand, its size and its material. A leaf with no likely match keeps its own scores.
 
 The same pass sums a pair's support: for each neighbour of either leaf, its weight times the probability that
-it joins the other.
+it joins the other. It also sizes the join that either leaf would enter.
 """
 
 from typing import NamedTuple
@@ -19,9 +19,9 @@ from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.top_k import listed_count
 
-NEIGHBOURS = 4
+NEIGHBOURS = 3
 # A false neighbour harms more than a true one helps, so its log-odds are lowered by this.
-CAUTION = 1.25
+CAUTION = 0.6
 LEAST_WEIGHT = 0.02
 
 
@@ -38,6 +38,8 @@ class Pooled(NamedTuple):
     scores: np.ndarray
     support: np.ndarray
     own_share: np.ndarray  # of the pair's own score in the mean
+    # The log of how many leaves one of the two would join, times the chance that it has no other join.
+    join_size: np.ndarray
 
 
 def neighbourhoods(
@@ -70,7 +72,7 @@ def with_neighbours(
     """Rescore the queries' `own` lists. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
     slope, intercept = map(float, calibration)
-    rescored = _rescore(
+    scores, own_share, neighbours, agreeing, free = _rescore(
         queries,
         own_lists.leaves,
         own_lists.scores,
@@ -82,7 +84,8 @@ def with_neighbours(
         slope,
         intercept,
     )
-    return Pooled(*rescored)
+    join_size = (free * np.log1p(neighbours[::-1])).max(axis=0)
+    return Pooled(scores, agreeing.sum(axis=0), own_share, join_size)
 
 
 @kernel()
@@ -99,9 +102,15 @@ def _rescore(
     shelf: np.ndarray,
     slope: float,
     intercept: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rescored, support = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
-    own_share = support.copy()
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair's new score and its own share of that, and three sums over each end's other neighbours.
+
+    They are (2, queries, ranks), the query's end first: the neighbours' weight, that of those which join the
+    other end, and the chance that none stands against it.
+    """
+    rescored, own_share = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
+    neighbours = np.zeros((2, *own_scores.shape), np.float32)
+    agreeing, free = neighbours.copy(), np.ones(neighbours.shape, np.float32)
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
@@ -134,9 +143,13 @@ def _rescore(
                     totals[rank] += our_weight * weight * score
                     weights[rank] += our_weight * weight
                     if (ours < 0) != (theirs < 0):
-                        support[row, rank] += our_weight * weight / (1 + np.exp(-slope * score - intercept))
+                        end, nearby = (int(ours < 0), row, rank), our_weight * weight
+                        joins = 1 / (1 + np.exp(-slope * score - intercept))
+                        neighbours[end] += nearby
+                        agreeing[end] += nearby * joins
+                        free[end] *= 1 - nearby * (1 - joins)
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
             rescored[row, rank], own_share[row, rank] = totals[rank] / weights[rank], 1 / weights[rank]
-    return rescored, support, own_share
+    return rescored, own_share, neighbours, agreeing, free

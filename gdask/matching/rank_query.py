@@ -10,7 +10,7 @@ from gdask.evidence.hand import Group, Partners
 from gdask.matching.calibration import Calibration
 from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
-from gdask.matching.neighbours import neighbourhoods, with_neighbours
+from gdask.matching.neighbours import Pooled, neighbourhoods, with_neighbours
 from gdask.matching.ranking import EXPLAINED, ListedEvidence, Ranking
 from gdask.matching.weighing import Weighed, Weigher, group_weight, scribe_odds, with_partners
 
@@ -49,15 +49,8 @@ def rank_query(
     leaves = by_hand.leaves
     weighed = weigher.weigh(queries[:, None], leaves, by_hand.scores)
     if pair_lists:
-        of_group, support = _group_evidence(gallery, queries, leaves, weighed, pair_lists)
-        of_group[is_duplicate], support[is_duplicate] = 0, 1  # They would sink among the query's partners.
-        weighed.weights[Group.name] = of_group
-        if (learned := weigher.learned).lone_pairs < 1:
-            support = weigher.credited(queries[:, None], leaves, support)
-            log_odds = learned.calibration.log_odds(weighed.scores)
-            of_partners, other_book = with_partners(log_odds, weighed.other_book, support, learned.lone_pairs)
-            weighed.weights[Partners.name] = of_partners / np.float32(learned.calibration.slope)
-            weighed = weighed._replace(other_book=other_book)
+        pooled = _pooled(gallery, queries, Ranking(leaves, weighed.scores), pair_lists)
+        weighed = _with_third_leaves(weigher, queries, leaves, weighed, pooled, is_duplicate)
     if fits:
         calibration = weigher.learned.calibration
         gains = fit_gains(fits, queries, leaves, calibration.log_odds(weighed.scores))
@@ -70,12 +63,10 @@ def rank_query(
     )
 
 
-def _group_evidence(
-    gallery: Gallery, queries: np.ndarray, leaves: np.ndarray, weighed: Weighed, pair_lists: PairLists
-) -> tuple[np.ndarray, np.ndarray]:
-    """What rescoring with neighbours adds to each score, and each pair's support."""
-    paths, calibration, unsorted = pair_lists.paths, pair_lists.calibration, Ranking(leaves, weighed.scores)
-    own = unsorted.sorted(order := unsorted.order())
+def _pooled(gallery: Gallery, queries: np.ndarray, lists: Ranking, pair_lists: PairLists) -> Pooled:
+    """Rescore these lists with neighbours, and keep their order."""
+    paths, calibration = pair_lists.paths, pair_lists.calibration
+    own = lists.sorted(order := lists.order())
     pooled = with_neighbours(
         queries,
         (own, neighbourhoods(queries, own, calibration, gallery.known)),
@@ -85,4 +76,30 @@ def _group_evidence(
     )
     for values in pooled:
         np.put_along_axis(values, order, values.copy(), 1)
-    return group_weight(weighed, pooled.scores, pooled.own_share), pooled.support
+    return pooled
+
+
+def _with_third_leaves(
+    weigher: Weigher,
+    queries: np.ndarray,
+    leaves: np.ndarray,
+    weighed: Weighed,
+    pooled: Pooled,
+    is_duplicate: np.ndarray,
+) -> Weighed:
+    """Add the weights of the group and of partners. A duplicate gets neither, or it would sink among them."""
+    of_group = group_weight(weighed, pooled.scores, pooled.own_share)
+    weighed.weights[Group.name] = np.where(is_duplicate, 0, of_group)
+    if (learned := weigher.learned).lone_pairs == 1:
+        return weighed
+    of_partners, other_book = with_partners(
+        learned.calibration.log_odds(weighed.scores),
+        weighed.other_book,
+        weigher.credited(queries[:, None], leaves, pooled.support),
+        pooled.join_size,
+        learned.lone_pairs,
+    )
+    weighed.weights[Partners.name] = np.where(
+        is_duplicate, 0, of_partners / np.float32(learned.calibration.slope)
+    )
+    return weighed._replace(other_book=np.where(is_duplicate, weighed.other_book, other_book))

@@ -25,6 +25,8 @@ USUAL_HAND = 10
 MOST_UNDER_CAUTION = 8
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.9, -1
+# The prior is that of all pairs together, so it already allows for this much of `Pooled.join_size`.
+USUAL_JOIN_SIZE = 0.3
 
 
 class Learned(BaseModel):
@@ -157,17 +159,23 @@ def group_weight(weighed: Weighed, pooled: np.ndarray, own_share: np.ndarray) ->
 
 
 def with_partners(
-    log_odds: np.ndarray, other_book: np.ndarray, support: np.ndarray, lone_pairs: float
+    log_odds: np.ndarray,
+    other_book: np.ndarray,
+    support: np.ndarray,
+    join_size: np.ndarray,
+    lone_pairs: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of how far third leaves `support` each pair, and the new log-odds of `other_book`.
+    """The weight of what third leaves say of each pair, and the new log-odds of `other_book`.
 
+    A stray leaf belongs to a join in proportion to its size, as far as the collection holds large ones.
     Without support, one hand is only as likely as lone pairs are common. But a doubtful pair lacks support
     because it is doubtful, which must not count twice. With the support of several leaves, odds in favour
-    have been measured several times, and grow as a mean's precision does. Neither says which book, so a
-    pair whose hands are surely one neither gains nor loses.
+    have been measured several times, and grow as a mean's precision does. None of this says which book, so
+    a pair whose hands are surely one neither gains nor loses.
     """
-    of_scribe = scribe_odds(log_odds, other_book)
-    for_one_hand = np.maximum(
+    for_one_hand = np.float32(1 - lone_pairs) * (join_size - np.float32(USUAL_JOIN_SIZE))
+    of_scribe = scribe_odds(log_odds, other_book) + for_one_hand
+    for_one_hand += np.maximum(
         np.log(np.minimum(np.float32(lone_pairs) + support, 1)),
         -MOST_WITHHELD * np.maximum(of_scribe - DOUBTFUL, 0),
     )

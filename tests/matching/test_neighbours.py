@@ -26,7 +26,7 @@ def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
     expected = circles @ (scores * OTHERS) @ circles.T / np.maximum(circles @ OTHERS @ circles.T, 1e-9)
     near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))
 
-    found, support, own_share = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
+    found, support, own_share, _ = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
 
     assert found == pytest.approx(np.take_along_axis(expected, lists.leaves, 1), abs=1e-3)
     assert not np.allclose(found, lists.scores, atol=0.1)
@@ -36,6 +36,26 @@ def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
     assert support == pytest.approx(
         np.take_along_axis(through_ours + through_ours.T, lists.leaves, 1), abs=1e-4
     )
+
+
+def test_only_a_leaf_with_no_other_join_is_drawn_by_the_size_of_one():
+    joins = np.array([0, 0, 0, 0, 1, 1, 2, 3])
+    scores = np.where(joins == joins[:, None], 20, -20).astype(np.float32)
+    np.fill_diagonal(scores, -np.inf)
+    everyone, leaves = EVERYONE[:8], np.argsort(-scores)[:, :-1].astype(np.int32)
+    lists = Ranking(leaves, np.take_along_axis(scores, leaves, 1))
+    near = neighbourhoods(everyone, lists, AS_IT_IS, Constraints(8, NO_PAIRS, NO_PAIRS, NO_PAIRS))
+
+    pooled, sizes = (
+        with_neighbours(everyone, (lists, near), (lists, near), everyone, AS_IT_IS),
+        np.ones((8, 8)),
+    )
+
+    np.put_along_axis(sizes, leaves, np.exp(pooled.join_size), 1)
+    assert sizes == pytest.approx(sizes.T)
+    stray_and_four, stray_and_two, strays, two_joins, within_four = sizes[[6, 6, 6, 0, 0], [0, 4, 7, 4, 1]]
+    assert (stray_and_four, stray_and_two, within_four) == pytest.approx((4, 2, 3))
+    assert (strays, two_joins) == pytest.approx((1, 1))
 
 
 def test_a_known_partner_is_a_neighbour_and_a_known_stranger_is_not():

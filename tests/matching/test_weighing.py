@@ -4,7 +4,15 @@ from scipy.special import expit, softmax
 
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import NONE
-from gdask.matching.weighing import USUAL_HAND, Learned, Weigher, group_weight, scribe_odds, with_partners
+from gdask.matching.weighing import (
+    USUAL_HAND,
+    USUAL_JOIN_SIZE,
+    Learned,
+    Weigher,
+    group_weight,
+    scribe_odds,
+    with_partners,
+)
 
 PRIOR, ONE_BOOK = -6, 1.5
 LEARNED = Learned(
@@ -51,7 +59,7 @@ def test_the_end_of_a_list_stays_last():
 def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(hand, support, lower):
     weighed = WEIGHER.weigh(np.array([0]), np.array([1]), np.float32([hand]))
     alone = LEARNED.calibration.log_odds(weighed.scores)
-    weight, other_book = with_partners(alone, weighed.other_book, np.float32([support]), 0.1)
+    weight, other_book = with_partners(alone, weighed.other_book, np.float32([support]), USUAL_JOIN_SIZE, 0.1)
     log_odds, one_book = (
         LEARNED.calibration.log_odds(weighed.scores + weight),
         expit(ONE_BOOK + 0.1 * (hand - USUAL_HAND)),
@@ -64,16 +72,28 @@ def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(h
 
 def test_want_of_support_withholds_a_proposal_but_leaves_the_pair_above_doubtful_ones():
     log_odds = np.float32([2, 1, 0, -1.5, -3])
-    weight, _ = with_partners(log_odds, np.full(5, -np.inf), np.float32([0, 0, 0, 0.9, 0.9]), 0.01)
+    weight, _ = with_partners(
+        log_odds, np.full(5, -np.inf), np.float32([0, 0, 0, 0.9, 0.9]), USUAL_JOIN_SIZE, 0.01
+    )
     assert (log_odds + weight < 0).all()
     assert (np.diff(log_odds + weight) < 0).all()
+
+
+@pytest.mark.parametrize(("lone_pairs", "times"), [(0, 4), (0.5, 2), (1, 1)])
+def test_a_stray_leaf_is_likelier_to_belong_to_a_join_of_four_where_joins_are_large(lone_pairs, times):
+    log_odds, no_other_book, support = np.float32([-3, -3]), np.full(2, -np.inf), np.float32([0, 0])
+    (to_one, to_four), _ = with_partners(
+        log_odds, no_other_book, support, np.log([1, 4]), max(lone_pairs, 1e-6)
+    )
+    assert np.exp(to_four - to_one) == pytest.approx(times, abs=1e-3)
+    assert to_one <= 0 <= to_four
 
 
 def confirmed_by_four(other, hand):
     """The log-odds of one book and of one scribe, before and after."""
     weighed = WEIGHER.weigh(np.array([0]), np.array([other]), np.float32([hand]))
     log_odds = LEARNED.calibration.log_odds(weighed.scores)
-    weight, other_book = with_partners(log_odds, weighed.other_book, np.float32([4]), 0.1)
+    weight, other_book = with_partners(log_odds, weighed.other_book, np.float32([4]), USUAL_JOIN_SIZE, 0.1)
     states = (log_odds, weighed.other_book), (log_odds + weight, other_book)
     return [(state[0][0], scribe_odds(*state)[0]) for state in states]
 

@@ -18,7 +18,7 @@ from gdask.results.partitions import part_id
 from gdask.web.join_links import JoinLinks, missing_name
 from gdask.web.known_index import KnownIndex
 from gdask.web.live_join import LiveJoin
-from gdask.web.regrouping import REST, Addresses, regroup
+from gdask.web.regrouping import REST, Addresses, as_join, regroup
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError
 from gdask.web.verdict_index import VerdictIndex
@@ -99,6 +99,18 @@ class JoinIndex:
             number = self.known.number(name)
             row = self._by_name.get(name, NONE if number == NONE else int(self._row_of[number]))
             return None if row == NONE else self.at(row)
+
+    def around(self, leaves: np.ndarray) -> LiveJoin:
+        """The join that holds all of these written leaves, or else they alone, as if they were one.
+
+        Every page takes the standing of a set of leaves from this, so that it agrees with the join's own.
+        """
+        with self._lock:
+            rows = set(self._row_of[leaves].tolist())
+            if len(rows) == 1 and NONE not in rows:
+                return self.at(rows.pop())
+            names = list(map(self._run_index.name, leaves.tolist()))
+            return as_join(names, self._links.region(names), self._verdicts.finder.leaves)
 
     def unused_id(self, names: Iterable[LeafName]) -> str:
         """An address for a new join of these members."""

@@ -50,7 +50,7 @@ class JoinLinks:
         reached: set[LeafName] = set()
         for name in names:
             if name not in reached:
-                region = self._region(name)
+                region = self.region([name])
                 reached.update(region.members)
                 yield region
 
@@ -85,8 +85,9 @@ class JoinLinks:
             members[name] = listed
         return Built(edit, members, frozenset(missing))
 
-    def _region(self, start: LeafName) -> Region:
-        run_index, members, waiting = self._run_index, dict[LeafName, Member](), [start]
+    def region(self, names: Iterable[LeafName]) -> Region:
+        """These names and all that are linked to them, as one region."""
+        run_index, members, waiting = self._run_index, dict[LeafName, Member](), list(names)
         proposals, known, built = {NONE}, {}, dict[str, Built]()
         while waiting:
             if (name := waiting.pop()) in members:

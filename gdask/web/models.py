@@ -144,6 +144,7 @@ class Manuscript(BaseModel):
 
     join: str | None
     standing: Standing | None
+    review: Review = ""
     members: list[Leaf] = Field(description="The first of its leaves.")
     leaves: int
 

@@ -51,12 +51,10 @@ class Addresses:
 
 def regroup(region: Region, addresses: Addresses, leaves_of: LeavesOf) -> list[LiveJoin]:
     """The region's joins, the built ones first."""
-    verdicts = with_disputes(region.verdicts)
-    known = overruled(region.known, [each.relation() for each in verdicts], leaves_of)
+    verdicts, known = _in_force(region, leaves_of)
     confirmed = [each.pair for each in verdicts if each.verdict == "same manuscript" and not each.disputed]
-    stated = [[name for name in each.leaves if name not in region.folders] for each in known]
     built = [(each, names) for each in region.built if len(names := _still_listed(each, region)) > 1]
-    sets = linked(region.members, [*confirmed, *stated, *(names for _, names in built)])
+    sets = linked(region.members, [*confirmed, *_links(known, region), *(names for _, names in built)])
     owned = {sets[names[0]] for _, names in built}
     proposals: dict[int, LeafName] = {}
     for name, member in region.members.items():
@@ -80,6 +78,34 @@ def regroup(region: Region, addresses: Addresses, leaves_of: LeavesOf) -> list[L
             joins.append(join)
     joins.sort(key=lambda join: (not join.built, -len(join.members), join.members[0].name))
     return list(_named(joins, addresses))
+
+
+def as_join(names: Sequence[LeafName], region: Region, leaves_of: LeavesOf) -> LiveJoin:
+    """Some of a region's leaves as a join without an address, with what has been said among them."""
+    part, (verdicts, known) = set(names), _in_force(region, leaves_of)
+
+    def among(relations: Sequence[Relation]) -> tuple[Relation, ...]:
+        # Two of the leaves may be known to join by way of another.
+        sets = linked(region.members, _links(relations, region)).subsets()
+        return _within(part, [Relation(tuple(each)) for each in sets if len(each) > 1])
+
+    return LiveJoin(
+        id="",
+        members=tuple(region.members[name] for name in names),
+        verdicts=tuple(each for each in verdicts if part.issuperset(each.pair)),
+        stated=among(region.known),
+        known=among(known),
+    )
+
+
+def _in_force(region: Region, leaves_of: LeavesOf) -> tuple[list[Verdict], list[Relation]]:
+    """The verdicts with their disputes marked, and what they leave of the known joins."""
+    verdicts = with_disputes(region.verdicts)
+    return verdicts, overruled(region.known, [each.relation() for each in verdicts], leaves_of)
+
+
+def _links(known: Sequence[Relation], region: Region) -> list[list[LeafName]]:
+    return [[name for name in each.leaves if name not in region.folders] for each in known]
 
 
 def _still_listed(built: Built, region: Region) -> list[LeafName]:

@@ -11,13 +11,12 @@ import numpy as np
 
 from gdask.annotations.current_verdicts import CurrentVerdicts
 from gdask.annotations.leaf_identity import LeafFinder
-from gdask.annotations.relations import PARTING, Anchor, LeafName, PairName
+from gdask.annotations.relations import Anchor, LeafName, PairName
 from gdask.annotations.verdict_file import VerdictFile
 from gdask.annotations.verdicts import Judgement, Verdict
 from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.results.partitions import part_id
-from gdask.web.models import Review
 from gdask.web.run_index import RunIndex
 from gdask.web.selection import NotFoundError
 
@@ -29,7 +28,6 @@ class JudgedPairs:
     run_index: RunIndex
     pairs: np.ndarray
     joined: np.ndarray  # whether all verdicts on the pair are "same manuscript"
-    parted: np.ndarray  # whether all say that they are two manuscripts
     _settled: dict[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
@@ -38,14 +36,6 @@ class JudgedPairs:
         return self.run_index.components(
             np.concatenate([self.run_index.known_pairs, self.pairs[self.joined]])
         )
-
-    def review(self, leaves: np.ndarray) -> Review:
-        """What the verdicts among a join's leaves make of it."""
-        inside = np.isin(self.pairs, leaves).all(axis=1)
-        joined, parted = (self.pairs[inside & kind] for kind in (self.joined, self.parted))
-        if len(parted):
-            return "rejected" if not len(joined) and np.isin(leaves, parted).all() else "partly rejected"
-        return "confirmed" if len(joined) and np.ptp(self.components[leaves]) == 0 else ""
 
     def settled_discoveries(self, across: str) -> np.ndarray:
         """Which of the run's discoveries have a verdict, or are joined by way of others."""
@@ -81,7 +71,7 @@ class VerdictIndex:
         self._partners: dict[LeafName, set[LeafName]] = defaultdict(set)
         self._pairs: dict[str, PairName] = {}  # by `pair_id`
         self._pairs_read = 0
-        self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), *np.zeros((2, 0), bool))
+        self._judged = JudgedPairs(run_index, np.zeros((0, 2), np.int64), np.zeros(0, bool))
         self._refresh()
 
     def add(self, judgement: Judgement, arrangement: str = "") -> Verdict:
@@ -180,12 +170,10 @@ class VerdictIndex:
         kept = ~np.isin(_codes(*old.pairs.T), _codes(*pairs.T))
         added = np.array([bool(each) for each in kinds]) & (pairs != NONE).all(axis=1)
         joined = np.array([each == {"same manuscript"} for each in kinds])
-        parted = np.array([each <= set(PARTING) for each in kinds])
         self._judged = JudgedPairs(
             self._run_index,
             np.concatenate([old.pairs[kept], pairs[added]]),
             np.concatenate([old.joined[kept], joined[added]]),
-            np.concatenate([old.parted[kept], parted[added]]),
         )
 
 

@@ -151,3 +151,27 @@ def test_a_read_only_site_lets_no_join_be_changed(library, tmp_path, route):
     join = published.join_of("ENA 1")
     change(published, join, route, 403, shelfmark="ENA 3", title="A title")
     assert "data-edit" not in published.get(f"/join?join={join}").text
+
+
+def standings(site, shelfmark):
+    """What a fragment's own group says, and then the page of its join."""
+    shown = (
+        site.data("fragment", shelfmark=shelfmark)["groups"][0],
+        site.data("join", join=site.join_of(shelfmark)),
+    )
+    return [(each["standing"], each["review"]) for each in shown]
+
+
+def test_a_group_has_the_standing_of_its_join(site):
+    site.judge("T-S 12.1", "T-S 12.2", "same manuscript")
+    assert standings(site, "T-S 12.1") == [("proposed", "partly confirmed")] * 2
+    site.judge("T-S 12.1", "T-S 12.2", "no", name="B")
+    assert standings(site, "T-S 12.1") == [("proposed", "disputed")] * 2
+
+
+def test_a_group_that_is_no_longer_one_join_is_judged_by_its_own_leaves(site):
+    join = site.join_of("ENA 1")
+    change(site, join, "removals", shelfmark="ENA 3")
+    assert standings(site, "ENA 1") == [("partly known", "rejected"), ("known", "")]
+    site.judge("ENA 3", "ENA 1", "same manuscript", name="B")
+    assert standings(site, "ENA 1")[0] == ("partly known", "disputed")

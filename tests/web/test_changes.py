@@ -47,6 +47,10 @@ def test_each_kind_of_change_is_listed_and_outlasts_cleaning_and_a_rerun(library
     assert "A new join Known join" in text_of(page) and "See it at the library" in page.text
     assert "4 changes to the joins" in text_of(later.get("/"))
 
+    later.judge("T-S 12.2", "T-S 12.10", "same manuscript")
+    [parted] = later.data("changes", change="parted")["changes"]
+    assert parted["review"] == later.data("join", join=parted["join"])["review"] == "partly confirmed"
+
     clean(Location.of(store))
     published = (store / "current.json").read_text()
     pd.testing.assert_frame_equal(gdask.run(library.sources, store, client=client).table("changes"), table)

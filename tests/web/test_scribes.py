@@ -37,6 +37,14 @@ def test_a_scribe_has_a_page_of_manuscripts_to_which_each_leaf_links(two_books):
     assert "2 manuscripts in one hand" in text_of(site.get(address))
 
 
+def test_a_manuscript_has_the_standing_of_its_join(two_books):
+    site, _, join, _ = two_books
+    verdict = site.judge(*join[:2], "same manuscript").json()["id"]
+    page = site.get("/scribe", params={"scribe": site.data("scribes")["scribes"][0]["id"]})
+    site.delete(f"/api/verdicts/{verdict}")
+    assert "Partly confirmed by verdicts" in text_of(page)
+
+
 def test_every_scribe_of_the_table_has_a_page_and_no_other(two_books):
     site, results, *_ = two_books
     assert {

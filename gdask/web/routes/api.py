@@ -156,13 +156,13 @@ def joins(context: Context) -> models.Joins:
 @router.get("/scribes")
 def scribes(workbench: CurrentWorkbench, page: PageNumber = 1) -> models.Scribes:
     """The scribes who seem to have written several manuscripts."""
-    return scribe_view.scribes(workbench.run_index, page)
+    return scribe_view.scribes(workbench, page)
 
 
 @router.get("/scribe")
 def scribe(workbench: CurrentWorkbench, scribe: str, page: PageNumber = 1) -> models.Scribe:
     """The manuscripts that seem to be in one scribe's hand."""
-    return scribe_view.scribe(workbench.run_index, scribe, page)
+    return scribe_view.scribe(workbench, scribe, page)
 
 
 @router.get("/comparison")

@@ -7,7 +7,6 @@ from gdask.results.changes import KINDS
 from gdask.web.browse_models import JoinChange, JoinChanges
 from gdask.web.models import RunName
 from gdask.web.selection import ChangeFilter, paged
-from gdask.web.views.fragment_view import standing_of
 from gdask.web.workbench import Workbench
 
 CHANGES_A_PAGE, LEAVES_SHOWN = 8, 6
@@ -33,13 +32,15 @@ def changes(workbench: Workbench, chosen: ChangeFilter) -> JoinChanges:
 
 
 def _changes(workbench: Workbench, rows: list[int]) -> list[JoinChange]:
-    run_index, judged = workbench.run_index, workbench.verdicts.judged_pairs()
+    run_index = workbench.run_index
+    workbench.joins.refresh()
     stored = run_index.changes.table.take(rows).to_dict("records")
     earlier = [list(run_index.changes.earlier_members(row)) for row in rows]
     present = [
         run_index.join_leaves[run_index.join_numbers[each["join"]]] if each["join"] else np.zeros(0, int)
         for each in stored
     ]
+    joins = [workbench.joins.around(numbers) if len(numbers) else None for numbers in present]
     parts = []
     for members, numbers in zip(earlier, present, strict=True):
         before, now = {number for _, number in members} - {NONE}, set(numbers.tolist())
@@ -54,11 +55,11 @@ def _changes(workbench: Workbench, rows: list[int]) -> list[JoinChange]:
             change=row["change"],
             join=row["join"] or None,
             earlier_join=row["earlier_join"] or None,
-            standing=standing_of(run_index.reader, numbers) if row["join"] else None,
-            review=judged.review(numbers) if row["join"] else "",
+            standing=join.standing if join else None,
+            review=join.review if join else "",
             **{name: [leaves[n] for n in each[:LEAVES_SHOWN]] for name, each in its_parts.items()},
             more_leaves=sum(len(each[LEAVES_SHOWN:]) for each in its_parts.values()),
             missing=list(dict.fromkeys(shelfmark for shelfmark, number in members if number == NONE)),
         )
-        for row, members, numbers, its_parts in zip(stored, earlier, present, parts, strict=True)
+        for row, members, join, its_parts in zip(stored, earlier, joins, parts, strict=True)
     ]

@@ -4,16 +4,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from gdask.matching.constraints import JOIN
 from gdask.matching.ranking import NONE
 from gdask.results.answers import FEW_LEAVES, LITTLE_WRITING, TOO_FEW
-from gdask.results.reader import RunReader
 from gdask.results.scored import UNSCORED
-from gdask.web.models import Answer, Group, Leaf, Standing
+from gdask.web.models import Answer, Group, Leaf, Review, Standing
 from gdask.web.request_context import RequestContext
 from gdask.web.scored_pairs import ScoredPairs
 from gdask.web.selection import NotFoundError, paged
@@ -69,16 +65,6 @@ def answer(context: RequestContext) -> Answer:
         matches=context.pair_models(matches[shown_rows[span]]),
         page=page,
     )
-
-
-def standing_of(reader: RunReader, leaves: np.ndarray) -> Standing:
-    """Whether known joins connect all of these leaves, some of them, or none."""
-    first, second, flags = reader.constraints.among(leaves)
-    known = flags & JOIN > 0
-    if not known.any():
-        return "proposed"
-    links = coo_array((flags[known], (first[known], second[known])), shape=(len(leaves),) * 2)
-    return "known" if connected_components(links, directed=False)[0] == 1 else "partly known"
 
 
 def _title_and_leaves(context: RequestContext) -> tuple[str, list[Leaf]]:
@@ -139,19 +125,30 @@ def _groups(context: RequestContext, cliques: list[_Clique]) -> list[Group]:
     for row in np.flatnonzero(np.isnan(pairs.scored["score"]))[:MOST_LEAVES]:
         pairs.scored[row] = context.stored_score(pairs.first[row], pairs.second[row])
     described, groups = iter(context.pair_models(pairs)), []
-    judged = context.workbench.verdicts.judged_pairs()
     for clique in cliques:
         members = list(islice(described, len(clique.candidates)))
         joins = {member.b.join for member in members}
         if clique.has_query and not context.upload:
             joins.add(members[0].a.join)
+        standing, review = _standing(context, clique.leaves)
         group = Group(
             query=members[0].a if clique.has_query else None,
             members=members,
             hidden=len(clique.leaves) - len(members) - clique.has_query,
-            review=judged.review(clique.leaves[clique.leaves != NONE]),
-            standing=standing_of(context.reader, clique.leaves),
+            review=review,
+            standing=standing,
             join=joins.pop() if len(joins) == 1 else None,
         )
         groups.append(group)
     return groups
+
+
+def _standing(context: RequestContext, leaves: np.ndarray) -> tuple[Standing, Review]:
+    join = context.workbench.joins.around(leaves[leaves != NONE])
+    if NONE not in leaves:
+        return join.standing, join.review
+    # Nothing is known or confirmed of an uploaded photograph.
+    return (
+        "partly known" if join.standing == "known" else join.standing,
+        "partly confirmed" if join.review == "confirmed" else join.review,
+    )

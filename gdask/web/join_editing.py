@@ -1,6 +1,6 @@
 """Turns a scholar's change to a join into one edit, and the verdicts by which it reaches a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -19,7 +19,7 @@ from gdask.errors import InputError
 from gdask.matching.ranking import NONE
 from gdask.web import join_models as models
 from gdask.web.join_index import Found
-from gdask.web.live_join import LiveJoin, Member
+from gdask.web.live_join import LiveJoin, Member, linked
 from gdask.web.request_context import RequestContext
 from gdask.web.selection import NotFoundError, Selection
 from gdask.web.views.join_members import member_title
@@ -76,6 +76,8 @@ def remove(workbench: Workbench, id: str, form: models.Removal) -> str:
     joined = [other for other in others if kinds.get(other) == "same manuscript"]
     judged = {frozenset(each.pair) for each in join.verdicts if draft.is_own(each) or each.verdict in PARTING}
     draft.judge((pair for pair in pairwise(joined) if frozenset(pair) not in judged), "same manuscript")
+    for other in joined:
+        draft.reattach(other, judged)
     draft.judge(
         ((name, other) for other in kinds if other not in others and kinds[other] in PARTING), "unsure"
     )
@@ -159,6 +161,21 @@ class _Draft:
         self.members[name] = listed.model_copy(update={"added_by": form.name})
         return self.record(f"added {self.title(name)}" + f" ({form.note})" * bool(form.note and not partners))
 
+    def reattach(self, name: LeafName, judged: Container[frozenset[LeafName]]) -> None:
+        """Link an added member to the rest of those that it was added to, if nothing links it now.
+
+        No verdict is given on a pair in `judged`.
+        """
+        known = (each.leaves for each in self.join.known)
+        confirming = (*self.join.confirming, *self.verdicts.values())
+        pairs = (each.pair for each in confirming if each.verdict == "same manuscript")
+        parts, hosts = linked(self.members, [*known, *pairs]), self._added_to(name)
+        if not any(parts.connected(name, host) for host in hosts):
+            free = [
+                each for each in hosts if self.can_judge(name, each) and frozenset((name, each)) not in judged
+            ]
+            self.judge(((name, host) for host in self._closest(name, free)), "same manuscript")
+
     def member(self, named: models.LeafReference) -> LeafName:
         """The member that a form names, with or without its leaf."""
         key = lookup_key(named.shelfmark)
@@ -212,6 +229,18 @@ class _Draft:
         if member.listed:
             return member.listed.model_copy(update={"anchor": anchor or member.listed.anchor})
         return ListedMember(anchor=anchor or Anchor(member.name, ()), is_kept=is_kept)
+
+    def _added_to(self, name: LeafName) -> list[LeafName]:
+        """The present members that were there when this scholar added a leaf; none if they did not."""
+        if person(self.members[name].added_by) != person(self.form.name):
+            return []
+        find = self.workbench.verdicts.finder.find
+        for edit in standing_edits(self.found.edits):
+            # An addition lists its newcomer last.
+            if (listed := edit.outcome.members) and listed[-1].added_by and find(listed[-1].anchor) == name:
+                earlier = {find(each.anchor) for each in listed[:-1] if each.anchor.photographs}
+                return [other for other in self.members if other in earlier]
+        return []
 
     def _closest(self, name: LeafName, members: Sequence[LeafName]) -> list[LeafName]:
         """The member that comes first among a leaf's matches, or else the first of all; none if none."""

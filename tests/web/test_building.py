@@ -175,3 +175,21 @@ def test_a_group_that_is_no_longer_one_join_is_judged_by_its_own_leaves(site):
     assert standings(site, "ENA 1") == [("partly known", "rejected"), ("known", "")]
     site.judge("ENA 3", "ENA 1", "same manuscript", name="B")
     assert standings(site, "ENA 1")[0] == ("partly known", "disputed")
+
+
+def test_an_added_member_stays_confirmed_when_its_partners_are_removed(site):
+    join = site.join_of("T-S 12.1")
+    change(site, join, "members", shelfmark="L 2", partner={"shelfmark": "T-S 12.1"})
+    change(site, join, "members", shelfmark="L 3", partner={"shelfmark": "L 2"})
+    partner = "T-S 12.1"
+    for _ in range(2):
+        change(site, join, "removals", shelfmark=partner)
+        [partner] = [name for name, basis in bases(site, join) if name in PSALTER and basis == "confirmed"]
+    assert bases(site, join)[-2:] == [("L 2", "confirmed"), ("L 3", "confirmed")]
+
+
+def test_a_removal_confirms_nothing_that_another_scholar_added(site):
+    join = site.join_of("T-S 12.1")
+    change(site, join, "members", shelfmark="L 2", partner={"shelfmark": "T-S 12.1"})
+    change(site, join, "removals", shelfmark="T-S 12.1", name="Reader 2")
+    assert bases(site, join)[-1] == ("L 2", "added")

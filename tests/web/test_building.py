@@ -1,11 +1,14 @@
 """A scholar builds a join, and every page and download says at once what it is and on whose word."""
 
 import io
+import re
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from gdask.web.views import join_members
 from tests.web.library import BLANK, CREDIT, MARKUP, PSALTER, Site
 
 
@@ -193,3 +196,13 @@ def test_a_removal_confirms_nothing_that_another_scholar_added(site):
     change(site, join, "members", shelfmark="L 2", partner={"shelfmark": "T-S 12.1"})
     change(site, join, "removals", shelfmark="T-S 12.1", name="Reader 2")
     assert bases(site, join)[-1] == ("L 2", "added")
+
+
+def test_a_member_of_a_long_chain_names_only_the_first_of_its_partners(site, monkeypatch):
+    monkeypatch.setattr(join_members, "PARTNERS_NAMED", 2)
+    for a, b in pairwise(["T-S 12.1", "L 2", "L 3", "L 4", "L 5"]):
+        site.judge(a, b, "same manuscript")
+    answer = site.data("join", join=site.join_of("L 2"))
+    said = {each["shelfmark"]: each["statement"] for each in answer["members"]}
+    assert re.fullmatch(r"Confirmed by A, with [^+]+ \+ [^+]+ and 2 more\.", said["L 2"])
+    assert len(answer["links"]) == len(said) - 1

@@ -1,6 +1,8 @@
 """Says on whose word each member is in a join, for its page, spreadsheets, citation, manifest and report."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from gdask.annotations.relations import LeafName, leaf_title
 from gdask.annotations.verdicts import Verdict, person
@@ -13,6 +15,10 @@ from gdask.web.workbench import Workbench
 from gdask.wording import some
 
 SOURCES_NAMED = 3
+# Each member's statement names the rest of its part, which would fill the page of a very large join.
+PARTNERS_NAMED = 8
+
+T = TypeVar("T")
 
 
 def held_leaves(workbench: Workbench, names: Sequence[LeafName]) -> dict[LeafName, Leaf]:
@@ -61,6 +67,18 @@ class Support:
             each.name: self._held[each.name].title if each.name in self._held else leaf_title(each.name)
             for each in join.members
         }
+        self._places = {name: place for place, name in enumerate(self._titles)}
+        # Indexed once, since a search for each member would take time as the square of the join's size.
+        self._confirming, self._parting, self._judged = (
+            _by_name((each, each.pair) for each in verdicts)
+            for verdicts in (join.confirming, join.parting, join.verdicts)
+        )
+        self._stated = _by_name((each, each.leaves) for each in join.stated)
+        self._known = {name for each in join.known for name in each.leaves}
+        self._parts = _by_name((name, [join.parts[name]]) for name in self._titles)  # by root, in order
+        self._is_whole = join.is_whole(join.parts)
+        bounds = {(each.proposal, each.bound) for each in join.written if each.proposal != NONE}
+        self._bounds_proposed = Counter(proposal for proposal, _ in bounds)
 
     def members(self) -> list[JoinMember]:
         """The members in order, each with its basis."""
@@ -69,9 +87,11 @@ class Support:
     def grounds(self) -> list[str]:
         """A clause for each known or confirmed part, each member on one person's word, and each objection."""
         join, clauses = self._join, []
+        confirming = _by_name((each, [join.parts[each.pair[0]]]) for each in join.confirming)
+        cited = _by_name((each.cited, [join.parts[each.leaves[0]]]) for each in join.known)
         for part in filter(lambda part: len(part) > 1, join.parts.subsets()):
-            verdicts = [each for each in join.confirming if each.pair[0] in part]
-            sources = [each.cited for each in join.known if each.leaves[0] in part]
+            root = join.parts[next(iter(part))]
+            verdicts, sources = confirming[root], cited[root]
             how = [f"known from {_listed(sources)}"] * bool(sources)
             how += [f"confirmed by {_signed(verdicts)}"] if verdicts else []
             is_all = part.issuperset(member.name for member in join.written)
@@ -82,20 +102,17 @@ class Support:
             clauses.append(f"disputed among {_signed(contested)}: {self._pairs(contested)}")
         if join.parting:
             clauses.append(f"judged not to join by {_signed(join.parting)}: {self._pairs(join.parting)}")
-        if overruled := {each.cited for each in join.stated if each not in join.known}:
+        if overruled := {each.cited for each in set(join.stated) - set(join.known)}:
             clauses.append(f"against {_listed(sorted(overruled))}")
         return clauses
 
     def _described(self, member: Member) -> JoinMember:
-        join, name = self._join, member.name
-        confirming, parting = (
-            [each for each in some if name in each.pair] for some in (join.confirming, join.parting)
-        )
-        disputed = [each for each in join.verdicts if each.disputed and name in each.pair]
-        sources = list(dict.fromkeys(each.cited for each in join.stated if name in each.leaves))
-        is_known = any(name in each.leaves for each in join.known)
-        partners = join.parts.subset(name) - {name}
-        but = f", with {self._sum(partners)}" if partners and not join.is_whole(join.parts) else ""
+        name = member.name
+        confirming, parting = self._confirming[name], self._parting[name]
+        disputed = [each for each in self._judged[name] if each.disputed]
+        sources = list(dict.fromkeys(each.cited for each in self._stated[name]))
+        partners = "" if self._is_whole else self._partners(name)
+        but = f", with {partners}" if partners else ""
         said: dict[Basis, str] = {}
         if disputed:
             said["disputed"] = f"Disputed among {_listed(people(disputed))}"
@@ -105,12 +122,13 @@ class Support:
         if confirming:
             said["confirmed"] = f"Confirmed by {_listed(people(confirming))}{but}"
         if sources:
-            said["known"] = f"Known from {_listed(sources)}" + (but if is_known else ", but overruled")
+            said["known"] = f"Known from {_listed(sources)}" + (
+                but if name in self._known else ", but overruled"
+            )
         if self._is_added(member):
             said["added"] = self._addition(member)[0].upper() + self._addition(member)[1:]
         if not said:
-            mates = (each for each in join.written if each.proposal == member.proposal != NONE)
-            is_proposed = any(each.bound != member.bound for each in mates)
+            is_proposed = self._bounds_proposed[member.proposal] > 1
             said["unconfirmed"] = "Proposed by gdask, unconfirmed" if is_proposed else "Unconfirmed"
         return JoinMember(
             shelfmark=name[0],
@@ -125,10 +143,9 @@ class Support:
 
     def _is_added(self, member: Member) -> bool:
         """Whether it is there on one person's word, with no verdict that binds."""
-        is_judged = any(member.name in each.pair for each in self._join.verdicts)
         return (
             bool(member.listed and member.listed.added_by)
-            and not is_judged
+            and not self._judged[member.name]
             and self._join.parts.subset_size(member.name) == 1
         )
 
@@ -136,11 +153,27 @@ class Support:
         assert member.listed
         return f"added by {member.listed.added_by}" + ", but not yet confirmed" * (member.number != NONE)
 
-    def _sum(self, names: set[LeafName]) -> str:
-        return " + ".join(title for name, title in self._titles.items() if name in names)
+    def _sum(self, names: Iterable[LeafName]) -> str:
+        return " + ".join(self._titles[name] for name in sorted(names, key=self._places.__getitem__))
+
+    def _partners(self, name: LeafName) -> str:
+        """The first of the others in a member's part, and a count of the rest."""
+        part = self._parts[self._join.parts[name]]
+        named = [each for each in part[: PARTNERS_NAMED + 1] if each != name][:PARTNERS_NAMED]
+        rest = len(part) - 1 - len(named)
+        return self._sum(named) + f" and {rest:,} more" * (rest > 0)
 
     def _pairs(self, verdicts: Iterable[Verdict]) -> str:
-        return _listed([self._sum(set(each.pair)) for each in verdicts])
+        return _listed([self._sum(each.pair) for each in verdicts])
+
+
+def _by_name(items: Iterable[tuple[T, Iterable[LeafName]]]) -> dict[LeafName, list[T]]:
+    """The items under each of their names, in order. Any other name gives an empty list."""
+    found = defaultdict(list)
+    for item, names in items:
+        for name in names:
+            found[name].append(item)
+    return found
 
 
 def _signed(verdicts: Sequence[Verdict]) -> str:

@@ -1,7 +1,6 @@
 """Builds the page of one join, and what a fragment's page says of its known joins."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -121,11 +120,9 @@ def _strength(join: LiveJoin, link: Pair) -> tuple[bool, bool, float]:
 def _further_fits(context: RequestContext, links: list[Pair]) -> list[Pair]:
     """The join's likely fits that are not among its links."""
     run_index, linked = context.run_index, {frozenset(pair.names) for pair in links}
-    pairs = [
-        pair
-        for pair in combinations(context.query_leaves, 2)
-        if frozenset(pair) in run_index.likely_fits and frozenset(map(run_index.name, pair)) not in linked
-    ]
+    members = set(context.query_leaves)
+    inside = sorted(sorted(pair) for pair in run_index.likely_fits if pair <= members)
+    pairs = [pair for pair in inside if frozenset(map(run_index.name, pair)) not in linked]
     if not pairs:
         return []
     scored = np.array([context.stored_score(*pair) for pair in pairs])

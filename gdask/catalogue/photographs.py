@@ -73,9 +73,9 @@ def fetch(url: str, access: Access, gate: Gate = open_gate) -> IO[bytes]:
         raise UnreadableImageError(f"cannot be fetched: {first_line(error)}", transient=True) from error
 
 
-def read_photograph(url: str, access: Access, gate: Gate = open_gate, patience: float = 0) -> Photograph:
+def read_photograph(url: str, access: Access) -> Photograph:
     """Fetches and decodes a photograph. See `with_source`."""
-    return with_source(lambda source: source(), url, access, gate, patience)
+    return with_source(lambda source: source(), url, access)
 
 
 def with_source(

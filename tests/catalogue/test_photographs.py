@@ -2,11 +2,12 @@ import threading
 import time
 from contextlib import contextmanager
 from email.utils import formatdate
+from operator import call
 
 import pytest
 
 from gdask.catalogue import photographs
-from gdask.catalogue.photographs import read_photograph
+from gdask.catalogue.photographs import read_photograph, with_source
 from gdask.errors import GdaskError, UnreadableImageError
 from gdask.images import limits
 from gdask.io.access import Access
@@ -120,11 +121,11 @@ def test_object_storage_that_is_away_is_waited_for_with_patience(bucket, s3_serv
     monkeypatch.setattr("s3fs.S3FileSystem.retries", 1)
     s3_server.files().pipe(url := f"{bucket}/a.png", PNG)
     with pytest.raises(UnreadableImageError, match="no such file"):
-        read_photograph(f"{bucket}/absent.png", Access(), patience=600)
+        with_source(call, f"{bucket}/absent.png", Access(), patience=600)
     s3_server.stop()
     assert failure_of(url).transient
     with pytest.raises(GdaskError, match="repeat the command") as failure:
-        read_photograph(url, Access(), patience=1e-6)
+        with_source(call, url, Access(), patience=1e-6)
     assert not isinstance(failure.value, UnreadableImageError)
 
     def come_back():
@@ -132,7 +133,7 @@ def test_object_storage_that_is_away_is_waited_for_with_patience(bucket, s3_serv
         s3_server.start()
 
     (restart := threading.Thread(target=come_back)).start()
-    assert (read_photograph(url, Access(), patience=120).pixels == picture()).all()
+    assert (with_source(call, url, Access(), patience=120).pixels == picture()).all()
     restart.join()
 
 
@@ -165,7 +166,7 @@ def test_every_request_is_made_inside_the_gate(site):
         Reply(status=303, headers={"Location": "/cache/כתב 1.png".encode().decode("latin-1")}),
     )
     site.put("/cache/%D7%9B%D7%AA%D7%91%201.png", PNG)
-    assert (read_photograph(f"{url}/info.json", Access(), gate).pixels == picture()).all()
+    assert (with_source(call, f"{url}/info.json", Access(), gate).pixels == picture()).all()
     assert inside == [(site.url.removeprefix("http://"), path) for path in site.requests]
     assert len(inside) == 3
 

@@ -206,3 +206,11 @@ def test_a_member_of_a_long_chain_names_only_the_first_of_its_partners(site, mon
     said = {each["shelfmark"]: each["statement"] for each in answer["members"]}
     assert re.fullmatch(r"Confirmed by A, with [^+]+ \+ [^+]+ and 2 more\.", said["L 2"])
     assert len(answer["links"]) == len(said) - 1
+
+
+def test_a_group_with_an_uploaded_photograph_is_only_partly_confirmed(site, library):
+    change(site, site.join_of("T-S 12.1"), "confirmations")
+    files = [("files", (path.name, path.read_bytes())) for path in library.photographs("T-S 12.1")]
+    photograph = site.post("/api/photographs", files=files).json()["photograph"]
+    [group] = site.data("fragment", photograph=photograph)["groups"]
+    assert group["review"] == "partly confirmed"

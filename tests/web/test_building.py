@@ -1,11 +1,14 @@
 """A scholar builds a join, and every page and download says at once what it is and on whose word."""
 
 import io
+import re
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from gdask.web.views import join_members
 from tests.web.library import BLANK, CREDIT, MARKUP, PSALTER, Site
 
 
@@ -151,3 +154,63 @@ def test_a_read_only_site_lets_no_join_be_changed(library, tmp_path, route):
     join = published.join_of("ENA 1")
     change(published, join, route, 403, shelfmark="ENA 3", title="A title")
     assert "data-edit" not in published.get(f"/join?join={join}").text
+
+
+def standings(site, shelfmark):
+    """What a fragment's own group says, and then the page of its join."""
+    shown = (
+        site.data("fragment", shelfmark=shelfmark)["groups"][0],
+        site.data("join", join=site.join_of(shelfmark)),
+    )
+    return [(each["standing"], each["review"]) for each in shown]
+
+
+def test_a_group_has_the_standing_of_its_join(site):
+    site.judge("T-S 12.1", "T-S 12.2", "same manuscript")
+    assert standings(site, "T-S 12.1") == [("proposed", "partly confirmed")] * 2
+    site.judge("T-S 12.1", "T-S 12.2", "no", name="B")
+    assert standings(site, "T-S 12.1") == [("proposed", "disputed")] * 2
+
+
+def test_a_group_that_is_no_longer_one_join_is_judged_by_its_own_leaves(site):
+    join = site.join_of("ENA 1")
+    change(site, join, "removals", shelfmark="ENA 3")
+    assert standings(site, "ENA 1") == [("partly known", "rejected"), ("known", "")]
+    site.judge("ENA 3", "ENA 1", "same manuscript", name="B")
+    assert standings(site, "ENA 1")[0] == ("partly known", "disputed")
+
+
+def test_an_added_member_stays_confirmed_when_its_partners_are_removed(site):
+    join = site.join_of("T-S 12.1")
+    change(site, join, "members", shelfmark="L 2", partner={"shelfmark": "T-S 12.1"})
+    change(site, join, "members", shelfmark="L 3", partner={"shelfmark": "L 2"})
+    partner = "T-S 12.1"
+    for _ in range(2):
+        change(site, join, "removals", shelfmark=partner)
+        [partner] = [name for name, basis in bases(site, join) if name in PSALTER and basis == "confirmed"]
+    assert bases(site, join)[-2:] == [("L 2", "confirmed"), ("L 3", "confirmed")]
+
+
+def test_a_removal_confirms_nothing_that_another_scholar_added(site):
+    join = site.join_of("T-S 12.1")
+    change(site, join, "members", shelfmark="L 2", partner={"shelfmark": "T-S 12.1"})
+    change(site, join, "removals", shelfmark="T-S 12.1", name="Reader 2")
+    assert bases(site, join)[-1] == ("L 2", "added")
+
+
+def test_a_member_of_a_long_chain_names_only_the_first_of_its_partners(site, monkeypatch):
+    monkeypatch.setattr(join_members, "PARTNERS_NAMED", 2)
+    for a, b in pairwise(["T-S 12.1", "L 2", "L 3", "L 4", "L 5"]):
+        site.judge(a, b, "same manuscript")
+    answer = site.data("join", join=site.join_of("L 2"))
+    said = {each["shelfmark"]: each["statement"] for each in answer["members"]}
+    assert re.fullmatch(r"Confirmed by A, with [^+]+ \+ [^+]+ and 2 more\.", said["L 2"])
+    assert len(answer["links"]) == len(said) - 1
+
+
+def test_a_group_with_an_uploaded_photograph_is_only_partly_confirmed(site, library):
+    change(site, site.join_of("T-S 12.1"), "confirmations")
+    files = [("files", (path.name, path.read_bytes())) for path in library.photographs("T-S 12.1")]
+    photograph = site.post("/api/photographs", files=files).json()["photograph"]
+    [group] = site.data("fragment", photograph=photograph)["groups"]
+    assert group["review"] == "partly confirmed"

@@ -87,18 +87,6 @@ class Constraints:
             flags[some] = self._of_originals.of(first, second) | self._implied(first, second)
         return flags
 
-    def among(self, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The positions of each constrained pair among these leaves, in both orders, and its flags."""
-        some = np.flatnonzero(self.involves(leaves))
-        if len(some) < 2:
-            return some[:0], some[:0], np.zeros(0, np.int8)
-        originals = self.original[leaves[some]]
-        flags = self._of_originals.of(originals[:, None], originals)
-        flags |= self._implied(originals[:, None], originals)
-        np.fill_diagonal(flags, 0)
-        first, second = np.nonzero(flags)
-        return some[first], some[second], flags[first, second]
-
     def partners(self, leaf: int) -> np.ndarray:
         """The originals that are known to join this leaf, rising."""
         if leaf < 0 or (join := self.join[leaf]) < 0:

@@ -24,8 +24,6 @@ def test_what_is_known_of_one_copy_is_known_of_all():
     expected[:3, :3], expected[:3, 3], expected[:3, 4] = JOIN | DUPLICATE, JOIN, NO_JOIN
     expected = np.triu(expected, 1) + np.triu(expected, 1).T
     assert known.of(*np.divmod(np.arange(36), 6)).reshape(6, 6).tolist() == expected.tolist()
-    first, second, flags = known.among(np.arange(6))
-    assert len(flags) == np.count_nonzero(expected) and flags.tolist() == expected[first, second].tolist()
     assert known.partners(3).tolist() == [1] and known.partners(2).tolist() == [3]
 
 

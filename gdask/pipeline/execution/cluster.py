@@ -20,6 +20,7 @@ from distributed.system import MEMORY_LIMIT
 from gdask.errors import GdaskError, InputError
 from gdask.pipeline.execution.python_versions import require_same_python
 from gdask.pipeline.execution.serialization import serialize_task
+from gdask.pipeline.execution.worker_limits import KEPT_BYTES, VARIABLES
 
 CONNECT_SECONDS, QUICK_CLOSE_SECONDS = 30, 1
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -41,6 +42,8 @@ LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500 ms",
     "distributed.admin.system-monitor.interval": "2 s",
+    # These workers are gdask's alone, so they keep freed memory between tasks too.
+    **{f"distributed.nanny.pre-spawn-environ.{VARIABLES[name]}": size for name, size in KEPT_BYTES.items()},
 }
 
 

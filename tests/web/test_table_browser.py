@@ -138,6 +138,23 @@ def test_a_scale_is_set_from_two_points_and_then_measures_on_the_table_and_in_th
     assert site.data("table", shelfmark=second)["pieces"][0]["pixels_per_mm"] == pytest.approx(6, rel=0.01)
 
 
+def test_a_piece_that_is_added_over_a_slow_link_breaks_no_script(page, site):
+    page.clock.install(time=0)
+    page.goto(link("/table", **pushed_together(site, HEBREW, "L 2")))
+    press(page)
+    page.clock.pause_at(3600)
+    page.keyboard.press("n")  # Drawing sets a timer.
+
+    def slowly(route):
+        page.clock.run_for(1000)
+        route.continue_()
+
+    page.route("**/api/table/places*", slowly)
+    page.get_by_label("Another shelfmark").fill(MARKUP)
+    page.keyboard.press("Enter")
+    expect(page.locator("#pieces bdi")).to_have_count(3)
+
+
 def test_on_a_tablet_a_piece_is_added_and_a_fit_is_recorded_reopened_and_exported(page, site):
     page.set_viewport_size(TABLET)
     page.goto(link("/table", **pushed_together(site, HEBREW, "L 2")))

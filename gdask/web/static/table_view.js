@@ -111,7 +111,8 @@ export class TableView {
     const stage = viewport.stage.getBoundingClientRect();
     for (const piece of state.pieces) {
       const face = upperFace(state, piece);
-      const image = this.drawn.get(piece.key).images[face === piece.front ? "front" : "back"];
+      // A piece that was just added is not drawn until its fit is known.
+      const image = this.drawn.get(piece.key)?.images[face === piece.front ? "front" : "back"];
       if (!image || image.dataset.sharp) continue;
       const { left, top, right, bottom, width } = image.getBoundingClientRect();
       const isInView = left < stage.right && right > stage.left && top < stage.bottom && bottom > stage.top;

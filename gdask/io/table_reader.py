@@ -12,7 +12,12 @@ from itertools import chain, islice
 from types import ModuleType
 
 import chardet
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from gdask.errors import InputError
 from gdask.io.converted_cells import is_converted
@@ -277,15 +282,14 @@ def _table(name: str, rows: list[Row], top: int | None, converted: dict[int, tup
 def _read_workbook(data: bytes, name: str, is_header: IsHeader) -> Iterable[Table]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            book.get_sheet_by_name(sheet.name)
+        sheets = {
+            sheet.name: _values(book, sheet.name)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
+        }
     except Exception as error:
         raise InputError(f"{name}: not a workbook that can be read: {first_line(error)}.") from error
-    for sheet in sheets:
-        values = _values(sheet)
+    for title, values in sheets.items():
         texts = ([_cell_text(value) for value in row] for row in values)
         rows = [(number, cells) for number, cells in enumerate(texts, 1) if any(cells)]
         top = _header_position(rows, is_header)
@@ -294,13 +298,18 @@ def _read_workbook(data: bytes, name: str, is_header: IsHeader) -> Iterable[Tabl
             for column, value in enumerate(values[number - 1]):
                 if not isinstance(value, str) and not cells[column].isdigit():
                     converted.setdefault(column, (number, cells[column]))
-        yield _table(f'{name}, sheet "{sheet.name}"' if len(sheets) > 1 else name, rows, top, converted)
+        yield _table(f'{name}, sheet "{title}"' if len(sheets) > 1 else name, rows, top, converted)
 
 
-def _values(sheet: CalamineSheet) -> list[list[object]]:
+def _values(book: CalamineWorkbook, name: str) -> list[list[object]]:
     """A sheet's values. A cell merged down a column, such as a shelfmark, is repeated in each row."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     values: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in merged:
         for row in values[top + 1 : bottom + 1]:
             row[left : left + 1] = values[top][left : left + 1]
     return values

@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 
 import openpyxl
 import pytest
@@ -61,6 +62,21 @@ def test_a_shelfmark_merged_over_two_rows_names_both(folder):
     book.active.merge_cells("B2:B3")
     book.save(path)
     assert rows(read(path), "shelfmark", "side") == [("7", "recto"), ("7", "verso")]
+
+
+def test_an_opendocument_spreadsheet_is_read(folder):
+    def cells(row):
+        return "".join(
+            f'<table:table-cell office:value-type="string"><text:p>{each}</text:p></table:table-cell>'
+            for each in row
+        )
+
+    body = "".join(f"<table:table-row>{cells(row)}</table:table-row>" for row in TABLE)
+    with zipfile.ZipFile(path := folder / "c.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="A">{body}</table:table>')
+    assert rows(read(path), *TABLE[0]) == WANTED
 
 
 @pytest.mark.parametrize("value", [12.1, datetime.date(2020, 12, 10)])

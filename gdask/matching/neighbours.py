@@ -19,9 +19,9 @@ from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.top_k import listed_count
 
-NEIGHBOURS = 3
+NEIGHBOURS = 4
 # A false neighbour harms more than a true one helps, so its log-odds are lowered by this.
-CAUTION = 0.6
+CAUTION = 1
 LEAST_WEIGHT = 0.02
 
 

@@ -26,7 +26,7 @@ MOST_UNDER_CAUTION = 8
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.9, -1
 # The prior is that of all pairs together, so it already allows for this much of `Pooled.join_size`.
-USUAL_JOIN_SIZE = 0.3
+USUAL_JOIN_SIZE = 0.5
 
 
 class Learned(BaseModel):

@@ -144,7 +144,7 @@ STEPS = {
     ),
     "weigh": Step(version=1, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=6,
+        version=7,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS

@@ -72,7 +72,7 @@ def with_neighbours(
     """Rescore the queries' `own` lists. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
     slope, intercept = map(float, calibration)
-    scores, own_share, neighbours, agreeing, free = _rescore(
+    scores, support, own_share, neighbours, free = _rescore(
         queries,
         own_lists.leaves,
         own_lists.scores,
@@ -85,7 +85,7 @@ def with_neighbours(
         intercept,
     )
     join_size = (free * np.log1p(neighbours[::-1])).max(axis=0)
-    return Pooled(scores, agreeing.sum(axis=0), own_share, join_size)
+    return Pooled(scores, support, own_share, join_size)
 
 
 @kernel()
@@ -103,14 +103,15 @@ def _rescore(
     slope: float,
     intercept: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair's new score and its own share of that, and three sums over each end's other neighbours.
+    """The first three arrays of `Pooled`, and two on the other neighbours of each pair's two ends.
 
-    They are (2, queries, ranks), the query's end first: the neighbours' weight, that of those which join the
-    other end, and the chance that none stands against it.
+    Those are (2, queries, ranks), the query's end first: the neighbours' weight, and the chance that none
+    stands against the other end.
     """
-    rescored, own_share = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
+    rescored, support = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
+    own_share = support.copy()
     neighbours = np.zeros((2, *own_scores.shape), np.float32)
-    agreeing, free = neighbours.copy(), np.ones(neighbours.shape, np.float32)
+    free = np.ones(neighbours.shape, np.float32)
     # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
     listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
     for row in range(len(queries)):
@@ -145,11 +146,11 @@ def _rescore(
                     if (ours < 0) != (theirs < 0):
                         end, nearby = (int(ours < 0), row, rank), our_weight * weight
                         joins = 1 / (1 + np.exp(-slope * score - intercept))
+                        support[row, rank] += nearby * joins
                         neighbours[end] += nearby
-                        agreeing[end] += nearby * joins
                         free[end] *= 1 - nearby * (1 - joins)
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
             rescored[row, rank], own_share[row, rank] = totals[rank] / weights[rank], 1 / weights[rank]
-    return rescored, own_share, neighbours, agreeing, free
+    return rescored, support, own_share, neighbours, free

@@ -166,10 +166,12 @@ class _Draft:
 
         No verdict is given on a pair in `judged`.
         """
+        if not (hosts := self._added_to(name)):
+            return
         known = (each.leaves for each in self.join.known)
         confirming = (*self.join.confirming, *self.verdicts.values())
         pairs = (each.pair for each in confirming if each.verdict == "same manuscript")
-        parts, hosts = linked(self.members, [*known, *pairs]), self._added_to(name)
+        parts = linked(self.members, [*known, *pairs])
         if not any(parts.connected(name, host) for host in hosts):
             free = [
                 each for each in hosts if self.can_judge(name, each) and frozenset((name, each)) not in judged

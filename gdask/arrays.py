@@ -25,3 +25,9 @@ def concatenate(blocks: Sequence[Arrays]) -> Arrays:
 def offsets(counts: np.ndarray) -> np.ndarray:
     """The start of each run of these lengths when laid end to end, then the total. Shape (n + 1,)."""
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers from each start, so many of each, laid end to end."""
+    places = offsets(lengths)
+    return np.arange(places[-1]) + (starts - places[:-1]).repeat(lengths)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdask.arrays import offsets
+from gdask.arrays import offsets, runs
 from gdask.grouping.clique_scores import score_cliques
 from gdask.grouping.components import components
 from gdask.grouping.consolidate import consolidate_weights
 from gdask.grouping.labels import members_by_part
-from gdask.grouping.split_graphs import SplitGraphs, runs
+from gdask.grouping.split_graphs import SplitGraphs
 from gdask.grouping.weights import validate_weights
 
 QUERY = 0

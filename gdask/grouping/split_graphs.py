@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdask.arrays import offsets
+from gdask.arrays import offsets, runs
 from gdask.grouping.labels import members_by_part
 
 
@@ -71,9 +71,3 @@ class SplitGraphs:
             )
             if start < stop
         ]
-
-
-def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The numbers from each start, so many of each, laid end to end."""
-    places = offsets(lengths)
-    return np.arange(places[-1]) + (starts - places[:-1]).repeat(lengths)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdask.arrays import Arrays
+from gdask.arrays import Arrays, offsets, runs
 from gdask.evidence.fit import LIKELY
 from gdask.matching.constraints import DUPLICATE, JOIN, NO_JOIN, Constraints
 from gdask.matching.ranking import NONE, Ranking
@@ -15,18 +15,20 @@ SUREST = 0.9999
 
 def pairs_to_try(lists: np.ndarray, parts: np.ndarray, matches: int, members: int) -> np.ndarray:
     """Each leaf with its first `matches`, and with the first `members` of its part; (pairs, 2), sorted."""
-    pairs = []
-    order = np.argsort(parts, kind="stable")
-    starts = np.searchsorted(parts[order], np.arange(parts.max() + 2))
-    for leaf, listed in enumerate(lists):
-        listed = listed[listed != NONE]
-        part = order[starts[parts[leaf]] : starts[parts[leaf] + 1]]
-        fellows = part if len(part) <= members else listed[parts[listed] == parts[leaf]][:members]
-        partners = np.concatenate([listed[:matches], fellows[fellows != leaf]])
-        pairs.append(
-            np.stack([np.minimum(partners, leaf), np.maximum(partners, leaf)], axis=1).astype(np.int32)
-        )
-    return np.unique(np.concatenate(pairs), axis=0)
+    count, sizes = len(lists), np.bincount(parts)
+    firsts, ranks = np.nonzero(lists[:, :matches] != NONE)
+    pairs = [np.stack([firsts, lists[firsts, ranks]])]
+    # A small part is taken whole, and a large one as far as each member's list names it.
+    small = np.flatnonzero(sizes[parts] <= members)
+    fellows = np.argsort(parts, kind="stable")[runs(offsets(sizes)[parts[small]], sizes[parts[small]])]
+    pairs.append(np.stack([small.repeat(sizes[parts[small]]), fellows]))
+    for leaf in np.flatnonzero(sizes[parts] > members):
+        listed = lists[leaf][lists[leaf] != NONE]
+        fellows = listed[parts[listed] == parts[leaf]][:members]
+        pairs.append(np.stack([np.full(len(fellows), leaf), fellows]))
+    one, other = np.concatenate(pairs, axis=1)
+    codes = np.sort((np.minimum(one, other) * count + np.maximum(one, other))[one != other])
+    return np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count), axis=1).astype(np.int32)
 
 
 def listed_score(own: Ranking, other: int) -> float:
@@ -45,8 +47,8 @@ def fit_gains(fits: Arrays, queries: np.ndarray, lists: np.ndarray, log_odds: np
 
     A pair is of one manuscript if it fits, and otherwise as likely to be so as it was before.
     """
-    chances = np.zeros(lists.shape)
-    counted = (fits["probabilities"] >= LIKELY) & np.isin(fits["pairs"], queries).any(axis=1)
+    chances, counted = np.zeros(lists.shape), np.flatnonzero(fits["probabilities"] >= LIKELY)
+    counted = counted[np.isin(fits["pairs"][counted], queries).any(axis=1)]
     for pair, chance in zip(fits["pairs"][counted].tolist(), fits["probabilities"][counted], strict=True):
         for query, leaf in (pair, pair[::-1]):
             for row in np.flatnonzero(queries == query):

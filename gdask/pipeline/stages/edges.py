@@ -1,7 +1,7 @@
 """The edges stage: tries each leaf's best matches and its join's members for a fit, and weighs it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -11,10 +11,9 @@ import pandas as pd
 from gdask.arrays import concatenate, offsets, take
 from gdask.catalogue.images_table import by_leaf
 from gdask.evidence.edges.assembly import Link, assemble
-from gdask.evidence.edges.description import Edges
 from gdask.evidence.edges.judge import place
 from gdask.evidence.edges.odds import probabilities, touching_share
-from gdask.evidence.edges.packing import pack_edges, unpack_edges
+from gdask.evidence.edges.packing import pack_edges
 from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY
 from gdask.fingerprints import fingerprint
@@ -28,6 +27,7 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.compare import Compared, rank_with_fits
 from gdask.pipeline.stages.earlier_seams import PLACEMENT, carried_over, no_placements
 from gdask.pipeline.stages.prepare import PreparedCollection
+from gdask.pipeline.stages.stored_edges import EdgeReader, Outlines
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths
@@ -149,7 +149,10 @@ def _list_trials(
         "pixels_per_mm": scales,
     }
     arrays |= carried_over(arrays, paths, *tried) if tried else no_placements(len(pairs))
-    return Output([key], arrays, {"edges": paths, "seams_version": STEPS["seams"].version})
+    untried = int(np.isnan(arrays["seams"]).sum())
+    return Output(
+        [key], arrays, {"edges": paths, "seams_version": STEPS["seams"].version, "untried": untried}
+    )
 
 
 def _listed_scores(lists: Ranking, pairs: np.ndarray) -> np.ndarray:
@@ -165,20 +168,6 @@ def _listed_scores(lists: Ranking, pairs: np.ndarray) -> np.ndarray:
     return scores
 
 
-def _edges_reader(trials: Segment, cache: LocalCache) -> Callable[[int], Edges | None]:
-    """Reads a leaf's edge, by its number. Partners lie all over the store, so their segments are cached."""
-    places, scales = trials.read("place"), trials.read("pixels_per_mm")
-
-    def read(leaf: int) -> Edges | None:
-        index, row = places[leaf].tolist()
-        stored = cache.segment(trials.location, trials.about["edges"][index])
-        start, stop = offsets(stored["frames"][:, 0].astype(int))[row : row + 2]
-        # The frame is copied, or each edge in memory would hold a file open.
-        return unpack_edges(stored["points"][start:stop], stored["frames"][row].copy(), float(scales[leaf]))
-
-    return read
-
-
 def _try(location: Location, cache: LocalCache, path: str, key: str, block: range) -> Output:
     """The best placement of each of a block's pairs. One that has none weighs −∞."""
     trials = Segment.open(location, path)
@@ -186,7 +175,7 @@ def _try(location: Location, cache: LocalCache, path: str, key: str, block: rang
     pairs, is_glance, weights, seams, transforms = (
         trials.read(name, start, stop) for name in ("pairs", "is_glance", *PLACEMENT)
     )
-    read = _edges_reader(trials, cache)
+    read = EdgeReader(trials, cache).read
 
     @lru_cache(OPEN_EDGES)
     def tabled(leaf: int) -> Tabled | None:
@@ -214,12 +203,8 @@ def _settle(key: str, location: Location, cache: LocalCache, path: str, tried: S
         Link(a, b, p, seam, np.array([*rows, (0, 0, 1)]))
         for (a, b), p, seam, rows in zip(*columns, strict=True)
     ]
-    read, likely = _edges_reader(trials, cache), np.unique(found["pairs"][found["probabilities"] >= LIKELY])
-    # Assembling reads only the outlines, and the profiles of many leaves would fill a worker.
-    outlines = {
-        leaf: replace(edges, profiles=np.zeros(0)) for leaf in likely.tolist() if (edges := read(leaf))
-    }
-    sheets, others = assemble(outlines, links)
+    likely = np.unique(found["pairs"][found["probabilities"] >= LIKELY]).tolist()
+    sheets, others = assemble(Outlines(EdgeReader(trials, cache), likely), links)
     links = sorted(
         [*(link for sheet in sheets for link in sheet.links), *others],
         key=lambda link: (-link.probability, link[:2]),

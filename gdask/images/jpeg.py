@@ -18,7 +18,9 @@ SIGNATURES = (b"\xff\xd8\xff",)
 JFIF_UNITS = {1: 1, 2: 2.54}
 # The markers that start a frame, whose first byte is its precision (ITU-T T.81, B.2.2).
 FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-END_MARKER = b"\xff\xd9"
+SCAN_MARKER, END_MARKER = b"\xff\xda", b"\xff\xd9"
+# The mean quantisation step of the frequencies that survive halving, at about libjpeg's quality 75.
+FINE_STEP = 8.5
 
 
 def read_jpeg(file: IO[bytes], max_pixels: int) -> Raster:
@@ -30,9 +32,30 @@ def read_jpeg(file: IO[bytes], max_pixels: int) -> Raster:
     width, height = image.size
     check_size(width, height, max_pixels)
     if (reduction := reduction_for(width, height, has_levels=False)) > 1:
+        if image.info.get("progressive"):
+            image = _without_last_bit(file, image)
         image.draft(None, (width // reduction, height // reduction))
     raster = raster_of_image(image, round(width / image.width))
     return replace(raster, full_size=(width, height), dpi=_dpi(image))
+
+
+def _without_last_bit(file: IO[bytes], image: JpegImageFile) -> JpegImageFile:
+    """A finely quantised progressive JPEG without its last scan, if that only adds the grey's lowest bit.
+
+    That scan takes a third of the time, and reducing averages most of it away.
+    """
+    grey, _, _, table = image.layer[0]
+    if np.reshape(image.quantization.get(table, [np.inf] * 64), (8, 8))[:4, :4].mean() > FINE_STEP:
+        return image
+    file.seek(0)
+    data = file.read()
+    at = data.rfind(SCAN_MARKER)
+    # Its components, their coding tables, its frequencies, and its bits (ITU-T T.81, B.2.3).
+    count, component, _, lowest, _, bits = data[at + 4 : at + 10].ljust(6)
+    is_last_bit = (count, component, bits) == (1, grey, 0x10) and lowest > 0
+    if not is_last_bit or data.find(END_MARKER, at) < 0:  # A truncated file must still be refused.
+        return image
+    return open_header(JpegImageFile, io.BytesIO(data[:at] + END_MARKER))
 
 
 def _read_deep(file: IO[bytes], max_pixels: int) -> Raster:

@@ -61,7 +61,7 @@ _WOLF_DICTIONARY = (
 STEPS = {
     # The pictures that prepare.examples and prepare.ruler name enter its keys by what is learnt from them.
     "prepare": Step(
-        version=3,
+        version=4,
         settings=("prepare.segmentation", "prepare.binarization", "prepare.alignment"),
         arrays={
             "images": Array(np.float64, ("image", "image_field")),

@@ -11,10 +11,11 @@ from gdask.imaging.detector.network import answers
 from gdask.imaging.pyramid import Level, between
 from gdask.imaging.rasters import as_bytes, sample, scaling, shift
 
-# Levels of up to so many pixels are read: always; if coarser ones show little; where they show small writing.
-ALWAYS, IF_LITTLE, IF_SMALLER = 400_000, 1_600_000, 6_000_000
+# Levels of up to so many pixels are read: always; if the coarser one shows any writing that suits them; if
+# the coarser ones show little; and where they show writing that is too small for them.
+ALWAYS, IF_SUITED, IF_LITTLE, IF_SMALLER = 100_000, 400_000, 1_600_000, 6_000_000
 # In letters.
-LITTLE, LEAST_SMALLER = 30, 25
+LITTLE, LEAST_SMALLER, LEAST_SUITED = 30, 25, 5
 # A letter, with its share of the line's band, covers about this many squares of its height.
 LETTER_AREA = 2.5
 # The part of a level that is read reaches this many cells beyond the small writing.
@@ -113,12 +114,20 @@ def second_look(levels: list[Level], found: WritingMap) -> WritingMap:
 def _worth_reading(level: Level, coarser: list[_Reading]) -> tuple[int, int, int, int] | None:
     """The left, top, right and bottom of the part of a level to read, if any."""
     found = sum(each.letters(net.WRITING, net.USUAL) for each in coarser)
-    if not coarser or level.grey.size <= (IF_LITTLE if found < LITTLE else ALWAYS):
+    most = IF_LITTLE if found < LITTLE else IF_SUITED if _suits_finer(coarser[-1]) else ALWAYS
+    if not coarser or level.grey.size <= most:
         return 0, 0, level.grey.shape[1], level.grey.shape[0]
     if not _shows_smaller(coarser[-1]):
         return None
     left, top, right, bottom = box = _around_smaller(level, coarser[-1])
     return box if (right - left) * (bottom - top) <= IF_SMALLER else None
+
+
+def _suits_finer(reading: _Reading) -> bool:
+    """Whether it shows writing that the network could also read at twice the size."""
+    is_small = reading.channels[net.HEIGHT] < np.log(net.LARGEST / 2 / net.USUAL)
+    small = _Reading(reading.channels[net.WRITING] * is_small, reading.to_photograph, reading.scale)
+    return small.letters(net.WRITING, net.USUAL) + reading.letters(net.SMALLER, net.SMALLEST) >= LEAST_SUITED
 
 
 def _shows_smaller(reading: _Reading) -> bool:

@@ -109,7 +109,9 @@ def by_leaf(images: "pd.DataFrame", leaf_names: np.ndarray) -> "pd.DataFrame":
 
     `leaf` is that leaf's name, and `hand` how far its number is past `leaf_number`.
     """
-    hands = images["hands"].map(lambda each: sorted(set(map(int, each.split()))) or [0]).explode()
+    codes, distinct = pd.factorize(images["hands"])
+    listed = pd.Series([sorted(set(map(int, each.split()))) or [0] for each in distinct], dtype=object)
+    hands = listed.take(codes).set_axis(images.index).explode()
     table = images.loc[hands.index].assign(hand=hands.to_numpy(int))
     further = (table["hand"] > 0).to_numpy()
     catalogued = table.groupby(["shelfmark", "leaf"], sort=False).ngroup()

@@ -21,6 +21,7 @@ COLUMNS = (
     *("shelfmark", "leaf", "side", "status", "pieces", "segment", "row", "digest"),
     *("turned", "hands", "leaf_number", "angle", "line_pitch", "pixels_per_mm", "is_whole"),
 )
+_OF_A_SIDE = ("segment", "row", "digest", "turned", "hands", "hand", "angle", "line_pitch")
 
 
 class Side(NamedTuple):
@@ -45,21 +46,35 @@ class LeafPhotographs:
 def leaf_photographs(images: pd.DataFrame, segments: Sequence[str]) -> dict[tuple[str, str], LeafPhotographs]:
     """By shelfmark and leaf, from a row for each leaf on each image. A leaf without a piece is left out."""
     shown = images[images["status"].isin(("ok", "blank")) & (images["pieces"] > 0)]
-    rows: dict[tuple[str, str], list[Any]] = {}
-    for image in shown[[*COLUMNS, "hand"]].itertuples():
-        rows.setdefault((image.shelfmark, image.leaf), []).append(image)
-    leaves = {}
-    for name, own in rows.items():
-        first, *others = sorted(own, key=lambda image: image.side != "recto")
-        sides, content = [], []
-        for image in [first, *sorted(others, key=lambda image: image.side != "verso")[:1]]:
-            writing = (image.hands.split() or ["0"]).index(str(image.hand)) if image.turned else None
-            upside_down = writing is not None and image.turned[writing] == "1"
-            sides.append(Side(segments[image.segment], image.row, writing, upside_down))
-            content.append((image.digest, image.angle, image.line_pitch, writing, upside_down))
-        is_whole = any(image.is_whole for image in own)
-        leaves[name] = LeafPhotographs(tuple(sides), first.pixels_per_mm, is_whole, str(content))
-    return leaves
+    numbers = shown.groupby(["shelfmark", "leaf"], sort=False).ngroup().to_numpy()
+    is_whole = (np.bincount(numbers, shown["is_whole"]) > 0).tolist()
+    rows = _two_sides(numbers, shown["side"])
+    columns = (shown[name].take(rows).tolist() for name in _OF_A_SIDE)
+    sides, content = ([list[Any]() for _ in is_whole] for _ in range(2))
+    for number, segment, row, digest, turned, hands, hand, angle, pitch in zip(
+        numbers[rows].tolist(), *columns, strict=True
+    ):
+        writing = (hands.split() or ["0"]).index(str(hand)) if turned else None
+        upside_down = writing is not None and turned[writing] == "1"
+        sides[number].append(Side(segments[segment], row, writing, upside_down))
+        content[number].append((digest, angle, pitch, writing, upside_down))
+    firsts = shown.take(rows[np.unique(numbers[rows], return_index=True)[1]])
+    names = zip(firsts["shelfmark"].tolist(), firsts["leaf"].tolist(), strict=True)
+    scales = firsts["pixels_per_mm"].tolist()
+    return dict(
+        zip(names, map(LeafPhotographs, map(tuple, sides), scales, is_whole, map(str, content)), strict=True)
+    )
+
+
+def _two_sides(numbers: np.ndarray, sides: pd.Series) -> np.ndarray:
+    """The rows of each leaf's recto or else first photograph, and then those of its verso or else next."""
+    chosen, left = [], np.arange(len(numbers))
+    for side in ("recto", "verso"):
+        left = left[np.lexsort((left, (sides != side).to_numpy()[left], numbers[left]))]
+        is_first = np.diff(numbers[left], prepend=-1) != 0
+        chosen.append(left[is_first])
+        left = left[~is_first]
+    return np.concatenate(chosen)
 
 
 def packed_edges(location: Location, leaves: Sequence[LeafPhotographs]) -> Arrays:

@@ -19,9 +19,6 @@ from gdask.demo.collection import draw_collection
 from gdask.pipeline.execution.cluster import LOCAL_SETTINGS
 from gdask.precompiling import PACKAGES, SIGNATURES
 
-# Which of these is called depends on the processor.
-LEFT_OUT = ("_by_tiles",)
-
 
 def run_in_this_process() -> None:
     options = {
@@ -46,11 +43,7 @@ def main() -> None:
     for package in PACKAGES:
         for module in sorted(name for name in sys.modules if name.startswith(f"gdask.{package}.")):
             for name, each in vars(sys.modules[module]).items():
-                is_own = (
-                    isinstance(each, Dispatcher)
-                    and each.py_func.__module__ == module
-                    and name not in LEFT_OUT
-                )
+                is_own = isinstance(each, Dispatcher) and each.py_func.__module__ == module
                 if is_own and each.stats.cache_path and each.signatures:
                     found[module][name] = [repr(signature) for signature in each.signatures]
     lines = ["# Written by `python -m benchmarks.kernels`."]

@@ -1,10 +1,13 @@
-"""Decorators that compile kernels with numba, and leave out the wrappers that would slow a first run."""
+"""What kernels are made with: numba, without the parts whose compiling would slow a first run."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit
+import numpy as np
+from numba import njit, void
+from numba.core import cgutils
 from numba.core.compiler import Compiler
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,3 +39,23 @@ class _WithoutWrapper(Compiler):
     def define_pipelines(self) -> Any:
         self.state.flags.no_cpython_wrapper = True
         return super().define_pipelines()
+
+
+@intrinsic
+def _clear(typing: Any, array: Any) -> Any:
+    """Set every byte of a contiguous array to 0."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        held = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, held.data, builder.mul(held.nitems, held.itemsize), 0)
+        return context.get_dummy_value()
+
+    return void(array), code
+
+
+@njit(inline="always")
+def zeros(shape: Any, dtype: Any) -> np.ndarray:
+    """`np.zeros` for kernels. numba's own takes a tenth of a second to compile for each shape and type."""
+    array = np.empty(shape, dtype)
+    _clear(array)  # type: ignore[call-arg]
+    return array

@@ -20,6 +20,8 @@ SIGNATURES = files("gdask") / "kernel_signatures.toml"
 # The packages that each process compiles, in the order of the stages. One process would fall behind the
 # run, and each worker would then compile the same kernels again.
 LANES = (("imaging", "handwriting", "evidence"), ("matching", "grouping"))
+# The second lane's kernels are wanted last, so it takes only the time that the run leaves idle.
+IDLE_LANE, NICENESS = 1, 19
 PACKAGES = tuple(package for lane in LANES for package in lane)
 
 
@@ -53,6 +55,8 @@ def compiling_meanwhile() -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == [str(IDLE_LANE)] and sys.platform != "win32":
+        os.nice(NICENESS)
     gc.disable()  # numba keeps most of what it makes, and searching that for garbage takes a tenth longer.
     compile_kernels(LANES[int(sys.argv[1])] if sys.argv[1:] else PACKAGES)
     gc.freeze()  # Or the interpreter would search it as it exits.

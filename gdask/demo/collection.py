@@ -93,7 +93,7 @@ def draw_collection(
         for side, shot in _photographs(leaf, library, shelfmark, upside_down, rng):
             stem = f"{shelfmark.replace(' ', '_')}_{side[0]}"
             Image.fromarray(shot.image).save(folder / "images" / f"{stem}.jpg", quality=JPEG_QUALITY)
-            Image.fromarray(shot.mask).save(folder / "masks" / f"{stem}.png")
+            Image.fromarray(shot.mask).save(folder / "masks" / f"{stem}.png", compress_level=1)
             rows.append(
                 {
                     "image": f"images/{stem}.jpg",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdask.kernels import kernel
+from gdask.kernels import kernel, zeros
 
 # A link counts as at most this in a member's belief, or one known link would drown all the others.
 MAX_BELIEF = 100.0
@@ -21,7 +21,7 @@ def score_cliques(
     Clique c has the members `starts[c]:starts[c + 1]`. The link from member a to an earlier b is number
     `link_starts[a] + positions[b]`.
     """
-    values, means = np.zeros(len(starts) - 1), np.zeros(len(positions))
+    values, means = zeros(len(starts) - 1, np.float64), zeros(len(positions), np.float64)
     for clique in range(len(starts) - 1):
         start, end = starts[clique], starts[clique + 1]
         for a in range(start, end):

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from gdask.kernels import kernel
+from gdask.kernels import inner, kernel, zeros
+
+
+@inner()
+def singletons(count: int) -> np.ndarray:
+    """A forest in which each vertex is a tree. `np.arange` is slow to compile."""
+    parents = np.empty(count, np.int64)
+    for i in range(count):
+        parents[i] = i
+    return parents
 
 
 @kernel()
 def union(parents: np.ndarray, i: int, j: int) -> None:
-    """Put two vertices in one tree of a forest that began as arange(n). A root is its tree's least."""
+    """Put two vertices in one tree of a forest that began as `singletons`. A root is its tree's least."""
     while parents[i] != parents[j]:
         if parents[i] < parents[j]:
             i, j = j, i
@@ -27,7 +36,7 @@ def label_trees(parents: np.ndarray) -> int:
 @kernel()
 def compact(labels: np.ndarray) -> int:
     """Renumber labels (none above twice their count) from 0 in order of first appearance; count the parts."""
-    number = np.zeros(2 * len(labels) + 1, np.int64)
+    number = zeros(2 * len(labels) + 1, np.int64)
     parts = 0
     for i, label in enumerate(labels):
         if number[label] == 0:
@@ -40,7 +49,7 @@ def compact(labels: np.ndarray) -> int:
 @kernel()
 def members_by_part(labels: np.ndarray, parts: int) -> tuple[np.ndarray, np.ndarray]:
     """Sort vertices by part: part p's, in order, are `members[starts[p]:starts[p + 1]]`."""
-    starts = np.zeros(parts + 2, np.int64)
+    starts = zeros(parts + 2, np.int64)
     for label in labels:
         starts[label + 2] += 1
     for part in range(parts):

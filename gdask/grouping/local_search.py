@@ -7,7 +7,7 @@ import numpy as np
 
 from gdask.grouping.greedy_partition import MIN_GAIN
 from gdask.grouping.labels import members_by_part
-from gdask.kernels import kernel
+from gdask.kernels import kernel, zeros
 
 
 @kernel()
@@ -18,7 +18,7 @@ def adjacency_lists(
 
     Pairs inside a unit are left out, and so are those between two labels of `component`.
     """
-    starts = np.zeros(len(units) + 2, np.int64)
+    starts = zeros(len(units) + 2, np.int64)
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
         if component[i] == component[j] and units[i] != units[j]:
@@ -61,10 +61,10 @@ def move_bundles(
     """
     count = len(labels)
     members, bundle_starts = members_by_part(bundles, count)
-    part_sizes = np.zeros(2 * count, np.int64)  # the second half holds a new part for each bundle
+    part_sizes = zeros(2 * count, np.int64)  # the second half holds a new part for each bundle
     for unit in range(count):
         part_sizes[labels[unit]] += sizes[unit]
-    listed_sum, listed = np.zeros(2 * count), np.zeros(2 * count, np.int64)
+    listed_sum, listed = zeros(2 * count, np.float64), zeros(2 * count, np.int64)
     touched = np.empty(count, np.int64)
     moves = 0
     for bundle in order:

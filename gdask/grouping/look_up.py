@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdask.grouping.labels import label_trees, union
+from gdask.grouping.labels import label_trees, singletons, union
 from gdask.grouping.split_graphs import SplitGraphs
 from gdask.kernels import kernel
 from gdask.matching.ranking import NONE
@@ -44,7 +44,7 @@ def possible_components(
     Graph g has the vertices `starts[g]:starts[g + 1]`, of which the first is its query. Each other is also
     labelled as the vertex that it is `tied` to, and as the query if it `is_drawn`.
     """
-    labels, head = np.arange(len(vertices)), head_scores.shape[1]
+    labels, head = singletons(len(vertices)), head_scores.shape[1]
     best = np.empty(len(vertices), np.float32)
     for graph in range(len(starts) - 1):
         query, stop = starts[graph], starts[graph + 1]

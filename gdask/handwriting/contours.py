@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from gdask.imaging.prepared import STANDARD_PITCH
-from gdask.kernels import FAST, kernel
+from gdask.kernels import FAST, kernel, zeros
 
 ORIENTATIONS = 8
 # Planes are kept at half resolution. There, cells lie two pixels apart: 0.1 of the line pitch.
@@ -81,7 +81,7 @@ def _contour_points(ink: np.ndarray) -> np.ndarray:
 def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """Bin gradients by direction, at half resolution: (height / 2, width / 2, ORIENTATIONS)."""
     height, width = strength.shape
-    planes = np.zeros((height // 2, width // 2, ORIENTATIONS), np.float32)
+    planes = zeros((height // 2, width // 2, ORIENTATIONS), np.float32)
     to_bins = np.float32(ORIENTATIONS / (2 * np.pi))
     for y in range(height):
         row = planes[y // 2]

@@ -6,10 +6,12 @@ Three kernels suit different shapes and processors, and all give the same number
 import numpy as np
 
 from gdask.handwriting.vnni import DEPTH, HAS_VNNI, LANES, TILE_COLUMNS, TILE_ROWS, add_tile
-from gdask.kernels import inner, kernel
+from gdask.kernels import inner, kernel, zeros
 
 # With fewer rows, rearranging or widening the others would cost more than the product.
 FEW_ROWS = 8
+# With fewer columns, floats take less time than compiling the tiles would.
+FEW_COLUMNS = 128
 # Strips of columns for each reading of the rows, which do not fit in the second cache.
 STRIPS = 4
 
@@ -21,7 +23,7 @@ def matmul_int8(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """
     if len(first) < FEW_ROWS:
         return _row_by_row(first, second)
-    if HAS_VNNI and not first.shape[1] % DEPTH:
+    if HAS_VNNI and len(second) >= FEW_COLUMNS and not first.shape[1] % DEPTH:
         return _by_tiles(
             np.ascontiguousarray(first).view(np.uint32), np.ascontiguousarray(second).view(np.uint32)
         )
@@ -51,8 +53,8 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Multiply with VNNI, four bytes to a word. It wants one side unsigned, so `second` is raised by 128."""
     words, steps = DEPTH // 4, first.shape[1] * 4 // DEPTH
     height = -(-len(first) // TILE_ROWS) * TILE_ROWS
-    rows = np.zeros((steps, height, words), np.uint32)
-    excess = np.zeros(len(first), np.int32)
+    rows = zeros((steps, height, words), np.uint32)
+    excess = zeros(len(first), np.int32)
     for row in range(len(first)):
         values, total = first[row].view(np.int8), np.int32(0)
         for index in range(len(values)):
@@ -87,6 +89,6 @@ def _by_tiles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @inner()
 def _aligned(size: int) -> np.ndarray:
     """Allocate zeros at the start of a cache line: a load across two lines takes twice as long."""
-    room = np.zeros(size + LANES, np.uint32)
+    room = zeros(size + LANES, np.uint32)
     start = (LANES - np.int64(room.ctypes.data) // 4 % LANES) % LANES
     return room[start : start + size]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gdask.kernels import kernel
+from gdask.kernels import kernel, zeros
 
 
 @kernel()
 def best_path(scores: np.ndarray, bend: float) -> np.ndarray:
     """A column for each row of `scores`, with the greatest sum less `bend` for each column moved."""
     rows, columns = scores.shape
-    totals = np.zeros(columns, np.float32)
+    totals = zeros(columns, np.float32)
     origins = np.empty((rows, columns), np.int8)
     for row in range(rows):
         for column in range(columns):

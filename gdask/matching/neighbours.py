@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from gdask.kernels import kernel
+from gdask.kernels import kernel, zeros
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
 from gdask.matching.ranking import NONE, Ranking
@@ -72,7 +72,8 @@ def with_neighbours(
     """Rescore the queries' `own` lists. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
     slope, intercept = map(float, calibration)
-    scores, support, own_share, neighbours, free = _rescore(
+    free = np.ones((2, *own_lists.scores.shape), np.float32)
+    scores, support, own_share, neighbours = _rescore(
         queries,
         own_lists.leaves,
         own_lists.scores,
@@ -83,6 +84,8 @@ def with_neighbours(
         shelf,
         slope,
         intercept,
+        free,
+        np.full(shelf[-1] + 1, NONE, np.int32),
     )
     join_size = (free * np.log1p(neighbours[::-1])).max(axis=0)
     return Pooled(scores, support, own_share, join_size)
@@ -102,21 +105,22 @@ def _rescore(
     shelf: np.ndarray,
     slope: float,
     intercept: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The first three arrays of `Pooled`, and two on the other neighbours of each pair's two ends.
+    free: np.ndarray,
+    listed: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first three arrays of `Pooled`, and the weight of the other neighbours of each pair's two ends.
 
-    Those are (2, queries, ranks), the query's end first: the neighbours' weight, and the chance that none
-    stands against the other end.
+    That is (2, queries, ranks), the query's end first. So is `free`, which is multiplied by the chance that
+    none of them stands against the other end. `listed` is scratch space, with NONE for each shelfmark: it
+    holds the leaf that one member of the query's neighbourhood lists.
     """
-    rescored, support = own_scores.copy(), np.zeros(own_scores.shape, np.float32)
+    rescored, support = own_scores.copy(), zeros(own_scores.shape, np.float32)
     own_share = support.copy()
-    neighbours = np.zeros((2, *own_scores.shape), np.float32)
-    free = np.ones(neighbours.shape, np.float32)
-    # For one member of the query's neighbourhood: the leaf and the score that it lists for each shelfmark.
-    listed, listed_score = np.full(shelf[-1] + 1, NONE, np.int32), np.empty(shelf[-1] + 1, np.float32)
+    neighbours = zeros((2, *own_scores.shape), np.float32)
+    listed_score = np.empty(len(listed), np.float32)
     for row in range(len(queries)):
         count = listed_count(own_leaves[row])
-        totals, weights = np.zeros(count), np.zeros(count)
+        totals, weights = zeros(count, np.float64), zeros(count, np.float64)
         for ours in range(-1, NEIGHBOURS):
             member = queries[row] if ours < 0 else own_near[row, ours]
             our_weight = 1.0 if ours < 0 else own_nearness[row, ours]
@@ -153,4 +157,4 @@ def _rescore(
                 listed[shelf[its_leaves[rank]]] = NONE
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
             rescored[row, rank], own_share[row, rank] = totals[rank] / weights[rank], 1 / weights[rank]
-    return rescored, support, own_share, neighbours, free
+    return rescored, support, own_share, neighbours

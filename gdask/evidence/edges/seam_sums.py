@@ -19,7 +19,7 @@ from gdask.evidence.edges.tables import (
     Y,
 )
 from gdask.evidence.edges.voting import FAR, gap_at, line_offset
-from gdask.kernels import FAST, inner, kernel
+from gdask.kernels import FAST, inner, kernel, zeros
 
 # In line pitches. The seam's length is taken at each of these tolerances about the usual gap.
 TOLERANCES = (0.025, 0.06, 0.15, 0.4)
@@ -46,9 +46,12 @@ def seam_sums(
     A column has the sums of 1, a, b, a², b² and ab. A side has those of its lines' offsets as a vector, of
     their clarity, and of the strokes' products at each lag.
     """
-    shapes, moments = np.zeros((len(poses), SHAPE_COLUMNS)), np.zeros((len(poses), 6, a.shape[1]))
-    inks, partners = np.zeros((len(poses), 2, 4 + 2 * LAG)), np.zeros(len(b), np.int64)
-    excesses = np.zeros(len(b))
+    shapes, moments = (
+        zeros((len(poses), SHAPE_COLUMNS), np.float64),
+        zeros((len(poses), 6, a.shape[1]), np.float64),
+    )
+    inks, partners = zeros((len(poses), 2, 4 + 2 * LAG), np.float64), zeros(len(b), np.int64)
+    excesses = zeros(len(b), np.float64)
     for k in range(len(poses)):
         pose, shape, sums = poses[k], shapes[k], moments[k]
         cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])

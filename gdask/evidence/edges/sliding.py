@@ -11,7 +11,7 @@ from gdask.evidence.edges.profiles import PROFILE
 from gdask.evidence.edges.refinement import GAP
 from gdask.evidence.edges.tables import FRONT, IS_EDGE, NX, NY, RELIEF, SIDE_COLUMNS, X, Y
 from gdask.evidence.edges.voting import gap_at
-from gdask.kernels import FAST, inner, kernel
+from gdask.kernels import FAST, inner, kernel, zeros
 
 # What is correlated: the table's column, the least spread that is more than noise, about what a point's
 # product adds to the log-likelihood, and 1 if only a narrow gap leaves it.
@@ -44,9 +44,10 @@ def slide(
     a: np.ndarray, grid: np.ndarray, left: float, top: float, b: np.ndarray, poses: np.ndarray, spread: float
 ) -> np.ndarray:
     """Further poses, for those of these that have a straight seam. `spread` is that of the log scale."""
-    found, count = np.zeros((2 * len(poses), poses.shape[1])), 0
-    ours, theirs = np.zeros(2 * REACH, np.int64), np.zeros(2 * REACH, np.int64)
-    slid = np.full((len(poses), 2), -9)  # The middles of the two edges of each earlier seam.
+    found, count = zeros((2 * len(poses), poses.shape[1]), np.float64), 0
+    ours, theirs = zeros(2 * REACH, np.int64), zeros(2 * REACH, np.int64)
+    # The middles of the two edges of each earlier seam, from an origin that is far from any point.
+    slid, origin = zeros((len(poses), 2), np.int64), -9
     for k in range(len(poses)):
         pose = poses[k]
         cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])
@@ -57,13 +58,14 @@ def slide(
         b_first, b_last = _run(b, j, cos, sin, pose[2] - x, pose[3] - y, nx, ny, pose[GAP], pose[GAP], theirs)
         if min(a_last - a_first, b_last - b_first) * STEP < LEAST_LENGTH:
             continue
-        slid[k, 0], slid[k, 1] = ours[(a_first + a_last) // 2], theirs[(b_first + b_last) // 2]
+        slid[k, 0] = ours[(a_first + a_last) // 2] - origin
+        slid[k, 1] = theirs[(b_first + b_last) // 2] - origin
         is_new = True
         for earlier in range(k):
             is_new &= abs(slid[earlier, 0] - slid[k, 0]) + abs(slid[earlier, 1] - slid[k, 1]) > 4
         if not is_new:
             continue
-        scores = np.zeros((2 * STRETCH + 1, 2 * SHIFT + 1), np.float32)
+        scores = zeros((2 * STRETCH + 1, 2 * SHIFT + 1), np.float32)
         middle, half = (b_first + b_last) / 2, (b_last - b_first) / 2
         for stretch in range(len(scores)):
             for shift in range(scores.shape[1]):
@@ -101,7 +103,7 @@ def _straight_seam(
 ) -> tuple[int, int, float, float, float, float]:
     """Two points that touch, and the seam's middle and normal. The first is −1 if it is not straight."""
     cos, sin = np.exp(pose[0]) * np.cos(pose[1]), np.exp(pose[0]) * np.sin(pose[1])
-    touching, count = np.zeros((len(b), 2), np.int64), 0
+    touching, count = zeros((len(b), 2), np.int64), 0
     x = y = nx = ny = 0.0
     for j in range(0, len(b), 2):
         at_x, at_y = cos * b[j, X] - sin * b[j, Y] + pose[2], sin * b[j, X] + cos * b[j, Y] + pose[3]
@@ -168,7 +170,7 @@ def _correlate(
 ) -> None:
     """Add the fine or the coarse SIGNALS to the scores, which are by stretch and shift."""
     margin = SHIFT + STRETCH
-    products = np.zeros((b_last - b_first + 1, 2 * margin + 1), np.float32)
+    products = zeros((b_last - b_first + 1, 2 * margin + 1), np.float32)
     for signal in SIGNALS:
         if signal[3] == is_fine:
             first = _standardised(a, ours, a_first, a_last, int(signal[0]), signal[1])
@@ -194,7 +196,7 @@ def _standardised(
     total = squares = 0.0
     for step in range(first, last + 1):
         total, squares = total + table[points[step], column], squares + table[points[step], column] ** 2
-    mean, values = total / (last - first + 1), np.zeros(len(points) + 2 * (SHIFT + STRETCH), np.float32)
+    mean, values = total / (last - first + 1), zeros(len(points) + 2 * (SHIFT + STRETCH), np.float32)
     spread = np.sqrt(squares / (last - first + 1) - mean**2 + least**2)
     for step in range(first, last + 1):
         values[step + SHIFT + STRETCH] = (table[points[step], column] - mean) / spread

@@ -23,7 +23,7 @@ from gdask.evidence.edges.tables import (
     X,
     Y,
 )
-from gdask.kernels import FAST, inner, kernel
+from gdask.kernels import FAST, inner, kernel, zeros
 
 # Every so many points of one edge vote, and fewer of the other, in bins of this many line pitches.
 STRIDE, BIN = 2, 0.24
@@ -73,7 +73,7 @@ def vote(
         int((grid.shape[0] * STEP + 2 * reach_y) / BIN),
         int((grid.shape[1] * STEP + 2 * reach_x) / BIN),
     )
-    votes = np.zeros((len(scales), rows, columns), np.float32)
+    votes = zeros((len(scales), rows, columns), np.float32)
     for j in range(0, len(b), STRIDE + 1):
         for i in range(j % STRIDE, len(a) if b[j, IS_EDGE] else 0, STRIDE):
             facing = -a[i, NX] * b[j, NX] - a[i, NY] * b[j, NY]
@@ -93,7 +93,7 @@ def vote(
                     s, int((y - scales[s] * b[j, Y]) * (1 / BIN)), int((x - scales[s] * b[j, X]) * (1 / BIN))
                 ] += weight
 
-    found = np.zeros((len(scales) * PEAKS, 6))
+    found = zeros((len(scales) * PEAKS, 6), np.float64)
     for s in range(len(scales)):
         _find_peaks(votes[s], found[s * PEAKS : (s + 1) * PEAKS])
     for k in range(len(found)):
@@ -119,7 +119,7 @@ def vote(
 @inner(**FAST)
 def _drop_repeats(peaks: np.ndarray) -> None:
     """Take away the votes of each peak whose seam lies where a higher one's does, at another scale."""
-    repeats = np.zeros(len(peaks), np.bool_)
+    repeats = zeros(len(peaks), np.bool_)
     for k in range(len(peaks)):
         for other in range(len(peaks)):
             if peaks[other, 0] > peaks[k, 0] > 0:
@@ -135,7 +135,7 @@ def _drop_repeats(peaks: np.ndarray) -> None:
 def _find_peaks(votes: np.ndarray, peaks: np.ndarray) -> None:
     """Blur the votes, and put the highest local maxima's heights, columns and rows into `peaks`."""
     columns, flat = votes.shape[1], votes.reshape(-1)
-    _blur(_blur(flat, np.zeros(len(flat), np.float32), 1), flat, columns)
+    _blur(_blur(flat, zeros(len(flat), np.float32), 1), flat, columns)
     highest = np.float32(0)
     for cell in range(0, len(flat), 3):  # A blurred peak is wider than this.
         highest = max(highest, flat[cell])

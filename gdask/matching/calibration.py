@@ -11,6 +11,11 @@ def logistic(log_odds: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-log_odds))
 
 
+def log_logistic(log_odds: np.ndarray) -> np.ndarray:
+    """The log of that probability. In float32, this is several times quicker than SciPy's `log_expit`."""
+    return np.minimum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))
+
+
 class Calibration(NamedTuple):
     """A linear map from a score to its log-odds."""
 

@@ -74,8 +74,9 @@ def _pooled(gallery: Gallery, queries: np.ndarray, lists: Ranking, pair_lists: P
         gallery.leaves.shelf,
         calibration,
     )
+    places = order + np.arange(len(order))[:, None] * order.shape[1]
     for values in pooled:
-        np.put_along_axis(values, order, values.copy(), 1)
+        values.ravel()[places] = values.copy()
     return pooled
 
 

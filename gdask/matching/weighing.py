@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import log_expit
 
 from gdask.arrays import Arrays, concatenate
 from gdask.evidence.hand import Caution, Crowd, Hand, OtherBook
 from gdask.evidence.kinds import graded_kinds
-from gdask.matching.calibration import Calibration
+from gdask.matching.calibration import Calibration, log_logistic
 from gdask.matching.ranking import ListedEvidence
 
 # The hand's score for a usual pair of one manuscript.
@@ -85,8 +84,8 @@ class Weigher:
         other_book = np.full(hand.shape, -np.inf, np.float32)
         if self.learned.one_book:
             one_book = book_odds(hand, *self.learned.one_book)
-            other_book = self.learned.calibration.log_odds(hand) + log_expit(-one_book)
-            weights[OtherBook.name] = log_expit(one_book) + log_expit(-other_book)
+            other_book = self.learned.calibration.log_odds(hand) + log_logistic(-one_book)
+            weights[OtherBook.name] = log_logistic(one_book) + log_logistic(-other_book)
         levels = self.levels(first, second)
         weights |= level_weights(self.learned.levels, levels)
         return Weighed(weights, levels, other_book)
@@ -128,7 +127,7 @@ def caution_weight(records: Arrays, first: np.ndarray, second: np.ndarray, hand:
     Their likeness may be that of two misreadings, so it cannot count for more than the odds against those.
     """
     both, weight = _both_cautioned(records, first, second), np.zeros(hand.shape, np.float32)
-    weight[both] = log_expit(MOST_UNDER_CAUTION - hand[both])
+    weight[both] = log_logistic(MOST_UNDER_CAUTION - hand[both])
     return weight
 
 
@@ -181,9 +180,12 @@ def with_partners(
     )
     for_one_hand += (np.sqrt(np.maximum(support, 1)) - 1) * np.maximum(of_scribe, 0)
     changed = other_book + for_one_hand
-    return for_one_hand + log_expit(-changed) - log_expit(-other_book), changed
+    return for_one_hand + log_logistic(-changed) - log_logistic(-other_book), changed
 
 
 def scribe_odds(log_odds: np.ndarray, other_book: np.ndarray) -> np.ndarray:
     """The log-odds of one scribe, from those of one manuscript and `Weighed.other_book`."""
-    return np.logaddexp(log_odds - log_expit(-other_book), other_book)
+    one_book = log_odds - log_logistic(-other_book)
+    # It is np.logaddexp, which has no vector instructions. Two odds of −∞ differ by NaN.
+    with np.errstate(invalid="ignore"):
+        return np.maximum(one_book, other_book) + np.log1p(np.exp(np.fmin(-np.abs(one_book - other_book), 0)))

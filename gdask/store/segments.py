@@ -25,7 +25,7 @@ from gdask.store.steps import declaration
 
 MARKER = "zarr.json"
 TEXT_BYTES = 8  # what a string is taken to weigh, when sizing chunks
-LEVEL = 1  # of Zstandard
+LEVEL, NOISE_LEVEL = 1, -20  # of Zstandard
 VERIFIED_AT_ONCE = 32  # files
 
 
@@ -66,20 +66,22 @@ def _encode(step: str, name: str, values: np.ndarray) -> dict[str, bytes]:
     values = np.asarray(values, np.dtypes.StringDType() if is_text else declared.dtype)
     row_bytes = max(prod(values.shape[1:]), 1) * (TEXT_BYTES if is_text else values.itemsize)
     rows = min(max(declared.chunk_bytes // row_bytes, 1), max(len(values), 1))
-    layout = json.loads(_blank_layout(values.dtype, values.ndim, declared.dimensions))
+    level = NOISE_LEVEL if declared.is_noise else LEVEL
+    layout = json.loads(_blank_layout(values.dtype, values.ndim, declared.dimensions, level))
     layout["shape"] = values.shape
     layout["chunk_grid"]["configuration"]["chunk_shape"] = rows, *(max(each, 1) for each in values.shape[1:])
     files = {f"{name}/{MARKER}": json.dumps(layout, indent=2).encode()}
     for index, start in enumerate(range(0, len(values) if values.size else 0, rows)):
-        chunk = np.zeros((rows, *values.shape[1:]), values.dtype)  # The last is padded.
-        chunk[: len(values) - start] = values[start : start + rows]
+        chunk = np.ascontiguousarray(values[start : start + rows])
+        if len(chunk) < rows:
+            chunk = np.concatenate([chunk, np.zeros((rows - len(chunk), *values.shape[1:]), values.dtype)])
         raw = VLenUTF8().encode(chunk.astype(object)) if is_text else chunk
-        files[_chunk_name(name, index, values.ndim)] = Zstd(LEVEL, checksum=True).encode(raw)
+        files[_chunk_name(name, index, values.ndim)] = Zstd(level, checksum=True).encode(raw)
     return files
 
 
 @cache
-def _blank_layout(dtype: np.dtype, ndim: int, dimensions: tuple[str, ...] | None) -> bytes:
+def _blank_layout(dtype: np.dtype, ndim: int, dimensions: tuple[str, ...] | None, level: int) -> bytes:
     """The zarr.json of such an array, but for its shapes."""
     # Slow to import, and readers do without.
     import zarr.codecs
@@ -90,7 +92,7 @@ def _blank_layout(dtype: np.dtype, ndim: int, dimensions: tuple[str, ...] | None
         zarr.storage.MemoryStore(files),
         shape=(1,) * ndim,
         dtype=dtype,
-        compressors=zarr.codecs.ZstdCodec(level=LEVEL, checksum=True),
+        compressors=zarr.codecs.ZstdCodec(level=level, checksum=True),
         chunk_key_encoding={"name": "default", "separator": "."},
         dimension_names=dimensions,
     )

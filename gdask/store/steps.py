@@ -27,6 +27,8 @@ class Array:
     dtype: Any = None
     dimensions: tuple[str, ...] | None = None
     chunk_bytes: int = LARGE
+    # Scores and vectors shrink by a tenth at most, and would take several times as long to read.
+    is_noise: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def _learned(*names: str) -> dict[str, Array]:
 
 
 _PAIRS = Array(np.int32, ("pair", "end"))
-_BY_RANK = Array(np.float32, ("query", "rank"), SMALL)
+_BY_RANK = Array(np.float32, ("query", "rank"), SMALL, is_noise=True)
 _LISTS = {"leaves": Array(np.int32, ("query", "rank"), SMALL), "scores": _BY_RANK}
 _PLACED = {"seams": Array(np.float32, ("pair",)), "transforms": Array(np.float64, ("pair", "row", "column"))}
 _DICTIONARY = _learned("whitening", "centre", "words", "axes")
@@ -96,9 +98,8 @@ STEPS = {
         version=4,
         settings=("method.split_hands",),
         after=("model",),
-        arrays=_learned(
-            "vector", "script", "scales", "root_reliabilities", "length", "few_hands", "typicality"
-        )
+        arrays={"vector": Array(is_noise=True)}
+        | _learned("script", "scales", "root_reliabilities", "length", "few_hands", "typicality")
         | _learned("counts", "distances", "thumbnails"),
     ),
     "leaves": Step(
@@ -142,7 +143,7 @@ STEPS = {
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},
     ),
-    "weigh": Step(version=1, after=("learn",), arrays=_LISTS),
+    "weigh": Step(version=2, after=("learn",), arrays=_LISTS),
     "compare": Step(
         version=7,
         settings=("compare.neighbours",),
@@ -185,7 +186,7 @@ STEPS = {
         arrays=_PLACED | {"weights": Array(np.float32, ("pair", "best_and_all"))},
     ),
     "fits": Step(
-        version=1,
+        version=2,
         after=("seams",),
         arrays=_PLACED | {"pairs": _PAIRS, "probabilities": Array(np.float32, ("pair",))},
     ),

@@ -167,7 +167,7 @@ def main() -> None:
                 images_of(described), pd.DataFrame(index=range(arguments.leaves)), described.leaves.main
             )
             compared = compare_leaves(job, described, records.fields, KnownJoins(), cache, Paths())
-            grouped = group_leaves(job, compared)
+            grouped = group_leaves(job, compared, "", Paths())
             publish(job, described, compared, grouped)
         print(f"{(time.perf_counter() - started) / 60:.0f} minutes; private memory: {watch}")
         with threadpool_limits(1):

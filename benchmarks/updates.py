@@ -49,9 +49,9 @@ def run(job: Job, name: str, described: Described, hands: np.ndarray, known: Kno
     try:
         compared = compare_leaves(job, described, records.fields, known, cache, earlier)
         times.append(cpu_seconds(job))
-        compared, of_edges = fit_edges(job, prepared, prepared.images, compared, earlier)
+        of_edges = fit_edges(job, prepared, prepared.images, compared, earlier)
         times.append(cpu_seconds(job))
-        grouped = group_leaves(job, compared)
+        grouped = group_leaves(job, compared, of_edges["fits"], earlier)
         times.append(cpu_seconds(job))
     finally:
         cache.remove()
@@ -66,7 +66,7 @@ def run(job: Job, name: str, described: Described, hands: np.ndarray, known: Kno
     print(f"{name}: {sum(stages.values()):.1f} s, {stored / 1e6:,.0f} MB")
     for title, spent in (("stages", stages), ("in tasks, without writing", steps)):
         print(f"  {title}:", ", ".join(f"{part} {each:.1f}" for part, each in spent.items()), flush=True)
-    return Paths(group=grouped.group, joins=grouped.joins.path, **compared.paths, **of_edges)
+    return Paths(group=grouped.group, joins=grouped.joins.path, **grouped.compared.paths, **of_edges)
 
 
 def verdicts_on(job: Job, described: Described, paths: Paths) -> KnownJoins:

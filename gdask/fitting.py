@@ -125,7 +125,7 @@ def _placements(reader: RunReader, a: _Piece, b: _Piece) -> list[Placement]:
 
 
 def _join_odds(reader: RunReader, a: _Piece, b: _Piece) -> float:
-    """The log-odds of one manuscript by all but the edges; even, where the hand has nothing to say."""
+    """The log-odds of one manuscript by the first lists; even, where the hand has nothing to say."""
     if a.number is None or b.number is None or not reader.leaves:
         return 0
     paths, best = reader.run.paths, -np.inf

@@ -1,6 +1,6 @@
 """The gallery: the stored rows and ranked lists of the leaves that queries are matched against."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -35,7 +35,7 @@ class Gallery:
     location: Location
     method: Method = field(compare=False)
     leaves_path: str
-    measure_path: str
+    measure_path: str  # without it, no pair is known and none can be scored
     cache: LocalCache = field(compare=False)
     # Format 1 has neither, and a run has them only once it has searched.
     records_path: str = ""
@@ -81,6 +81,14 @@ class Gallery:
 
         return Ranking(**self.cache.mapped(fingerprint(paths, HEAD_RANKS), len(self.leaves), blocks))
 
+    def once(self, key: object, find: Callable[[], np.ndarray]) -> np.ndarray:
+        """A value for each leaf, which only the first task on this machine has to `find`."""
+
+        def blocks() -> Blocks:
+            yield np.arange(len(self.leaves)), {"values": find()}
+
+        return self.cache.mapped(fingerprint(key), len(self.leaves), blocks)["values"]
+
     def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
         """Every leaf's likeliest partners, by the lists in these segments."""
         place = self.location, self.leaves_path, self.measure_path, self.learned_path, self.cache.owner
@@ -108,6 +116,8 @@ def _constraints(location: Location, leaves: int, measure_path: str, paths: tupl
     duplicates = np.concatenate(
         [NO_PAIRS, *(each.read("duplicates") for each in segments if "duplicates" in each.names)]
     )
+    if not measure_path:
+        return Constraints(leaves, NO_PAIRS, NO_PAIRS, duplicates)
     return Constraints.known(leaves, arrays_of(location, measure_path), duplicates)
 
 

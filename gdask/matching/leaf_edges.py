@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,15 +13,17 @@ from gdask.arrays import Arrays
 from gdask.evidence.edges.description import Face, describe_edges
 from gdask.evidence.edges.packing import pack_edges
 from gdask.imaging.rasters import scaling, shift
+from gdask.matching.ranking import NONE
 from gdask.store.location import Location
 from gdask.store.prepared import open_prepared
 
-# What `leaf_photographs` reads of the images table, beside the `hand` that `by_leaf` adds.
+# What `LeafSides` reads of the images table, beside the `hand` that `by_leaf` adds.
 COLUMNS = (
     *("shelfmark", "leaf", "side", "status", "pieces", "segment", "row", "digest"),
     *("turned", "hands", "leaf_number", "angle", "line_pitch", "pixels_per_mm", "is_whole"),
 )
-_OF_A_SIDE = ("segment", "row", "digest", "turned", "hands", "hand", "angle", "line_pitch")
+_CONTENT = ("turned", "hands", "hand", "digest", "angle", "line_pitch")
+_OF_A_SIDE = ("segment", "row", *_CONTENT)
 
 
 class Side(NamedTuple):
@@ -40,41 +42,59 @@ class LeafPhotographs:
     sides: tuple[Side, ...]
     pixels_per_mm: float  # of the first
     is_whole: bool  # it has all its margins and straight edges, so that nothing is missing from it
-    content: str  # what their edges depend on, wherever they are stored
+
+
+class LeafSides:
+    """The photographs that show each leaf's edge, from a row for each leaf on each image.
+
+    It is held by columns, since a run needs the `contents` of all leaves and the photographs of few.
+    """
+
+    def __init__(self, images: pd.DataFrame, segments: Sequence[str]) -> None:
+        shown = images[images["status"].isin(("ok", "blank")) & (images["pieces"] > 0)]
+        numbers = shown.groupby(["shelfmark", "leaf"], sort=False).ngroup().to_numpy()
+        self._columns, self._segments = {name: shown[name].to_numpy() for name in _OF_A_SIDE}, segments
+        self._rows = _two_sides(numbers, shown["side"])
+        firsts = shown.take(self._rows[:, 0])
+        # A leaf without a piece is left out.
+        self.names = pd.MultiIndex.from_frame(firsts[["shelfmark", "leaf"]])
+        self.pixels_per_mm = firsts["pixels_per_mm"].to_numpy()
+        self.is_whole = np.bincount(numbers, shown["is_whole"]) > 0
+
+    def contents(self) -> list[str]:
+        """What each leaf's edge depends on, wherever its photographs are stored."""
+        columns = (self._columns[name].tolist() for name in _CONTENT)
+        sides = np.array([*map(str, zip(*columns, strict=True)), ""], object)
+        return (sides[self._rows[:, 0]] + sides[self._rows[:, 1]]).tolist()
+
+    def photographs(self, position: int) -> LeafPhotographs:
+        """Those of the leaf at this position of `names`."""
+        sides = []
+        for at in self._rows[position, self._rows[position] != NONE]:
+            segment, row, turned, hands, hand = (self._columns[name][at] for name in _OF_A_SIDE[:5])
+            writing = (hands.split() or ["0"]).index(str(hand)) if turned else None
+            upside_down = writing is not None and turned[writing] == "1"
+            sides.append(Side(self._segments[segment], int(row), writing, upside_down))
+        return LeafPhotographs(
+            tuple(sides), float(self.pixels_per_mm[position]), bool(self.is_whole[position])
+        )
 
 
 def leaf_photographs(images: pd.DataFrame, segments: Sequence[str]) -> dict[tuple[str, str], LeafPhotographs]:
-    """By shelfmark and leaf, from a row for each leaf on each image. A leaf without a piece is left out."""
-    shown = images[images["status"].isin(("ok", "blank")) & (images["pieces"] > 0)]
-    numbers = shown.groupby(["shelfmark", "leaf"], sort=False).ngroup().to_numpy()
-    is_whole = (np.bincount(numbers, shown["is_whole"]) > 0).tolist()
-    rows = _two_sides(numbers, shown["side"])
-    columns = (shown[name].take(rows).tolist() for name in _OF_A_SIDE)
-    sides, content = ([list[Any]() for _ in is_whole] for _ in range(2))
-    for number, segment, row, digest, turned, hands, hand, angle, pitch in zip(
-        numbers[rows].tolist(), *columns, strict=True
-    ):
-        writing = (hands.split() or ["0"]).index(str(hand)) if turned else None
-        upside_down = writing is not None and turned[writing] == "1"
-        sides[number].append(Side(segments[segment], row, writing, upside_down))
-        content[number].append((digest, angle, pitch, writing, upside_down))
-    firsts = shown.take(rows[np.unique(numbers[rows], return_index=True)[1]])
-    names = zip(firsts["shelfmark"].tolist(), firsts["leaf"].tolist(), strict=True)
-    scales = firsts["pixels_per_mm"].tolist()
-    return dict(
-        zip(names, map(LeafPhotographs, map(tuple, sides), scales, is_whole, map(str, content)), strict=True)
-    )
+    """The photographs of all `LeafSides`, by shelfmark and leaf."""
+    sides = LeafSides(images, segments)
+    return {name: sides.photographs(position) for position, name in enumerate(sides.names)}
 
 
 def _two_sides(numbers: np.ndarray, sides: pd.Series) -> np.ndarray:
-    """The rows of each leaf's recto or else first photograph, and then those of its verso or else next."""
-    chosen, left = [], np.arange(len(numbers))
-    for side in ("recto", "verso"):
+    """For each leaf, the row of its recto or first photograph, and that of its verso or next, or NONE."""
+    chosen, left = np.full((numbers.max(initial=-1) + 1, 2), NONE), np.arange(len(numbers))
+    for column, side in enumerate(("recto", "verso")):
         left = left[np.lexsort((left, (sides != side).to_numpy()[left], numbers[left]))]
         is_first = np.diff(numbers[left], prepend=-1) != 0
-        chosen.append(left[is_first])
+        chosen[numbers[left[is_first]], column] = left[is_first]
         left = left[~is_first]
-    return np.concatenate(chosen)
+    return chosen
 
 
 def packed_edges(location: Location, leaves: Sequence[LeafPhotographs]) -> Arrays:

@@ -160,8 +160,9 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         compared = compare_leaves(
             job, described, records.fields, plan.known, cache, earlier if has_model else Paths()
         )
-        compared, of_edges = fit_edges(job, prepared, images, compared, earlier)
-        grouped = group_leaves(job, compared)
+        of_edges = fit_edges(job, prepared, images, compared, earlier)
+        grouped = group_leaves(job, compared, of_edges.get("fits", ""), earlier)
+        compared = grouped.compared
         way_up, model = (job.inventory[key].segment for key in (fitted.way_up, fitted.method))
         checked = check_itself(job, leaves, described, compared, grouped.joins, (way_up, model))
         calibration, reliability = compared.calibration, reliability_of(described, grouped.joins, checked)

@@ -30,6 +30,7 @@ Blocks = Iterator[tuple[np.ndarray, Arrays]]
 
 PREFIX = "gdask-copies-"
 ATTEMPTS = 3
+HEADERS = 8192  # The edges lie in up to 4,000 segments, of two arrays each.
 
 
 class _Claim:
@@ -117,7 +118,7 @@ def _map(file: Path) -> np.ndarray:
         return np.ndarray(shape, dtype, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), offset)
 
 
-@lru_cache
+@lru_cache(HEADERS)
 def _header(file: Path) -> tuple[np.dtype, tuple[int, ...], int]:
     """Parsing it takes ten times as long as mapping the file."""
     array = np.load(file, mmap_mode="r")

@@ -73,8 +73,8 @@ class Paths(BaseModel):
     learn: str = ""
     weigh: list[str] = []
     compare: list[str] = []
-    # These five are empty if no edges were fitted. `before_fits` is `compare` without their evidence.
-    before_fits: list[str] = []
+    before_fits: list[str] = []  # `compare` without the fits and the known pairs, if either has changed it
+    # These four are empty if no edges were fitted.
     edges: list[str] = []
     trials: str = ""
     seams: list[str] = []

@@ -145,7 +145,7 @@ STEPS = {
     ),
     "weigh": Step(version=2, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=7,
+        version=8,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS
@@ -155,7 +155,7 @@ STEPS = {
             "levels": Array(np.int8, ("query", "explained_rank", "kind"), SMALL),
         },
     ),
-    # The edges stage. If it finds fits, `compare` runs again with their key among its inputs.
+    # The edges stage. Then `compare` runs again, with the keys of the fits and the known pairs in its inputs.
     "edges": Step(
         version=3,
         after=("prepare",),

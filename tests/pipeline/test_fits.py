@@ -13,8 +13,10 @@ from gdask import fitting
 from gdask.demo.collection import draw_collection
 from gdask.demo.leaf import draw_side
 from gdask.demo.scribe import invent_scribe
+from gdask.pipeline.stages import stored_edges
 from gdask.results.fits import fits_among
 from gdask.results.reader import RunReader
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from tests.conftest import QUICK
 from tests.session_cache import built_once
@@ -89,7 +91,8 @@ def test_a_fit_raises_its_pair_and_costs_the_others_nothing(torn, truth, rerun):
             assert after.loc[pair, "probability"] >= min(fit.placement.probability, 0.999)
     joins = results.table("joins").set_index("shelfmark")["join"]
     assert len({joins[shelfmark] for shelfmark, _ in truth}) == 1
-    # Where the run fitted nothing, a request still does.
+    # Where the run fitted nothing, a request still does. The short seam may need the third piece.
+    fit = fits_among(reader_of(torn), truth)[0]
     asked = fitting.placements(unfitted, fit.b, fit.a)[0]
     assert_in_place(truth, fit.b, fit.a, asked.transform)
 
@@ -120,6 +123,18 @@ def test_a_blank_piece_takes_its_place_in_the_sheet(torn, truth, rerun, tmp_path
     assert list(sheet.transforms) == list(truth)
     for leaf, transform in sheet.transforms.items():
         assert_in_place(truth, blank, leaf, transform)
+
+
+def test_edges_are_the_same_from_the_store_as_from_the_machines_copy(torn, monkeypatch):
+    reader, cache, read = reader_of(torn), LocalCache("edges-test"), []
+    trials = reader.segment(reader.run.paths.trials)
+    for leaves_a_pair in (0, 1000):
+        monkeypatch.setattr(stored_edges, "LEAVES_A_PAIR", leaves_a_pair)
+        edges = stored_edges.EdgeReader(trials, cache)
+        read.append([vars(edges.read(leaf)) for leaf in range(len(reader.leaves))])
+        assert cache._folder().exists() == bool(leaves_a_pair)
+    cache.remove()
+    np.testing.assert_equal(*read)
 
 
 def test_leaves_that_are_known_not_to_join_are_not_fitted(truth, rerun, tmp_path):

@@ -8,12 +8,14 @@ import pytest
 
 import gdask
 from gdask.matching.weighing import Learned
-from gdask.pipeline.stages import compare, fit, index, learn, train_on_joins
+from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.stages import amend, fit, index, learn, train_on_joins
 from gdask.results.reader import RunReader
 from gdask.store.clean import clean
 from gdask.store.location import Location
 from gdask.store.manifest import Fitted
 from gdask.store.prepared import open_prepared
+from gdask.store.segments import arrays_of
 from tests.conftest import QUICK
 from tests.truth import catalogue_of, saved
 from tests.web.library import Site
@@ -82,28 +84,40 @@ def test_any_changes_give_the_tables_of_a_fresh_run_with_the_same_model(
 def test_lists_that_are_carried_through_verdicts_give_the_tables_of_ranking_all_again(
     store, first_run, client, tmp_path, monkeypatch
 ):
-    carried, earlier_lists = [], compare._earlier_lists
+    carried, earlier_lists = [], amend._start
 
     def watched(*arguments):
         carried.append(earlier_lists(*arguments))
         return carried[-1]
 
-    monkeypatch.setattr(compare, "_earlier_lists", watched)
+    monkeypatch.setattr(amend, "_start", watched)
     monkeypatch.setattr(train_on_joins, "RETRAINING_SHARE", 1)
     source, verdicts = first_run.with_name("catalogue.csv"), tmp_path / "verdicts.sqlite"
     discoveries = gdask.open(store).table("discoveries").filter(like="shelfmark")
     for turn, (row, kind) in enumerate([(0, "no"), (-1, "same manuscript"), (0, "same manuscript")]):
         assert Site(store, verdicts).judge(*discoveries.iloc[row], kind).status_code == 201
         before = gdask.open(store).table("matches")["score"]
+        was_amended = bool(reader_of(store).run.paths.before_fits)
+        assert was_amended or not turn
         updated = gdask.run(source, store, client=client, verdicts=verdicts)
         assert not updated.table("matches")["score"].equals(before)
 
         later = shutil.ignore_patterns("compare", "trials", "seams", "fits", "group", "joins")
         afresh = gdask.run(source, shutil.copytree(store, tmp_path / str(turn), ignore=later), client=client)
-        assert [each is not None for each in carried[-2:]] == [True, False]
+        assert [bool(each.measure) for each in carried[-2:]] == [was_amended, False]
         for name in TABLES:
             pd.testing.assert_frame_equal(updated.table(name), afresh.table(name), check_exact=True)
         assert updated.run == afresh.run
+
+    # So does amending every list, stale or not.
+    monkeypatch.setattr(amend, "_amend", rank_all)
+    in_full = gdask.run(source, shutil.copytree(store, tmp_path / "all", ignore=later), client=client)
+    pd.testing.assert_frame_equal(updated.table("matches"), in_full.table("matches"), check_exact=True)
+
+
+def rank_all(ranker, start, fits, key, block):
+    found = arrays_of(ranker.gallery.location, fits) if fits else None
+    return Output([key], *ranker.ranked(np.array(block), ranker.searched(block)[1], found))
 
 
 @pytest.mark.parametrize(("share", "is_searched_again"), [(0.5, False), (0.01, True)])
@@ -201,3 +215,18 @@ def test_cleaning_frees_removed_images_and_leaves_the_others_whole(store, catalo
     )
     assert gdask.run(source, store, client=client).run == results.run == reader.run.id
     assert reader_of(store).run.paths.prepare == reader.run.paths.prepare
+
+
+def test_confirming_a_discovery_keeps_the_first_lists_and_tries_no_edges(
+    store, first_run, client, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(train_on_joins, "RETRAINING_SHARE", 1)
+    before, verdicts = reader_of(store).run.paths, tmp_path / "verdicts.sqlite"
+    pair = gdask.open(store).table("discoveries").filter(like="shelfmark").iloc[0]
+    assert Site(store, verdicts).judge(*pair, "same manuscript").status_code == 201
+    gdask.run(first_run.with_name("catalogue.csv"), store, client=client, verdicts=verdicts)
+    clean(Location.of(store))
+    after = reader_of(store).run.paths
+    assert after.before_fits == (before.before_fits or before.compare) != after.compare
+    assert reader_of(store).segment(after.trials).about["untried"] == 0
+    assert all((store / path).exists() for path in after.before_fits)

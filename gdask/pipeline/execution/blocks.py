@@ -16,12 +16,21 @@ from gdask.store.segments import Segment
 
 
 def for_each_block(
-    job: Job, stage: str, step: str, key: str, blocks: list[range], work: Callable[[str, range], Output]
+    job: Job,
+    stage: str,
+    step: str,
+    key: str,
+    blocks: list[range],
+    work: Callable[[str, range], Output],
+    counts: bool = True,
 ) -> list[Segment]:
-    """A segment for each block of queries. `work(key, block)` makes those that the store lacks."""
+    """A segment for each block of queries. `work(key, block)` makes those that the store lacks.
+
+    If the work `counts`, each query is a unit of the stage's progress.
+    """
     keys = [fingerprint(key, block.start, block.stop) for block in blocks]
     job.progress.advance(
-        stage, sum(len(b) for b, k in zip(blocks, keys, strict=True) if k in job.inventory), 0
+        stage, counts * sum(len(b) for b, k in zip(blocks, keys, strict=True) if k in job.inventory), 0
     )
 
     def tasks() -> Iterator[Task]:
@@ -31,7 +40,7 @@ def for_each_block(
         paths = queries.map_blocks(function, name=name, chunks=(1,), meta=np.empty(0, object))
         for block, block_key, path in zip(blocks, keys, paths.to_delayed(), strict=True):
             if block_key not in job.inventory:
-                yield Task(path, len(block))
+                yield Task(path, counts * len(block))
 
     job.require(stage, tasks)
     return [job.inventory.segment_of(block_key) for block_key in keys]

@@ -78,16 +78,24 @@ class Job:
         return segment
 
     def ensure_items(
-        self, stage: str, step: str, items: Sequence[Item], work: Callable[[list[Item]], Output]
+        self,
+        stage: str,
+        step: str,
+        items: Sequence[Item],
+        work: Callable[[list[Item]], Output],
+        peers: Sequence[str] = (),
     ) -> list[Item]:
-        """Have `work` done for each item that the store lacks. Returns those that kill a worker alone."""
+        """Have `work` done for each item that the store lacks. Returns those that kill a worker alone.
+
+        `peers` are the keys of more such items. If the store has any of them, the work itself is sound.
+        """
         missing = list({item.key: item for item in items if item.key not in self.inventory}.values())
         self.progress.advance(stage, len(items) - len(missing), 0)
         size = max(min(ceil(len(missing) / LEAST_BATCHES), USUAL_BATCH), ceil(len(missing) / MOST_BATCHES), 1)
         waiting, suspects = [self._bag_tasks(step, missing, work, size)], list[Item]()
 
         def require_a_success() -> None:
-            if not any(item.key in self.inventory for item in items):
+            if not any(key in self.inventory for key in (*peers, *(item.key for item in items))):
                 raise _dying(stage)
 
         with closing(self._killed(stage, waiting)) as killed:

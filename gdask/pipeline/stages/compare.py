@@ -1,7 +1,7 @@
 """The compare stage: searches all new pairs by the hand, then ranks each query's best by all the evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
 from typing import Any
@@ -32,7 +32,7 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.describe import Described
 from gdask.pipeline.stages.index import ensure_index, pays
 from gdask.pipeline.stages.learn import keep_records, kinds_left_out, learn_weights
-from gdask.pipeline.stages.rank import EarlierLists, Ranker
+from gdask.pipeline.stages.rank import Ranker
 from gdask.pipeline.stages.train_on_joins import train_measure
 from gdask.store.local_cache import LocalCache
 from gdask.store.manifest import Paths
@@ -49,6 +49,7 @@ class Compared:
     """The compare stage's segments, and what is needed to go on from them."""
 
     key: str
+    known: str  # the key of the known pairs, which the lists heed only after `amend_lists`
     gallery: Gallery
     blocks: list[range]
     search: list[str]
@@ -56,6 +57,7 @@ class Compared:
     compare: list[str]
     calibration: Calibration
     index: str = ""
+    before_fits: list[str] = field(default_factory=list)  # `compare` before it was amended, if it was
 
     @property
     def paths(self) -> dict[str, Any]:
@@ -70,6 +72,7 @@ class Compared:
             "search": self.search,
             "weigh": self.weigh,
             "compare": self.compare,
+            "before_fits": self.before_fits,
             "block": len(self.blocks[0]),
         }
 
@@ -106,21 +109,20 @@ def compare_leaves(
         Calibration(*learned.about["calibration"]),
     )
 
-    weighed, ranker = [], Ranker(gallery, by_hand)
+    weighed, ranker = [], Ranker(replace(gallery, measure_path=""), by_hand)
     if settings.neighbours:
         weighed = for_each_block(
             job, "compare", "weigh", job.key("weigh", learned.keys), blocks, ranker.weigh
         )
         ranker = replace(ranker, pair_lists=PairLists(_paths(weighed), calibration))
-    key = job.key("compare", learned.keys, measure.about["known"])
-    before = _earlier_lists(job, earlier, learned, blocks)
-    rank = partial(ranker.rank_after_verdicts, before) if before else ranker.rank
-    ranked = for_each_block(job, "compare", "compare", key, blocks, rank)
+    key = job.key("compare", learned.keys)
+    ranked = for_each_block(job, "compare", "compare", key, blocks, ranker.rank)
     job.progress.finish(
         "compare", sum(each.cpu_seconds for each in (measure, *used, *searched, learned, *weighed, *ranked))
     )
     return Compared(
         key,
+        measure.about["known"],
         gallery,
         blocks,
         _paths(searched),
@@ -128,19 +130,6 @@ def compare_leaves(
         _paths(ranked),
         calibration,
         index.path if index else "",
-    )
-
-
-def rank_with_fits(job: Job, stage: str, compared: Compared, fits: Segment) -> Compared:
-    """The same lists, ranked again with the evidence of these fits."""
-    key = job.key("compare", compared.key, fits.keys)
-    by_hand, before = (
-        dict(zip(compared.blocks, each, strict=True)) for each in (compared.search, compared.compare)
-    )
-    pair_lists = PairLists(compared.weigh, compared.calibration) if compared.weigh else None
-    work = partial(Ranker(compared.gallery, by_hand, pair_lists).rank_with_fits, before, fits.path)
-    return replace(
-        compared, key=key, compare=_paths(for_each_block(job, stage, "compare", key, compared.blocks, work))
     )
 
 
@@ -160,17 +149,6 @@ def _earlier_search(job: Job, earlier: Paths, basis: str) -> EarlierSearch | Non
     if is_whole and all(each and each.about.get("basis") == basis for each in segments):
         return EarlierSearch(earlier.leaves, earlier.search, earlier.block)
     return None
-
-
-def _earlier_lists(job: Job, earlier: Paths, learned: Segment, blocks: list[range]) -> EarlierLists | None:
-    measure = job.inventory.segments.get(earlier.measure)
-    if earlier.learn != learned.path or not measure:
-        return None
-    key = job.key("compare", learned.keys, measure.about["known"])
-    keys = {block: fingerprint(key, block.start, block.stop) for block in blocks}
-    if not all(each in job.inventory for each in keys.values()):
-        return None
-    return EarlierLists(measure.path, {block: job.inventory[each].segment for block, each in keys.items()})
 
 
 def _search(

@@ -16,15 +16,15 @@ from gdask.evidence.edges.odds import probabilities, touching_share
 from gdask.evidence.edges.packing import pack_edges
 from gdask.evidence.edges.tables import Tabled
 from gdask.evidence.fit import LIKELY
-from gdask.fingerprints import fingerprint
+from gdask.fingerprints import array_digests, fingerprint
 from gdask.grouping.graphs import MatchGraph
 from gdask.matching.fits import pairs_to_try, with_known
-from gdask.matching.leaf_edges import LeafPhotographs, leaf_photographs, packed_edges
+from gdask.matching.leaf_edges import LeafPhotographs, LeafSides, packed_edges
 from gdask.matching.ranking import NONE, Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
-from gdask.pipeline.stages.compare import Compared, rank_with_fits
+from gdask.pipeline.stages.compare import Compared
 from gdask.pipeline.stages.earlier_seams import PLACEMENT, carried_over, no_placements
 from gdask.pipeline.stages.prepare import PreparedCollection
 from gdask.pipeline.stages.stored_edges import EdgeReader, Outlines
@@ -40,10 +40,12 @@ MEMBERS = 24
 LEAST_KEPT = 1e-4
 # Below these log-odds of one manuscript only a plain fit could be believed, so a glance is enough.
 UNLIKELY = -2
-PASSES = 3  # Each leaf is described, tried, and ranked again.
+PASSES = 2  # Each leaf is described, and tried.
 # So many leaves' edges stay in a task's memory.
 OPEN_EDGES = 512
 PAIRS_AT_ONCE = 256
+# Trying fewer pairs would take less time than starting a task.
+LEAST_PAIRS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,30 +56,28 @@ class _Item:
 
 def fit_edges(
     job: Job, prepared: PreparedCollection, images: pd.DataFrame, compared: Compared, earlier: Paths
-) -> tuple[Compared, dict[str, Any]]:
-    """The lists with the fits' evidence, and the stage's fields of the run's Paths.
+) -> dict[str, Any]:
+    """Find the fits, and return the stage's fields of the run's Paths.
 
     Pairs that the `earlier` run has tried are not tried again.
     """
     leaves, cache, settings = compared.gallery.leaves, compared.gallery.cache, job.config.edges
     if not settings.fit:
-        return compared, {}
+        return {}
     job.progress.begin("edges", PASSES * len(leaves))
-    photographs = leaf_photographs(by_leaf(images, leaves.leaf), prepared.segments)
-    step = job.key("edges", prepared.fingerprint)
-    shown = [photographs[name] for name in zip(leaves.shelfmark, leaves.leaf, strict=True)]
-    torn = [number for number, leaf in enumerate(shown) if not leaf.is_whole]
-    items = [_Item(fingerprint(step, shown[number].content), shown[number]) for number in torn]
-    for item in job.ensure_items("edges", "edges", items, partial(_describe, job.location)):
-        job.keep("edges", Output([item.key], pack_edges([None])))  # It crashes its worker, and fits nothing.
-    paths, segments = np.unique([job.inventory[item.key].segment for item in items], return_inverse=True)
-    places = np.full((len(leaves), 2), NONE)
-    places[torn] = np.stack([segments, [job.inventory[item.key].row for item in items]], axis=1)
-    scales = np.array([leaf.pixels_per_mm for leaf in shown])
+    sides = LeafSides(by_leaf(images, leaves.leaf), prepared.segments)
+    shown = sides.names.get_indexer(
+        pd.MultiIndex.from_arrays([leaves.shelfmark.tolist(), leaves.leaf.tolist()])
+    )
+    torn, scales = np.flatnonzero(~sides.is_whole[shown]), sides.pixels_per_mm[shown]
+    keys, places = _described(job, prepared, sides, shown[torn]), np.full((len(leaves), 2), NONE)
+    stored = [job.inventory[key] for key in keys]
+    places[torn, 0], paths = pd.factorize(np.array([each.segment for each in stored], object), sort=True)
+    places[torn, 1] = [each.row for each in stored]
 
     # Only the list of trials says where the edges lie, so that a run's id does not depend on that.
-    key = job.key("seams", compared.key, torn, [item.key for item in items], str(scales.tolist()))
-    listing = job.key("trials", key, paths.tolist(), places.tolist())
+    key = job.key("seams", compared.key, compared.known, torn.tolist(), keys, str(scales.tolist()))
+    listing = job.key("trials", key, paths.tolist(), array_digests({"places": places}))
     work = partial(
         _list_trials,
         listing,
@@ -89,23 +89,38 @@ def fit_edges(
         _tried(job, earlier),
     )
     trials = job.ensure("edges", "trials", listing, work)
+    blocks = _blocks(compared.blocks, trials.about["untried"])
     seams = for_each_block(
-        job, "edges", "seams", key, compared.blocks, partial(_try, job.location, cache, trials.path)
+        job, "edges", "seams", key, blocks, partial(_try, job.location, cache, trials.path)
     )
     key, tried = job.key("fits", key), [each.path for each in seams]
     fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, cache, trials.path, tried))
 
-    ranked = rank_with_fits(job, "edges", compared, fits) if fits.about["likely"] else compared
-    again = [job.inventory.segments[path] for path in ranked.compare if path not in compared.compare]
-    spent = sum(each.cpu_seconds for each in (trials, *seams, fits, *again))
-    job.progress.finish("edges", spent + job.inventory.cpu_seconds(item.key for item in items))
-    return ranked, {
-        "edges": paths.tolist(),
-        "trials": trials.path,
-        "seams": tried,
-        "fits": fits.path,
-        "before_fits": compared.compare,
-    }
+    spent = sum(each.cpu_seconds for each in (trials, *seams, fits))
+    job.progress.finish("edges", spent + job.inventory.cpu_seconds(keys))
+    return {"edges": paths.tolist(), "trials": trials.path, "seams": tried, "fits": fits.path}
+
+
+def _described(job: Job, prepared: PreparedCollection, sides: LeafSides, positions: np.ndarray) -> list[str]:
+    """The keys of these leaves' edges, once the store has them all."""
+    step, contents = job.key("edges", prepared.fingerprint), sides.contents()
+    keys = [fingerprint(step, contents[position]) for position in positions.tolist()]
+    items = [
+        _Item(key, sides.photographs(position))
+        for key, position in zip(keys, positions.tolist(), strict=True)
+        if key not in job.inventory
+    ]
+    job.progress.advance("edges", len(keys) - len(items), 0)
+    for item in job.ensure_items("edges", "edges", items, partial(_describe, job.location), keys):
+        job.keep("edges", Output([item.key], pack_edges([None])))  # It crashes its worker, and fits nothing.
+    return keys
+
+
+def _blocks(blocks: list[range], untried: int) -> list[range]:
+    """These blocks of leaves, or fewer where each would have little to try."""
+    count, size = blocks[-1].stop, len(blocks[0])
+    size *= max(len(blocks) * LEAST_PAIRS // max(untried, LEAST_PAIRS), 1)
+    return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def _describe(location: Location, items: list[_Item]) -> Output:

@@ -17,7 +17,9 @@ from gdask.matching.ranking import Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
+from gdask.pipeline.stages.amend import amend_lists
 from gdask.pipeline.stages.compare import Compared
+from gdask.store.manifest import Paths
 from gdask.store.segments import Segment
 
 # Discoveries are drawn from the likely pairs and the first of each list, which leaves enough to filter.
@@ -30,21 +32,23 @@ PROPOSED = 0.5
 class Grouped:
     """The group stage's segments."""
 
+    compared: Compared  # with the final lists
     group: list[str]
     joins: Segment
 
 
-def group_leaves(job: Job, compared: Compared) -> Grouped:
-    """Group the blocks of queries that the store lacks, and partition the collection."""
-    job.progress.begin("group", compared.blocks[-1].stop)
-    least_score = job.config.group.least_score
+def group_leaves(job: Job, first: Compared, fits: str, earlier: Paths) -> Grouped:
+    """Amend the `first` lists, find the groups that the store lacks, and partition the collection."""
+    job.progress.begin("group", first.blocks[-1].stop)
+    compared = amend_lists(job, "group", first, fits, earlier)
+    amended = [job.inventory.segments[path] for path in compared.compare if compared.before_fits]
     key = job.key("group", compared.key)
-    work = partial(_group, compared, least_score)
+    work = partial(_group, compared, job.config.group.least_score)
     segments = for_each_block(job, "group", "group", key, compared.blocks, work)
     joins_key = job.key("joins", compared.key)
     joins = job.ensure("group", "joins", joins_key, partial(_joins, compared, joins_key))
-    job.progress.finish("group", sum(segment.cpu_seconds for segment in (*segments, joins)))
-    return Grouped([segment.path for segment in segments], joins)
+    job.progress.finish("group", sum(segment.cpu_seconds for segment in (*amended, *segments, joins)))
+    return Grouped(compared, [segment.path for segment in segments], joins)
 
 
 def _group(compared: Compared, least_score: float | None, key: str, block: range) -> Output:

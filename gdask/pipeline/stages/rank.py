@@ -1,36 +1,25 @@
-"""The tasks that turn the search's lists into final ones, and that redo only the lists that can change."""
+"""The tasks that rank the search's lists by all the evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.evidence.fit import LIKELY, EdgeFit
-from gdask.fingerprints import fingerprint
 from gdask.matching.duplicates import without_copies
 from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists, rank_query
 from gdask.matching.ranking import NONE, Ranking
 from gdask.pipeline.execution.tasks import Output
-from gdask.store.local_cache import Blocks
-from gdask.store.segments import Segment, arrays_of
+from gdask.store.segments import Segment
 
 # The path of each block's segment.
 ByBlock = dict[range, str]
 
 
 @dataclass(frozen=True)
-class EarlierLists:
-    """The final lists of a run that differs from this one only in which pairs it knew."""
-
-    measure: str  # the segment with its known pairs
-    lists: ByBlock
-
-
-@dataclass(frozen=True)
 class Ranker:
-    """Each public method is a task for a block of queries. It holds only paths, so it is cheap to send."""
+    """`weigh` and `rank` are tasks for a block of queries. It holds only paths, so it is cheap to send."""
 
     gallery: Gallery
     by_hand: ByBlock
@@ -38,42 +27,15 @@ class Ranker:
 
     def weigh(self, key: str, block: range) -> Output:
         """The lists by the evidence on pairs alone."""
-        queries, lists = self._searched(block)
+        queries, lists = self.searched(block)
         weighed = self.gallery.weigher.weigh(queries[:, None], lists.leaves, lists.scores)
         return Output([key], vars(Ranking(lists.leaves, weighed.scores).sorted()))
 
     def rank(self, key: str, block: range) -> Output:
         """The lists by all the evidence but the fits."""
-        return Output([key], *self._ranked(np.array(block), self._searched(block)[1]))
+        return Output([key], *self.ranked(np.array(block), self.searched(block)[1]))
 
-    def rank_after_verdicts(self, earlier: EarlierLists, key: str, block: range) -> Output:
-        """What `rank` gives, but ranking only the lists that the new known pairs can change.
-
-        They act on a list only through the neighbourhoods of its query and of the leaves that it names.
-        """
-        stored = Segment.open(self.gallery.location, earlier.lists[block])
-        arrays = stored.read_all()
-        if self.pair_lists:
-            queries, lists = self._searched(block)
-            changed = _changed_neighbourhoods(self.gallery, earlier.measure, self.pair_lists)
-            self._redo(arrays, block, lists, changed[queries] | changed[lists.leaves].any(axis=1))
-        return Output([key], arrays, stored.about)
-
-    def rank_with_fits(self, before: ByBlock, fits: str, key: str, block: range) -> Output:
-        """The lists `before` with the fits' evidence, which changes only those of leaves that fit."""
-        stored, found = (
-            Segment.open(self.gallery.location, before[block]),
-            arrays_of(self.gallery.location, fits),
-        )
-        arrays, (queries, lists) = stored.read_all(), self._searched(block)
-        for name in ("weights", "levels"):
-            arrays[name] = np.pad(arrays[name], ((0, 0), (0, 0), (0, 1)))
-        self._redo(
-            arrays, block, lists, np.isin(queries, found["pairs"][found["probabilities"] >= LIKELY]), found
-        )
-        return Output([key], arrays, {"kinds": [*stored.about["kinds"], EdgeFit.name]})
-
-    def _searched(self, block: range) -> tuple[np.ndarray, Ranking]:
+    def searched(self, block: range) -> tuple[np.ndarray, Ranking]:
         """The original of each leaf of the block, and that one's list by the hand, without copies."""
         location, original, blocks = self.gallery.location, self.gallery.known.original, list(self.by_hand)
         queries, size = original[block.start : block.stop], len(blocks[0])
@@ -84,16 +46,7 @@ class Ranker:
                 values[queries == query] = segment.read(name, row, row + 1)
         return queries, without_copies(lists, queries, original, self.gallery.leaves.shelf)
 
-    def _redo(
-        self, arrays: Arrays, block: range, lists: Ranking, is_stale: np.ndarray, fits: Arrays | None = None
-    ) -> None:
-        """Rank some rows of a block's `arrays` again, in place."""
-        if len(rows := np.flatnonzero(is_stale)):
-            again, _ = self._ranked(block.start + rows, lists[rows], fits)
-            for name, values in again.items():
-                arrays[name][rows] = values
-
-    def _ranked(
+    def ranked(
         self, owners: np.ndarray, lists: Ranking, fits: Arrays | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
         """The arrays and the `about` of these leaves' final lists. The query of a copy is its original."""
@@ -116,18 +69,3 @@ class Ranker:
             "levels": ranked.evidence.levels,
         }
         return arrays, {"kinds": ranked.evidence.kinds}
-
-
-def _changed_neighbourhoods(gallery: Gallery, earlier_measure: str, pair_lists: PairLists) -> np.ndarray:
-    """Whether each leaf had another neighbourhood under the earlier known pairs. Found once a machine."""
-
-    def blocks() -> Blocks:
-        then, now = (
-            each.neighbourhoods(pair_lists.paths, pair_lists.calibration)
-            for each in (replace(gallery, measure_path=earlier_measure), gallery)
-        )
-        differs = (then.leaves != now.leaves) | (then.weights != now.weights)
-        yield np.arange(len(differs)), {"changed": differs.any(axis=1)}
-
-    key = fingerprint(earlier_measure, gallery.measure_path, pair_lists.paths)
-    return gallery.cache.mapped(key, len(gallery.leaves), blocks)["changed"]

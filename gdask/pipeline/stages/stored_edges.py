@@ -24,7 +24,7 @@ class EdgeReader:
     def __init__(self, trials: Segment, cache: LocalCache) -> None:
         self._location, self._paths, self._cache = trials.location, trials.about["edges"], cache
         self._places, self._scales = trials.read("place"), trials.read("pixels_per_mm")
-        self._is_copied = LEAVES_A_PAIR * trials.about.get("untried", np.inf) >= len(self._places)
+        self._is_copied = LEAVES_A_PAIR * trials.about["untried"] >= len(self._places)
 
     def read(self, leaf: int) -> Edges | None:
         index, row = self._places[leaf].tolist()

@@ -71,6 +71,9 @@ def test_a_run_says_beforehand_that_it_must_read_the_photographs_again_and_only_
     unpacked(tmp_path)
     assert "every photograph must be read again" in notes(tmp_path)
     assert "read again" not in notes(resumed)
+    shutil.rmtree(tmp_path / "store")
+    shutil.unpack_archive(Path(__file__).parent / "released" / "format-2.zip", tmp_path)
+    assert "prepared photographs otherwise, so every photograph must be read again" in notes(tmp_path)
 
 
 def test_the_new_leaf_finds_its_join_and_the_old_leaves_and_known_join_stay(resumed):

@@ -42,6 +42,7 @@ from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths, Run
 from gdask.store.root import REQUEST, JsonFile, create_store, is_store
+from gdask.store.steps import STEPS
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -191,6 +192,7 @@ def _stages(job: Job, plan: Plan, request: Request, cache: LocalCache) -> None:
         search_calibration=calibration,
         calibration=calibration,
         reliability=reliability,
+        prepare_version=STEPS["prepare"].version,
         corrections={image: each.values for image, each in plan.corrections.items()},
         **replace(plan, fitted=fitted).remembered(),
     )

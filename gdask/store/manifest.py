@@ -109,6 +109,7 @@ class Run(BaseModel):
     search_calibration: tuple[float, float] = (1, 0)
     calibration: tuple[float, float] = (1, 0)
     reliability: Reliability | None = None  # none in format 1, and without writing
+    prepare_version: int = 0  # of that step; 0 where the run does not say
     files: dict[str, str] = {}  # by option: the places that every run reads afresh
     metadata_files: list[str] = []  # read afresh too
     corrections: dict[str, dict[str, Any]] = {}  # by image: the values that were set

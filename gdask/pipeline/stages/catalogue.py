@@ -36,11 +36,14 @@ from gdask.store.location import Location
 from gdask.store.manifest import Fitted, Manifest
 from gdask.store.migration import with_relations
 from gdask.store.root import REQUEST, JsonFile, is_store
+from gdask.store.steps import STEPS
 
 READ_AGAIN = (
-    "This store is of format 1, which lacks scales and fine outlines, so every photograph must be read "
-    "again. Its results stand until the run ends, and verdicts stay bound."
+    "This store {}, so every photograph must be read again. Its results stand until the run ends, and "
+    "verdicts stay bound."
 )
+OF_FORMAT_1 = "is of format 1, which lacks scales and fine outlines"
+PREPARED_OTHERWISE = "is from a gdask that prepared photographs otherwise"
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,10 @@ class Plan:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the user should know before the work starts."""
-        is_outdated = self.earlier is not None and self.earlier.is_format_1
-        return *self.catalogue.notes, *self.known.notes, *[READ_AGAIN] * is_outdated
+        notes = *self.catalogue.notes, *self.known.notes
+        if self.earlier and self.earlier.run.prepare_version != STEPS["prepare"].version:
+            return *notes, READ_AGAIN.format(OF_FORMAT_1 if self.earlier.is_format_1 else PREPARED_OTHERWISE)
+        return notes
 
     def remembered(self) -> dict[str, Any]:
         """What a rerun keeps."""

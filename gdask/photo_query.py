@@ -106,7 +106,11 @@ class PhotoQuery:
         by_hand = without_copies(by_hand, nobody, gallery.known.original, gallery.leaves.shelf)
         duplicates = find_duplicates(description.thumbnails, by_hand.leaves[0], gallery.thumbnails())
         weigher = gallery.weigher
-        crowd = np.zeros(1) if weigher.crowding is None else crowding(query.rows, by_hand, gallery.rows())
+        crowd = (
+            np.zeros(1)
+            if weigher.crowding is None
+            else crowding(query.rows, by_hand, gallery.rows_at, len(gallery.leaves))
+        )
         weigher = weigher.with_leaf(photograph_record(images), crowd)
         # Format 1 weighed only the hand, so its pairs' lists are those of the search.
         pair_lists = PairLists(run.paths.weigh or run.paths.search, Calibration(*run.search_calibration))

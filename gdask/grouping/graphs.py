@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gdask.arrays import offsets
-from gdask.grouping.candidates import MOST_PARTNERS, Candidates, candidates_of
+from gdask.grouping.candidates import Candidates, candidates_of
 from gdask.grouping.components import components
 from gdask.grouping.groups import split_groups
 from gdask.grouping.joins import partition
@@ -19,6 +19,7 @@ from gdask.grouping.symmetry import ROUNDING
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import JOIN, Constraints
+from gdask.matching.heads import Heads
 from gdask.matching.ranking import NONE, Ranking
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 # Up to this size, a cluster that involves shelfmarks of several leaves has its unlisted pairs scored.
 MAX_RESCORED = 2000
 QUERIES_AT_ONCE = 4096
-# Queries are grouped in batches that would have so many links if every candidate attracted every other.
-LINKS_AT_ONCE = 8_000_000
+# Queries are grouped in batches of at most so many links.
+LINKS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,13 @@ class MatchGraph:
     constraints: Constraints
     # Scores all pairs of some leaves afresh. A list names only the best leaf of each shelfmark.
     score_among: Callable[[np.ndarray], np.ndarray]
-    # The first ranks of `ranking` again. Few look-ups go further, and these lie close together in memory.
-    heads: Ranking | None = None
+    heads: Heads
 
     @classmethod
     def of(cls, gallery: "Gallery", compare_paths: Sequence[str], calibration: Calibration) -> "MatchGraph":
         """The graph of a run's stored lists."""
         ranking, constraints = gallery.ranking(compare_paths), gallery.constraints(compare_paths)
-        heads = gallery.heads(compare_paths)
+        heads = gallery.heads(compare_paths, calibration)
         return cls(ranking, gallery.leaves.shelf, calibration, constraints, gallery.scores_among, heads)
 
     def groups(self, query: int, own: Ranking, least_score: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -60,14 +60,14 @@ class MatchGraph:
         self, queries: np.ndarray, own: Ranking, least_score: float | None
     ) -> tuple[np.ndarray, ...]:
         """How many members each query's groups have, and then what `groups` gives, for each in turn."""
-        step = max(2 * LINKS_AT_ONCE // (own.leaves.shape[1] + MOST_PARTNERS) ** 2, 1)
-        found = []
-        for some in (slice(start, start + step) for start in range(0, len(queries), step)):
-            leaves, graphs, log_odds = self.query_graphs(queries[some], own[some], least_score)
-            numbers, members, beliefs = split_groups(graphs, log_odds)
-            counts = np.bincount(graphs.graphs[members], minlength=len(queries[some]))
-            found.append((counts, np.stack([numbers, leaves[members]], axis=1), beliefs))
-        return tuple(map(np.concatenate, zip(*found, strict=True)))
+        leaves, graphs, to_query = self._split(queries, own, least_score)
+        if (batches := min(int(graphs.link_starts[-1]) // LINKS_AT_ONCE + 1, len(queries))) > 1:
+            parts = np.array_split(np.arange(len(queries)), batches)
+            found = [self.groups_of(queries[some], own[some], least_score) for some in parts]
+            return tuple(map(np.concatenate, zip(*found, strict=True)))
+        numbers, members, beliefs = split_groups(graphs, self._log_odds(graphs, leaves, to_query))
+        counts = np.bincount(graphs.graphs[members], minlength=len(queries))
+        return counts, np.stack([numbers, leaves[members]], axis=1), beliefs
 
     def query_graphs(
         self, queries: np.ndarray, own: Ranking, least_score: float | None
@@ -76,6 +76,13 @@ class MatchGraph:
 
         Candidates that attract nothing are left out.
         """
+        leaves, graphs, to_query = self._split(queries, own, least_score)
+        return leaves, graphs, self._log_odds(graphs, leaves, to_query)
+
+    def _split(
+        self, queries: np.ndarray, own: Ranking, least_score: float | None
+    ) -> tuple[np.ndarray, SplitGraphs, np.ndarray]:
+        """As `query_graphs`, but with each vertex's log-odds with its query. No link is laid out yet."""
         candidates = candidates_of(queries, own, least_score, self.shelf, self.constraints)
         to_query = self.calibration.log_odds(candidates.scores)
         labels = self._components(candidates, to_query > 0)
@@ -86,7 +93,7 @@ class MatchGraph:
         graphs = SplitGraphs(
             np.searchsorted(kept, candidates.starts), np.unique(labels, return_inverse=True)[1]
         )
-        return leaves, graphs, self._log_odds(graphs, leaves, to_query[kept])
+        return leaves, graphs, to_query[kept]
 
     def _components(self, candidates: Candidates, is_drawn: np.ndarray) -> np.ndarray:
         """Labels that are the same wherever attractive links may connect, also through the query."""
@@ -117,10 +124,8 @@ class MatchGraph:
 
     @cached_property
     def _lists(self) -> Lists:
-        heads, vertex_of = self.heads or self.ranking, np.full(self.shelf[-1] + 1, NONE, np.int32)
-        return Lists(
-            heads.leaves, heads.scores, self.ranking.leaves, self.ranking.scores, self.shelf, vertex_of
-        )
+        vertex_of = np.full(self.shelf[-1] + 1, NONE, np.int32)
+        return Lists(*self.heads, self.ranking.leaves, self.ranking.scores, self.shelf, vertex_of)
 
     def joins(self) -> np.ndarray:
         """Each leaf's part of one consistent partition. A copy is in its original's."""

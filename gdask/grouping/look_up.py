@@ -17,7 +17,8 @@ from gdask.matching.ranking import NONE
 class Lists(NamedTuple):
     """The last arguments of the kernels that look into every leaf's list."""
 
-    head_leaves: np.ndarray  # the first ranks of `leaves`
+    head_starts: np.ndarray  # see `Heads`
+    head_leaves: np.ndarray
     head_scores: np.ndarray
     leaves: np.ndarray
     scores: np.ndarray
@@ -32,6 +33,7 @@ def possible_components(
     tied: np.ndarray,
     is_drawn: np.ndarray,
     least: float,
+    head_starts: np.ndarray,
     head_leaves: np.ndarray,
     head_scores: np.ndarray,
     leaves: np.ndarray,
@@ -44,14 +46,14 @@ def possible_components(
     Graph g has the vertices `starts[g]:starts[g + 1]`, of which the first is its query. Each other is also
     labelled as the vertex that it is `tied` to, and as the query if it `is_drawn`.
     """
-    labels, head = singletons(len(vertices)), head_scores.shape[1]
-    best = np.empty(len(vertices), np.float32)
+    labels, best = singletons(len(vertices)), np.empty(len(vertices), np.float32)
     for graph in range(len(starts) - 1):
         query, stop = starts[graph], starts[graph + 1]
         crowded = stop
         for vertex in range(query + 1, stop):
             vertex_of[shelf[vertices[vertex]]] = vertex
-            best[vertex] = head_scores[vertices[vertex], 0]  # With no branch here, the cache misses overlap.
+            # With no branch here, the cache misses overlap.
+            best[vertex] = head_scores[head_starts[vertices[vertex]]]
         for vertex in range(query + 1, stop):
             if tied[vertex] != vertex:
                 union(labels, vertex, tied[vertex])
@@ -60,12 +62,13 @@ def possible_components(
             if -np.inf < best[vertex] <= least:
                 continue
             leaf, ends_attractive = vertices[vertex], True
+            head, length = head_starts[leaf], head_starts[leaf + 1] - head_starts[leaf]
             for rank in range(scores.shape[1]):
-                score = head_scores[leaf, rank] if rank < head else scores[leaf, rank]
+                score = head_scores[head + rank] if rank < length else scores[leaf, rank]
                 if score <= least:
                     ends_attractive = score == -np.inf
                     break
-                listed = head_leaves[leaf, rank] if rank < head else leaves[leaf, rank]
+                listed = head_leaves[head + rank] if rank < length else leaves[leaf, rank]
                 other = vertex_of[shelf[listed]] + 0  # as wide as `union` takes it
                 if other != NONE and labels[other] != labels[vertex]:
                     union(labels, vertex, other)
@@ -102,6 +105,7 @@ def _look_up(
     found: np.ndarray,
     is_listed: np.ndarray,
     floors: np.ndarray,
+    head_starts: np.ndarray,
     head_leaves: np.ndarray,
     head_scores: np.ndarray,
     leaves: np.ndarray,
@@ -113,7 +117,6 @@ def _look_up(
 
     A vertex's floor is the last score that was read of its list: the lowest, if any shelfmark is missing.
     """
-    head = head_scores.shape[1]
     for component in range(len(starts) - 1):
         start, stop = starts[component], starts[component + 1]
         first = start + (vertices[members[start]] == NONE)
@@ -122,13 +125,14 @@ def _look_up(
         for ours in range(first, stop):
             vertex, missing = members[ours], stop - first - 1
             leaf = vertices[vertex]
+            head, length = head_starts[leaf], head_starts[leaf + 1] - head_starts[leaf]
             for rank in range(scores.shape[1]):
                 if not missing:
                     break
-                listed = head_leaves[leaf, rank] if rank < head else leaves[leaf, rank]
+                listed = head_leaves[head + rank] if rank < length else leaves[leaf, rank]
                 if listed == NONE:
                     break
-                floors[vertex] = head_scores[leaf, rank] if rank < head else scores[leaf, rank]
+                floors[vertex] = head_scores[head + rank] if rank < length else scores[leaf, rank]
                 theirs = vertex_of[shelf[listed]] + 0
                 if theirs != NONE:
                     end = int(ours < theirs)

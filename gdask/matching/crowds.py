@@ -4,6 +4,8 @@ Were a leaf's scores true log-likelihood ratios, fewer than n·e⁻ᵗ of n stra
 more do, the leaf lies in a crowd of like hands, and its scores are too high by the log of the excess.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit
 
@@ -25,14 +27,16 @@ SCHOOL = 200
 # A match counts as a little less than one stranger, so this is the fewest that can be enough.
 RANKS_AT_ONCE = STRANGERS + 1
 
+# Gives the rows of the leaves with these numbers.
+RowsAt = Callable[[np.ndarray], Arrays]
 
-def crowding(queries: Arrays, lists: Ranking, rows: Arrays) -> np.ndarray:
-    """What to take from the scores of each query, given its row and its list by the hand: (queries,).
+
+def crowding(queries: Arrays, lists: Ranking, rows: RowsAt, count: int) -> np.ndarray:
+    """What to take from the scores of each query, given its row and its list among `count` leaves.
 
     A large join fills a list as a crowd does, but its leaves lie near and then end, so they do not count
     as strangers. In a school even the best matches may be strangers, so the head's end is measured first.
     """
-    count = len(rows["vector"])
     school = _too_high(lists.scores, HEAD, count) * (_too_high(lists.scores, SCHOOL, count) > 0)
     leaves, scores = lists.leaves[:, :HEAD], lists.scores[:, :HEAD] - school[:, None]
     found = excess(scores, count)
@@ -60,7 +64,7 @@ def _strangers_counted(scores: np.ndarray) -> np.ndarray:
     return np.cumsum(expit(BEYOND_STRANGERS - scores) * np.isfinite(scores), axis=1)
 
 
-def _without_near(queries: Arrays, leaves: np.ndarray, scores: np.ndarray, rows: Arrays) -> np.ndarray:
+def _without_near(queries: Arrays, leaves: np.ndarray, scores: np.ndarray, rows: RowsAt) -> np.ndarray:
     """The scores with −∞ for near leaves, as far down each list as `excess` reads it."""
     scores, unfinished = scores.copy(), np.arange(len(scores))
     for start in range(0, scores.shape[1], RANKS_AT_ONCE):
@@ -73,10 +77,10 @@ def _without_near(queries: Arrays, leaves: np.ndarray, scores: np.ndarray, rows:
     return scores
 
 
-def _are_near(queries: Arrays, which: np.ndarray, leaves: np.ndarray, rows: Arrays) -> np.ndarray:
+def _are_near(queries: Arrays, which: np.ndarray, leaves: np.ndarray, rows: RowsAt) -> np.ndarray:
     """`score.are_near` for each of these queries and its own row of `leaves`."""
     pairs = np.stack([which.repeat(leaves.shape[1]), np.arange(leaves.size)], axis=1)
-    nearness = score_pairs(queries, take(rows, leaves.ravel()), pairs, BELOW_NEAR).reshape(leaves.shape)
+    nearness = score_pairs(queries, rows(leaves.ravel()), pairs, BELOW_NEAR).reshape(leaves.shape)
     return nearness >= queries["few_hands"][which, None] * (NEAR - SAME_HAND)
 
 

@@ -1,27 +1,25 @@
 """The gallery: the stored rows and ranked lists of the leaves that queries are matched against."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
 from gdask.arrays import Arrays, take
-from gdask.fingerprints import fingerprint
 from gdask.handwriting.protocol import Method
 from gdask.matching.calibration import AS_IT_IS, Calibration
 from gdask.matching.constraints import NO_PAIRS, Constraints
+from gdask.matching.heads import Heads
 from gdask.matching.neighbours import Neighbourhoods, neighbourhoods
 from gdask.matching.ranking import Ranking
 from gdask.matching.weighing import Learned, Weigher
 from gdask.store.leaves import THUMBNAILS, Leaves
-from gdask.store.local_cache import Blocks, LocalCache
+from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.records import read_records
 from gdask.store.segments import Segment, arrays_of
 
-# So many of a list's scores fill one line of the processor's cache.
-HEAD_RANKS = 16
 HEADS_AT_ONCE = 16_384
 
 
@@ -62,6 +60,10 @@ class Gallery:
         """Every leaf's row, newly mapped, so that pages already read do not count against the worker."""
         return self.cache.rows(self.leaves)
 
+    def rows_at(self, leaves: np.ndarray) -> Arrays:
+        """The rows of some leaves that lie far apart."""
+        return self.cache.rows_at(self.leaves, leaves)
+
     def thumbnails(self) -> np.ndarray:
         """Every leaf's thumbnails, by which duplicates are recognised."""
         return self.cache.rows(self.leaves, [THUMBNAILS])[THUMBNAILS]
@@ -70,24 +72,15 @@ class Gallery:
         """Every leaf's list, from the segments of `search`, `weigh` or `compare`."""
         return Ranking(**self.cache.lists(self.leaves, paths))
 
-    def heads(self, paths: Sequence[str]) -> Ranking:
-        """The first HEAD_RANKS of `ranking`, in arrays of their own."""
+    def heads(self, paths: Sequence[str], calibration: Calibration) -> Heads:
+        """The heads of the lists in `ranking`."""
 
-        def blocks() -> Blocks:
-            for start in range(0, len(self.leaves), HEADS_AT_ONCE):
-                heads = take(vars(self.ranking(paths)), slice(start, start + HEADS_AT_ONCE))
-                heads = {name: values[:, :HEAD_RANKS] for name, values in heads.items()}
-                yield start + np.arange(len(heads["leaves"])), heads
+        def find() -> Arrays:
+            spans = (slice(at, at + HEADS_AT_ONCE) for at in range(0, len(self.leaves), HEADS_AT_ONCE))
+            blocks = (Ranking(**take(vars(self.ranking(paths)), span)) for span in spans)
+            return Heads.of(blocks, calibration)._asdict()
 
-        return Ranking(**self.cache.mapped(fingerprint(paths, HEAD_RANKS), len(self.leaves), blocks))
-
-    def once(self, key: object, find: Callable[[], np.ndarray]) -> np.ndarray:
-        """A value for each leaf, which only the first task on this machine has to `find`."""
-
-        def blocks() -> Blocks:
-            yield np.arange(len(self.leaves)), {"values": find()}
-
-        return self.cache.mapped(fingerprint(key), len(self.leaves), blocks)["values"]
+        return Heads(**self.cache.once((paths, calibration), find))
 
     def neighbourhoods(self, paths: Sequence[str], calibration: Calibration) -> Neighbourhoods:
         """Every leaf's likeliest partners, by the lists in these segments."""

@@ -117,10 +117,28 @@ def _rescore(
     rescored, support = own_scores.copy(), zeros(own_scores.shape, np.float32)
     own_share = support.copy()
     neighbours = zeros((2, *own_scores.shape), np.float32)
-    listed_score = np.empty(len(listed), np.float32)
+    listed_score = zeros(len(listed), np.float32)
+    room = own_scores.shape[1] * (1 + NEIGHBOURS) + 1
+    others, ranks, shelves = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
+    their_weights, found = np.empty(room, np.float64), np.empty(room, np.float32)
+    counted = np.empty(room, np.float64)
     for row in range(len(queries)):
         count = listed_count(own_leaves[row])
         totals, weights = zeros(count, np.float64), zeros(count, np.float64)
+        # The matches, and then their neighbours, are laid out once, so that the loops below need not branch.
+        laid = count
+        for rank in range(count):
+            match = own_leaves[row, rank]
+            others[rank], ranks[rank], their_weights[rank] = match, rank, 1
+            for theirs in range(NEIGHBOURS):
+                others[laid], ranks[laid], their_weights[laid] = (
+                    near[match, theirs],
+                    rank,
+                    nearness[match, theirs],
+                )
+                laid += nearness[match, theirs] > 0
+        for at in range(laid):
+            shelves[at] = shelf[others[at]]
         for ours in range(-1, NEIGHBOURS):
             member = queries[row] if ours < 0 else own_near[row, ours]
             our_weight = 1.0 if ours < 0 else own_nearness[row, ours]
@@ -128,33 +146,29 @@ def _rescore(
                 break
             its_leaves = own_leaves[row] if ours < 0 else leaves[member]
             its_scores = own_scores[row] if ours < 0 else scores[member]
-            length = listed_count(its_leaves)
+            length, own_shelf = listed_count(its_leaves), NONE if member == NONE else shelf[member]
+            if not length:
+                continue
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = its_leaves[rank]
                 listed_score[shelf[its_leaves[rank]]] = its_scores[rank]
-            for rank in range(count):
-                match = own_leaves[row, rank]
-                for theirs in range(-1, NEIGHBOURS):
-                    other = match if theirs < 0 else near[match, theirs]
-                    weight = 1.0 if theirs < 0 else nearness[match, theirs]
-                    if not weight:
-                        break
-                    if listed[shelf[other]] == other:
-                        score = listed_score[shelf[other]]
-                    elif listed[shelf[other]] == NONE and (member == NONE or shelf[other] != shelf[member]):
-                        score = its_scores[length - 1]
-                    else:
-                        continue  # It is the member's own shelfmark, or the list has another leaf of it.
-                    totals[rank] += our_weight * weight * score
-                    weights[rank] += our_weight * weight
-                    if (ours < 0) != (theirs < 0):
-                        end, nearby = (int(ours < 0), row, rank), our_weight * weight
-                        joins = 1 / (1 + np.exp(-slope * score - intercept))
-                        support[row, rank] += nearby * joins
-                        neighbours[end] += nearby
-                        free[end] *= 1 - nearby * (1 - joins)
+            last = its_scores[length - 1]
+            for at in range(laid):
+                leaf, score = listed[shelves[at]], listed_score[shelves[at]]
+                # Nothing counts of the member's own shelfmark, or of one whose other leaf it lists.
+                counts = (leaf == others[at]) | ((leaf == NONE) & (shelves[at] != own_shelf))
+                found[at] = score if leaf == others[at] else last
+                counted[at] = our_weight * their_weights[at] * counts
+                totals[ranks[at]] += counted[at] * found[at]
+                weights[ranks[at]] += counted[at]
             for rank in range(length):
                 listed[shelf[its_leaves[rank]]] = NONE
+            end = int(ours < 0)
+            for at in range(count if ours < 0 else 0, laid if ours < 0 else count):
+                joins = 1 / (1 + np.exp(-slope * found[at] - intercept))
+                support[row, ranks[at]] += counted[at] * joins
+                neighbours[end, row, ranks[at]] += counted[at]
+                free[end, row, ranks[at]] *= 1 - counted[at] * (1 - joins)
         for rank in range(count):  # Assigning a slice takes numba seconds to compile.
             rescored[row, rank], own_share[row, rank] = totals[rank] / weights[rank], 1 / weights[rank]
     return rescored, support, own_share, neighbours

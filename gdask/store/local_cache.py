@@ -67,6 +67,14 @@ class LocalCache:
 
         return self.mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
 
+    def rows_at(self, leaves: Leaves, which: np.ndarray) -> Arrays:
+        """Copies of some scattered `rows`. Long ones are read, which costs less than a page fault each."""
+        folder = self._folder() / fingerprint(leaves.segment.path, None)
+        return {
+            name: _read(folder / f"{name}.npy", which) if rows[:1].nbytes > mmap.PAGESIZE else rows[which]
+            for name, rows in self.rows(leaves).items()
+        }
+
     def lists(self, leaves: Leaves, paths: Sequence[str]) -> Arrays:
         """The `leaves` and `scores` of every query's list, from the segments of one step."""
 
@@ -81,13 +89,16 @@ class LocalCache:
 
     def segment(self, location: Location, path: str) -> Arrays:
         """All the arrays of a segment of numbers. A view of one keeps its file open."""
+        return self.once(path, lambda: Segment.open(location, path).read_all())
+
+    def once(self, key: object, find: Callable[[], Arrays]) -> Arrays:
+        """Arrays of any shapes, which only the first to ask on this machine has to `find`."""
 
         def blocks() -> Blocks:
-            arrays = Segment.open(location, path).read_all()
-            yield np.arange(1), {name: values[None] for name, values in arrays.items()}
+            yield np.arange(1), {name: values[None] for name, values in find().items()}
 
         # The arrays differ in length, so each is kept as a single row.
-        return {name: rows[0] for name, rows in self.mapped(fingerprint(path), 1, blocks).items()}
+        return {name: rows[0] for name, rows in self.mapped(fingerprint(key), 1, blocks).items()}
 
     def remove(self) -> None:
         """Delete the cache from this machine. A later use fills it again."""
@@ -116,6 +127,16 @@ def _map(file: Path) -> np.ndarray:
     dtype, shape, offset = _header(file)
     with file.open("rb") as opened:
         return np.ndarray(shape, dtype, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), offset)
+
+
+def _read(file: Path, which: np.ndarray) -> np.ndarray:
+    dtype, (count, *shape), offset = _header(file)
+    rows = np.empty((len(which), *shape), dtype)
+    with file.open("rb", buffering=0) as opened:
+        for row, number in zip(rows, (which % count).tolist(), strict=True):
+            opened.seek(offset + number * row.nbytes)
+            opened.readinto(row)
+    return rows
 
 
 @lru_cache(HEADERS)

@@ -19,6 +19,7 @@ from gdask.io.retry import with_patience
 
 PARTIAL = ".partial"
 REMOVALS_AT_ONCE = 16
+MISSING = FileNotFoundError, NotADirectoryError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -90,12 +91,12 @@ class Location:
         """Each file's content, or None where it is missing."""
         system, root = self._open()
         paths = [f"{root}/{name}" for name in names]
+        if self.is_local:  # fsspec would take longer to open a small file than to read it.
+            return list(map(_content, paths))
         # Unlike cat, cat_ranges does not take brackets in a path for a pattern.
         contents = system.cat_ranges(paths, [None] * len(paths), [None] * len(paths), on_error="return")
         for content in contents:
-            if isinstance(content, Exception) and not isinstance(
-                content, FileNotFoundError | NotADirectoryError
-            ):
+            if isinstance(content, Exception) and not isinstance(content, MISSING):
                 raise content
         return [None if isinstance(content, Exception) else content for content in contents]
 
@@ -167,6 +168,12 @@ class Location:
             path.removeprefix(root).lstrip("/"): _entry(info)
             for path, info in system.find(root, detail=True).items()
         }
+
+
+def _content(path: str) -> bytes | None:
+    with suppress(*MISSING):
+        return Path(path).read_bytes()
+    return None
 
 
 def _entry(info: Mapping[str, Any]) -> Entry:

@@ -6,6 +6,7 @@ import pytest
 from gdask.grouping import graphs, listed_pairs
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import Constraints
+from gdask.matching.heads import Heads
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.top_k import TopK
 
@@ -26,8 +27,10 @@ def crowd(shelf):
     best.add(scores.copy(), slice(0, LEAVES))
     none = np.zeros((0, 2), np.int32)
     constraints = Constraints(LEAVES, none, none, none)
+    lists, calibration = best.ranking(), Calibration(1, 0)
+    heads = Heads.of([lists], calibration)
     return graphs.MatchGraph(
-        best.ranking(), shelf, Calibration(1, 0), constraints, lambda some: scores[np.ix_(some, some)]
+        lists, shelf, calibration, constraints, lambda some: scores[np.ix_(some, some)], heads
     )
 
 

@@ -12,6 +12,7 @@ from gdask.grouping.listed_pairs import ABSENT
 from gdask.grouping.weights import KNOWN_LINK
 from gdask.matching.calibration import Calibration
 from gdask.matching.constraints import DUPLICATE, JOIN, Constraints
+from gdask.matching.heads import Heads
 from gdask.matching.ranking import NONE, Ranking
 from gdask.matching.top_k import TopK
 
@@ -27,7 +28,8 @@ def graph_of(seed, top, strangers):
     best.add(scores + rng.normal(0, 0.3, scores.shape).astype(np.float32), slice(0, LEAVES))
     joins, apart, copies = rng.integers(LEAVES, size=(3, seed % 5, 2), dtype=np.int32)
     known, lists = Constraints(LEAVES, joins, apart, copies[:1]), best.ranking()
-    heads = Ranking(lists.leaves[:, :HEAD].copy(), lists.scores[:, :HEAD].copy())
+    # Cut short, so that many look-ups go on into the lists.
+    heads = Heads.of([Ranking(lists.leaves[:, :HEAD], lists.scores[:, :HEAD])], Calibration(2, -3))
     return graphs.MatchGraph(
         lists, shelf, Calibration(2, -3), known, lambda some: scores[np.ix_(some, some)], heads
     )
@@ -96,8 +98,9 @@ def test_batches_of_any_size_give_the_same_groups(monkeypatch):
     graph, queries = graph_of(4, 20, -2), np.arange(LEAVES)
     together = graph.groups_of(queries, graph.ranking, None)
     monkeypatch.setattr(graphs, "LINKS_AT_ONCE", 1)
+    heads = Heads.of([graph.ranking[:20], graph.ranking[20:]], graph.calibration)
     for ours, theirs in zip(
-        together, replace(graph, heads=None).groups_of(queries, graph.ranking, None), strict=True
+        together, replace(graph, heads=heads).groups_of(queries, graph.ranking, None), strict=True
     ):
         np.testing.assert_array_equal(ours, theirs)
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -42,7 +44,8 @@ def crowding_among(near, scores):
     hands[: near + 1] = hands[0]
     rows = stack([summarise(Projected(np.tile(hand, (3, 1)), np.zeros((3, 2))), 10**9) for hand in hands])
     rows["typicality"] = np.zeros(LEAVES, np.float32)
-    return crowding(take(rows, slice(1)), Ranking(np.arange(1, 401)[None], scores[:, :400]), rows)[0]
+    lists = Ranking(np.arange(1, 401)[None], scores[:, :400])
+    return crowding(take(rows, slice(1)), lists, partial(take, rows), LEAVES)[0]
 
 
 @pytest.mark.parametrize(("size", "is_crowd"), [(40, False), (200, True)])
@@ -75,4 +78,5 @@ def test_looking_only_as_far_as_the_first_strangers_changes_no_crowding():
     expected = excess(np.where(near & ~goes_on[:, None], -np.inf, scores), len(hands))
     assert goes_on.any()
     assert (expected != excess(scores, len(hands))).any()
-    np.testing.assert_array_equal(crowding(rows, Ranking(leaves, scores), rows), expected)
+    found = crowding(rows, Ranking(leaves, scores), partial(take, rows), len(hands))
+    np.testing.assert_array_equal(found, expected)

@@ -83,11 +83,11 @@ def _likely_pairs(fits: Arrays) -> np.ndarray:
 def _changed_neighbourhoods(gallery: Gallery, earlier_measure: str, pair_lists: PairLists) -> np.ndarray:
     """Whether each leaf had another neighbourhood under the earlier known pairs. Found once a machine."""
 
-    def find() -> np.ndarray:
+    def find() -> Arrays:
         then, now = (
             each.neighbourhoods(pair_lists.paths, pair_lists.calibration)
             for each in (replace(gallery, measure_path=earlier_measure), gallery)
         )
-        return ((then.leaves != now.leaves) | (then.weights != now.weights)).any(axis=1)
+        return {"changed": ((then.leaves != now.leaves) | (then.weights != now.weights)).any(axis=1)}
 
-    return gallery.once((earlier_measure, gallery.measure_path, pair_lists.paths), find)
+    return gallery.cache.once((earlier_measure, gallery.measure_path, pair_lists.paths), find)["changed"]

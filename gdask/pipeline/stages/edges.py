@@ -43,7 +43,9 @@ UNLIKELY = -2
 PASSES = 2  # Each leaf is described, and tried.
 # So many leaves' edges stay in a task's memory.
 OPEN_EDGES = 512
-PAIRS_AT_ONCE = 256
+PAIRS_AT_ONCE = 1024
+# Most pairs to try stand among so many first matches.
+HEAD_RANKS = 16
 # Trying fewer pairs would take less time than starting a task.
 LEAST_PAIRS = 32
 
@@ -173,13 +175,15 @@ def _list_trials(
 def _listed_scores(lists: Ranking, pairs: np.ndarray) -> np.ndarray:
     """The better of each pair's scores in its two leaves' lists; −∞ if neither names the other."""
     scores = np.full(len(pairs), -np.inf)
-    for start in range(0, len(pairs), PAIRS_AT_ONCE):
-        some = pairs[start : start + PAIRS_AT_ONCE]
-        for ours, theirs in (some.T, some.T[::-1]):
-            rows, ranks = np.divmod(
-                np.flatnonzero(lists.leaves[ours] == theirs[:, None]), lists.leaves.shape[1]
-            )
-            np.maximum.at(scores, start + rows, lists.scores[ours[rows], ranks])
+    heads = Ranking(lists.leaves[:, :HEAD_RANKS].copy(), lists.scores[:, :HEAD_RANKS].copy())
+    for ranking in (heads, lists):
+        for ours, theirs in (pairs.T, pairs.T[::-1]):
+            # Lists fall, so one is read beyond its head only if it may still hold a better score.
+            wanted = np.flatnonzero(heads.scores[ours, 0 if ranking is heads else -1] > scores)
+            for some in np.array_split(wanted, len(wanted) // PAIRS_AT_ONCE + 1):
+                rows, ranks = np.nonzero(ranking.leaves[ours[some]] == theirs[some, None])
+                found = some[rows]
+                scores[found] = np.maximum(scores[found], ranking.scores[ours[found], ranks])
     return scores
 
 

@@ -26,7 +26,6 @@ from gdask.store.records import pack_records, read_records
 from gdask.store.segments import Segment
 
 MOST_QUERIES = 20_000
-QUERIES_A_MAP = 256
 # The weights are learned again when one of the `_counts` has changed by this share.
 KEPT_WITHIN = 0.1
 # The kinds beside the graded ones that a run may do without.
@@ -146,17 +145,11 @@ def _heads(
         lists = Ranking(*map(segment.read, ("leaves", "scores")))
         queries, start = start + np.arange(len(lists.leaves)), start + len(lists.leaves)
         lists = without_copies(lists, queries, original, gallery.leaves.shelf)
-        crowds = _crowding(gallery, queries, lists) if with_crowds else np.zeros(len(queries), np.float32)
+        crowds = np.zeros(len(queries), np.float32)
+        if with_crowds:
+            own = take(gallery.rows(), slice(queries[0], start))
+            crowds = crowding(own, lists, gallery.rows_at, len(original))
         yield lists.leaves[:, :HEAD].copy(), lists.scores[:, :HEAD].copy(), crowds
-
-
-def _crowding(gallery: Gallery, queries: np.ndarray, lists: Ranking) -> np.ndarray:
-    """Each query's crowding. The rows are mapped anew for each block, so that they do not fill the worker."""
-    found = []
-    for block in np.array_split(np.arange(len(queries)), len(queries) // QUERIES_A_MAP + 1):
-        rows = gallery.rows()
-        found.append(crowding(take(rows, queries[block]), lists[block], rows))
-    return np.concatenate(found)
 
 
 def _pairs(known: Constraints, leaves: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -14,7 +14,7 @@ from gdask.store.location import Location
 from gdask.store.segments import Segment
 
 # Partners lie all over the store. With a pair to try for so many leaves, it is cheaper to copy all edges.
-LEAVES_A_PAIR = 10
+LEAVES_A_PAIR = 4
 OPEN_SEGMENTS = 1024
 
 

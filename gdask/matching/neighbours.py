@@ -33,7 +33,7 @@ class Neighbourhoods(NamedTuple):
 
 
 class Pooled(NamedTuple):
-    """Each array has a value for each listed pair."""
+    """Each array has a value for each pair, and 0 past the end of a list."""
 
     scores: np.ndarray
     support: np.ndarray
@@ -64,17 +64,19 @@ def neighbourhoods(
 
 def with_neighbours(
     queries: np.ndarray,
+    matches: np.ndarray,
     own: tuple[Ranking, Neighbourhoods],
     everyone: tuple[Ranking, Neighbourhoods],
     shelf: np.ndarray,
     calibration: Calibration,
 ) -> Pooled:
-    """Rescore the queries' `own` lists. A query from outside is NONE."""
+    """Rescore some `matches` from the queries' `own` lists, in any order. A query from outside is NONE."""
     (own_lists, own_near), (lists, near) = own, everyone
     slope, intercept = map(float, calibration)
-    free = np.ones((2, *own_lists.scores.shape), np.float32)
+    free = np.ones((2, *matches.shape), np.float32)
     scores, support, own_share, neighbours = _rescore(
         queries,
+        matches,
         own_lists.leaves,
         own_lists.scores,
         *own_near,
@@ -94,6 +96,7 @@ def with_neighbours(
 @kernel()
 def _rescore(
     queries: np.ndarray,
+    matches: np.ndarray,
     own_leaves: np.ndarray,
     own_scores: np.ndarray,
     own_near: np.ndarray,
@@ -114,21 +117,20 @@ def _rescore(
     none of them stands against the other end. `listed` is scratch space, with NONE for each shelfmark: it
     holds the leaf that one member of the query's neighbourhood lists.
     """
-    rescored, support = own_scores.copy(), zeros(own_scores.shape, np.float32)
-    own_share = support.copy()
-    neighbours = zeros((2, *own_scores.shape), np.float32)
+    rescored, support = zeros(matches.shape, np.float32), zeros(matches.shape, np.float32)
+    own_share, neighbours = zeros(matches.shape, np.float32), zeros((2, *matches.shape), np.float32)
     listed_score = zeros(len(listed), np.float32)
-    room = own_scores.shape[1] * (1 + NEIGHBOURS) + 1
+    room = matches.shape[1] * (1 + NEIGHBOURS) + 1
     others, ranks, shelves = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
     their_weights, found = np.empty(room, np.float64), np.empty(room, np.float32)
     counted = np.empty(room, np.float64)
     for row in range(len(queries)):
-        count = listed_count(own_leaves[row])
+        count = listed_count(matches[row])
         totals, weights = zeros(count, np.float64), zeros(count, np.float64)
         # The matches, and then their neighbours, are laid out once, so that the loops below need not branch.
         laid = count
         for rank in range(count):
-            match = own_leaves[row, rank]
+            match = matches[row, rank]
             others[rank], ranks[rank], their_weights[rank] = match, rank, 1
             for theirs in range(NEIGHBOURS):
                 others[laid], ranks[laid], their_weights[laid] = (

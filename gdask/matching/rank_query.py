@@ -11,7 +11,7 @@ from gdask.matching.calibration import Calibration
 from gdask.matching.fits import fit_gains
 from gdask.matching.gallery import Gallery
 from gdask.matching.neighbours import Pooled, neighbourhoods, with_neighbours
-from gdask.matching.ranking import EXPLAINED, ListedEvidence, Ranking
+from gdask.matching.ranking import EXPLAINED, NONE, ListedEvidence, Ranking
 from gdask.matching.weighing import Weighed, Weigher, group_weight, scribe_odds, with_partners
 
 
@@ -44,7 +44,7 @@ def rank_query(
     """Add the other evidence to the lists that the search gave; with `pair_lists`, that of the groups too.
 
     `is_duplicate` marks the listed leaves that show their query again. `fits` has the arrays of that step,
-    once edges have been tried.
+    once edges have been tried. A part of a stored leaf's list scores as it would in the whole.
     """
     leaves = by_hand.leaves
     weighed = weigher.weigh(queries[:, None], leaves, by_hand.scores)
@@ -64,20 +64,18 @@ def rank_query(
 
 
 def _pooled(gallery: Gallery, queries: np.ndarray, lists: Ranking, pair_lists: PairLists) -> Pooled:
-    """Rescore these lists with neighbours, and keep their order."""
+    """Rescore these matches with neighbours."""
     paths, calibration = pair_lists.paths, pair_lists.calibration
-    own = lists.sorted(order := lists.order())
-    pooled = with_neighbours(
+    stored = gallery.ranking(paths)
+    own = lists.sorted() if (queries == NONE).all() else stored[queries]
+    return with_neighbours(
         queries,
+        lists.leaves,
         (own, neighbourhoods(queries, own, calibration, gallery.known)),
-        (gallery.ranking(paths), gallery.neighbourhoods(paths, calibration)),
+        (stored, gallery.neighbourhoods(paths, calibration)),
         gallery.leaves.shelf,
         calibration,
     )
-    places = order + np.arange(len(order))[:, None] * order.shape[1]
-    for values in pooled:
-        values.ravel()[places] = values.copy()
-    return pooled
 
 
 def _with_third_leaves(

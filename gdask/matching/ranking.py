@@ -38,6 +38,16 @@ class Ranking:
         places = order + np.arange(len(order))[:, None] * self.scores.shape[1]
         return Ranking(self.leaves.take(places), self.scores.take(places))
 
+    def only(self, is_kept: np.ndarray) -> "Ranking":
+        """The lists of these matches alone, no wider than they need."""
+        counts = np.count_nonzero(is_kept, axis=1)
+        is_filled = np.arange(counts.max()) < counts[:, None]
+        kept = Ranking(
+            np.full(is_filled.shape, NONE, np.int32), np.full(is_filled.shape, -np.inf, np.float32)
+        )
+        kept.leaves[is_filled], kept.scores[is_filled] = self.leaves[is_kept], self.scores[is_kept]
+        return kept
+
     def __getitem__(self, queries: slice | np.ndarray) -> "Ranking":
         return Ranking(np.array(self.leaves[queries]), np.array(self.scores[queries]))
 

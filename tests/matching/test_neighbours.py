@@ -26,7 +26,9 @@ def test_neighbours_give_the_weighted_mean_of_the_scores_between_two_circles():
     expected = circles @ (scores * OTHERS) @ circles.T / np.maximum(circles @ OTHERS @ circles.T, 1e-9)
     near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))
 
-    found, support, own_share, _ = with_neighbours(EVERYONE, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
+    found, support, own_share, _ = with_neighbours(
+        EVERYONE, lists.leaves, (lists, near), (lists, near), EVERYONE, AS_IT_IS
+    )
 
     assert found == pytest.approx(np.take_along_axis(expected, lists.leaves, 1), abs=1e-3)
     assert not np.allclose(found, lists.scores, atol=0.1)
@@ -47,7 +49,7 @@ def test_only_a_leaf_with_no_other_join_is_drawn_by_the_size_of_one():
     near = neighbourhoods(everyone, lists, AS_IT_IS, Constraints(8, NO_PAIRS, NO_PAIRS, NO_PAIRS))
 
     pooled, sizes = (
-        with_neighbours(everyone, (lists, near), (lists, near), everyone, AS_IT_IS),
+        with_neighbours(everyone, leaves, (lists, near), (lists, near), everyone, AS_IT_IS),
         np.ones((8, 8)),
     )
 

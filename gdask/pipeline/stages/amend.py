@@ -12,6 +12,7 @@ from gdask.arrays import Arrays
 from gdask.evidence.fit import LIKELY, EdgeFit
 from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists
+from gdask.matching.ranking import EXPLAINED, NONE, Ranking
 from gdask.pipeline.execution.blocks import for_each_block
 from gdask.pipeline.execution.job import Job
 from gdask.pipeline.execution.tasks import Output
@@ -56,7 +57,10 @@ def _start(job: Job, compared: Compared, has_fits: bool, earlier: Paths) -> _Sta
 
 
 def _amend(ranker: Ranker, start: _Start, fits: str, key: str, block: range) -> Output:
-    """Known pairs act on a list only through the neighbourhoods of its query and of the leaves in it."""
+    """Known pairs act on a list only through the neighbourhoods of its query and of the leaves in it.
+
+    A list is ranked whole if that of its query or of an explained match has changed, and otherwise in part.
+    """
     location = ranker.gallery.location
     stored, (queries, lists) = Segment.open(location, start.lists[block]), ranker.searched(block)
     arrays, kinds, is_stale = stored.read_all(), stored.about["kinds"], np.zeros(len(block), bool)
@@ -68,12 +72,29 @@ def _amend(ranker: Ranker, start: _Start, fits: str, key: str, block: range) -> 
         is_stale |= np.isin(queries, _likely_pairs(arrays_of(location, path)))
     if ranker.pair_lists:
         changed = _changed_neighbourhoods(ranker.gallery, start.measure, ranker.pair_lists)
-        is_stale |= changed[queries] | changed[lists.leaves].any(axis=1)
+        is_stale |= changed[queries] | changed[arrays["leaves"][:, :EXPLAINED]].any(axis=1)
+        is_changed, is_copy = changed[lists.leaves] & (lists.leaves != NONE), queries != np.array(block)
+        is_stale |= is_copy & is_changed.any(axis=1)
+        if len(rows := np.flatnonzero(is_changed.any(axis=1) & ~is_stale)):
+            again, _ = ranker.ranked(block.start + rows, lists[rows].only(is_changed[rows]))
+            _replace_matches(arrays, rows, changed, again)
+            is_stale |= changed[arrays["leaves"][:, :EXPLAINED]].any(axis=1)
     if len(rows := np.flatnonzero(is_stale)):
         again, _ = ranker.ranked(block.start + rows, lists[rows], arrays_of(location, fits) if fits else None)
         for name, values in again.items():
             arrays[name][rows] = values
     return Output([key], arrays, {"kinds": kinds})
+
+
+def _replace_matches(arrays: Arrays, rows: np.ndarray, changed: np.ndarray, again: Arrays) -> None:
+    """In these rows, put the matches ranked `again` for the `changed` leaves. The evidence stays as it is."""
+    lists = {name: arrays[name][rows] for name in ("leaves", "scores", "scribe_odds")}
+    is_replaced = changed[lists["leaves"]] & (lists["leaves"] != NONE)
+    for name, values in lists.items():
+        values[is_replaced] = again[name][again["leaves"] != NONE]
+    order = Ranking(lists["leaves"], lists["scores"]).order()
+    for name, values in lists.items():
+        arrays[name][rows] = np.take_along_axis(values, order, 1)
 
 
 def _likely_pairs(fits: Arrays) -> np.ndarray:

@@ -113,7 +113,8 @@ class LocalCache:
         for _ in range(ATTEMPTS):  # Another process may have taken the folder for abandoned.
             try:
                 self._claim = _claim(folder.parent)
-                _ensure(folder, count, blocks)
+                if not folder.exists():
+                    _ensure(folder, count, blocks)
                 files = sorted(folder.iterdir())
                 return {file.stem: _map(file) for file in files}
             except OSError as error:

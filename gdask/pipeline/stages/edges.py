@@ -1,6 +1,5 @@
 """The edges stage: tries each leaf's best matches and its join's members for a fit, and weighs it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -8,14 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gdask.arrays import concatenate, offsets, take
+from gdask.arrays import offsets
 from gdask.catalogue.images_table import by_leaf
-from gdask.evidence.edges.assembly import Link, assemble
 from gdask.evidence.edges.judge import place
-from gdask.evidence.edges.odds import probabilities, touching_share
 from gdask.evidence.edges.packing import pack_edges
 from gdask.evidence.edges.tables import Tabled
-from gdask.evidence.fit import LIKELY
 from gdask.fingerprints import array_digests, fingerprint
 from gdask.grouping.graphs import MatchGraph
 from gdask.matching.fits import pairs_to_try, with_known
@@ -27,7 +23,8 @@ from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.compare import Compared
 from gdask.pipeline.stages.earlier_seams import PLACEMENT, carried_over, no_placements
 from gdask.pipeline.stages.prepare import PreparedCollection
-from gdask.pipeline.stages.stored_edges import EdgeReader, Outlines
+from gdask.pipeline.stages.settle import settle_fits
+from gdask.pipeline.stages.stored_edges import EdgeReader
 from gdask.store.local_cache import LocalCache
 from gdask.store.location import Location
 from gdask.store.manifest import Paths
@@ -36,8 +33,6 @@ from gdask.store.steps import STEPS
 
 # A leaf is tried against at most so many members of its join.
 MEMBERS = 24
-# A pair's best placement is kept from this probability, as a suggestion for the light table.
-LEAST_KEPT = 1e-4
 # Below these log-odds of one manuscript only a plain fit could be believed, so a glance is enough.
 UNLIKELY = -2
 PASSES = 2  # Each leaf is described, and tried.
@@ -96,7 +91,9 @@ def fit_edges(
         job, "edges", "seams", key, blocks, partial(_try, job.location, cache, trials.path)
     )
     key, tried = job.key("fits", key), [each.path for each in seams]
-    fits = job.ensure("edges", "fits", key, partial(_settle, key, job.location, cache, trials.path, tried))
+    fits = job.ensure(
+        "edges", "fits", key, partial(settle_fits, key, job.location, cache, trials.path, tried)
+    )
 
     spent = sum(each.cpu_seconds for each in (trials, *seams, fits))
     job.progress.finish("edges", spent + job.inventory.cpu_seconds(keys))
@@ -206,38 +203,3 @@ def _try(location: Location, cache: LocalCache, path: str, key: str, block: rang
             weights[row] = found[0].weight, found[0].of_all
             seams[row], transforms[row] = found[0].seam, found[0].transform[:2]
     return Output([key], {"weights": weights, "seams": seams, "transforms": transforms})
-
-
-def _settle(key: str, location: Location, cache: LocalCache, path: str, tried: Sequence[str]) -> Output:
-    """Give the placements their probabilities, and let them bear on each other in sheets."""
-    trials = Segment.open(location, path)
-    found = concatenate([Segment.open(location, each).read_all() for each in tried])
-    found |= {name: trials.read(name) for name in ("pairs", "join_odds")}
-    best, of_all = found["weights"].T.astype(float)
-    share = touching_share(of_all, found["join_odds"])
-    found["probabilities"] = probabilities(best, of_all, found["join_odds"], share)
-    found = take(found, found["probabilities"] >= LEAST_KEPT)
-    columns = (found[name].tolist() for name in ("pairs", "probabilities", "seams", "transforms"))
-    links = [
-        Link(a, b, p, seam, np.array([*rows, (0, 0, 1)]))
-        for (a, b), p, seam, rows in zip(*columns, strict=True)
-    ]
-    likely = np.unique(found["pairs"][found["probabilities"] >= LIKELY]).tolist()
-    sheets, others = assemble(Outlines(EdgeReader(trials, cache), likely), links)
-    links = sorted(
-        [*(link for sheet in sheets for link in sheet.links), *others],
-        key=lambda link: (-link.probability, link[:2]),
-    )
-    arrays = {
-        "pairs": np.reshape([link[:2] for link in links], (-1, 2)),
-        "probabilities": np.array([link.probability for link in links]),
-        "seams": np.array([link.seam for link in links]),
-        "transforms": np.reshape([link.transform[:2] for link in links], (-1, 2, 3)),
-    }
-    about = {
-        "tried": int(trials.read("starts")[-1]),
-        "share": share,
-        "likely": int(np.sum(arrays["probabilities"] >= LIKELY)),
-        "sheets": sum(len(sheet.transforms) > 1 for sheet in sheets),
-    }
-    return Output([key], arrays, about)

@@ -1,7 +1,7 @@
 """The first step of comparing: binds known joins to leaves, and trains the method's measure on them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -54,13 +54,13 @@ def _train(
     named = {leaf for join in known.joins for shelfmark, _ in join for leaf in leaves.of(shelfmark)}
     others = np.random.default_rng(0).permutation(len(leaves))[: 0 if kept else OTHER_LEAVES]
     chosen = np.union1d(np.array(sorted(named), np.int64), others)
-    rows = leaves.rows(chosen)
+    rows = cache(partial(leaves.rows, chosen))  # Verdicts name single leaves, and then none is read.
     parted = {"known_no_joins": known.apart, "known_same_scribe": known.same_scribe}
     pairs = {name: _all_pairs(leaves, named) for name, named in parted.items()}
     apart = {frozenset(pair) for each in pairs.values() for pair in each.tolist()}
 
     def score(first: Sequence[int], second: Sequence[int]) -> np.ndarray:
-        ours, theirs = (take(rows, np.searchsorted(chosen, some)) for some in (first, second))
+        ours, theirs = (take(rows(), np.searchsorted(chosen, some)) for some in (first, second))
         # A join of whole shelfmarks is by other leaves than those that are known to be apart.
         is_apart = [[frozenset((a, b)) in apart for b in second] for a in first]
         return np.where(is_apart, -np.inf, method.score(ours, theirs, None))
@@ -75,7 +75,7 @@ def _train(
     in_join = np.bincount(labels)[labels[chosen]] > 1
     numbers = np.full(len(chosen), -1)
     numbers[in_join] = np.unique(labels[chosen][in_join], return_inverse=True)[1]
-    measure = method.train(Training(rows, numbers, leaves.shelf[chosen]))
+    measure = method.train(Training(rows(), numbers, leaves.shelf[chosen]))
     return Output([key], measure | pairs, about | {"trained": fingerprint(array_digests(measure))})
 
 

@@ -89,7 +89,8 @@ def with_neighbours(
         free,
         np.full(shelf[-1] + 1, NONE, np.int32),
     )
-    join_size = (free * np.log1p(neighbours[::-1])).max(axis=0)
+    # Reversed last, or NumPy would round the log of a single pair otherwise.
+    join_size = (free * np.log1p(neighbours)[::-1]).max(axis=0)
     return Pooled(scores, support, own_share, join_size)
 
 

@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from gdask.matching.calibration import AS_IT_IS
 from gdask.matching.constraints import NO_PAIRS, Constraints
-from gdask.matching.neighbours import CAUTION, NEIGHBOURS, neighbourhoods, with_neighbours
+from gdask.matching.neighbours import CAUTION, NEIGHBOURS, Neighbourhoods, neighbourhoods, with_neighbours
 from gdask.matching.ranking import Ranking
 
 COUNT = 30
@@ -67,3 +67,16 @@ def test_a_known_partner_is_a_neighbour_and_a_known_stranger_is_not():
     leaves, weights = (each[0] for each in neighbourhoods(EVERYONE, lists, AS_IT_IS, known))
     assert (leaves[:2].tolist(), weights[0]) == ([last, second], 1)
     assert first not in leaves[weights > 0]
+
+
+def test_one_match_alone_is_rescored_as_among_all_to_the_last_bit():
+    _, lists = scores_and_lists()
+    near = neighbourhoods(EVERYONE, lists, AS_IT_IS, Constraints(COUNT, NO_PAIRS, NO_PAIRS, NO_PAIRS))
+    whole = np.array(
+        with_neighbours(EVERYONE, lists.leaves, (lists, near), (lists, near), EVERYONE, AS_IT_IS)
+    )
+    for query, rank in np.ndindex(lists.leaves.shape):
+        own = lists[[query]], Neighbourhoods(*(each[[query]] for each in near))
+        match = lists.leaves[[query]][:, [rank]]
+        alone = with_neighbours(EVERYONE[[query]], match, own, (lists, near), EVERYONE, AS_IT_IS)
+        np.testing.assert_array_equal(np.ravel(alone), whole[:, query, rank])

@@ -32,7 +32,7 @@ class Ranker:
         return Output([key], vars(Ranking(lists.leaves, weighed.scores).sorted()))
 
     def rank(self, key: str, block: range) -> Output:
-        """The lists by all the evidence but the fits."""
+        """The lists by all the evidence but the fits. They heed only the pairs that the gallery knows."""
         return Output([key], *self.ranked(np.array(block), self.searched(block)[1]))
 
     def searched(self, block: range) -> tuple[np.ndarray, Ranking]:

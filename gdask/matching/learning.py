@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import isotonic_regression, minimize
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.special import expit, gammaln, log_expit, logit, softmax
 
 from gdask.arrays import Arrays
 from gdask.matching.calibration import Calibration
@@ -24,6 +24,8 @@ LARGEST_JOIN = 64
 MOST_PRIOR = 0.5
 # What a kind expects counts as much as the pairs of so many leaves.
 EXPECTED_LEAVES = 20
+# The log-odds, before a collection is seen, that a kind tells its joins from other pairs.
+TELLING = 3
 # Catalogues and measurements err, so no one observation settles a pair.
 MOST_WEIGHT = 5
 # A pair that is no join must still be told from one if its log-odds by the hand are above this.
@@ -74,8 +76,11 @@ def learn(
         # A leaf counts once however many partners it has, or one large join would teach everything.
         shares = 1 / np.maximum(np.bincount(sample.queries, joined + other_book), 1)[sample.queries]
         rivals = shares * (1 - joined) * expit(by_hand - RIVAL)
+        alike = shares * np.where(sample.flags > 0, is_known, expit(by_hand))
         weights = {
-            name: _weights(sample.levels[name], shares * joined, rivals, expected[name]) for name in expected
+            name: _weights(levels, shares * joined, rivals, expected[name])
+            * _chance_of_telling(levels, alike, shares - alike, len(expected[name]))
+            for name, levels in sample.levels.items()
         }
         if two_books and done >= EVEN_ROUNDS:
             some = joined + other_book > NEGLIGIBLE
@@ -87,7 +92,7 @@ def learn(
             unknown_share = 1 - shares @ is_known / (shares @ (joined * is_studied) + 1)
     return Learned(
         calibration=Calibration(to_evidence.slope, round(to_evidence.intercept + float(logit(prior)), 3)),
-        levels={name: each.round(2).tolist() for name, each in weights.items()},
+        levels={name: (each.round(2) + 0).tolist() for name, each in weights.items()},
         one_book=tuple(one_book.round(3).tolist()) if two_books else None,
         lone_pairs=_lone_share(sample.queries, joined * sample.is_listed),
     )
@@ -127,6 +132,20 @@ def _weights(
         np.log(among_joins / among_rivals), weights=among_joins + among_rivals, increasing=False
     )
     return np.clip(falling.x, -MOST_WEIGHT, MOST_WEIGHT)
+
+
+def _chance_of_telling(levels: np.ndarray, alike: np.ndarray, unlike: np.ndarray, count: int) -> float:
+    """The probability that a kind says anything here: that its `count` levels vary with the hands' likeness.
+
+    It is a Bayes factor under flat Dirichlet priors. Without it, EM would bear out whatever a kind expects,
+    by taking the joins that disagree for rivals.
+    """
+
+    def log_evidence(counts: np.ndarray) -> float:
+        return gammaln(counts + 1).sum() + gammaln(count) - gammaln(counts.sum() + count)
+
+    ours, theirs = (np.bincount(levels + 1, pairs, count + 1)[1:] for pairs in (alike, unlike))
+    return float(expit(TELLING + log_evidence(ours) + log_evidence(theirs) - log_evidence(ours + theirs)))
 
 
 def _fit_one_book(

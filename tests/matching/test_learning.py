@@ -54,6 +54,22 @@ def test_a_kind_that_tells_gets_its_weights_and_one_that_does_not_gets_none():
     assert learned.levels["noise"] == pytest.approx([0, 0, 0], abs=0.2)
 
 
+def test_a_kind_that_plainly_says_nothing_here_loses_what_it_expects():
+    sample = drawn_pairs(partners=1)[0]
+    del sample.levels["size"]
+    learned = learn(sample, AS_IT_IS, {"noise": (0, -2, -4)}, two_books=True)
+    assert learned.levels["noise"] == pytest.approx([0, 0, 0], abs=0.12)  # EM alone leaves 0.3.
+
+
+def test_a_kind_keeps_its_weights_where_all_hands_are_alike():
+    first, second = np.nonzero(~np.eye(30, dtype=bool))
+    levels = {"size": np.where(first % 2 == second % 2, 0, 2)}
+    hand, flags = np.full(len(first), np.float32(12)), np.zeros(len(first), np.int8)
+    sample = Sample(first, hand, levels, flags, flags == 0, 30)
+    agreeing, _, differing = learn(sample, AS_IT_IS, {"size": (0, -2, -4)}, two_books=True).levels["size"]
+    assert agreeing - differing > 0.6
+
+
 def test_a_collection_without_joins_keeps_what_each_kind_expects():
     sample = drawn_pairs(partners=0)[0]
     learned = learn(sample, AS_IT_IS, {"size": (0, -1, -3), "noise": NO_EXPECTATION}, two_books=True)

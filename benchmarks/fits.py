@@ -48,6 +48,8 @@ def decoding_seconds(data: Path) -> float:
 def costs(reader: RunReader, decoding: float) -> dict[str, float]:
     """The CPU time of the stage's tasks, which read the store too."""
     paths, tried = reader.run.paths, reader.segment(reader.run.paths.fits).about["tried"]
+    if reader.segment(paths.trials).about["untried"] < tried:
+        return {}  # Placements that an earlier run had made cost nothing.
     describing, trying = (
         sum(reader.segment(path).cpu_seconds for path in each) for each in (paths.edges, paths.seams)
     )

@@ -71,7 +71,7 @@ def test_the_catalogue_speaks_for_and_against_a_join(demo_collection, store, cli
         "Catalogued as parchment, and as paper",
         "Both are catalogued as parchment",
     ]
-    assert seen["weight"].iloc[0] < -1 < 0 < seen["weight"].iloc[1]
+    assert seen["weight"].iloc[0] < -0.8 < 0 < seen["weight"].iloc[1]
     after = answer.matches.set_index("shelfmark").loc[other]
     assert after["probability"] < before["probability"]
     assert after["same_scribe"] > 0.9

@@ -42,6 +42,11 @@ def with_known(pairs: np.ndarray, log_odds: np.ndarray, constraints: Constraints
     return np.select([flags & (NO_JOIN | DUPLICATE) > 0, flags & JOIN > 0], [np.nan, KNOWN_ODDS], log_odds)
 
 
+def likely_pairs(fits: Arrays) -> np.ndarray:
+    """The pairs that likely fit. `fits` has that step's arrays."""
+    return fits["pairs"][fits["probabilities"] >= LIKELY]
+
+
 def fit_gains(fits: Arrays, queries: np.ndarray, lists: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     """What the likely fits add to each listed pair's log-odds. `fits` has that step's arrays.
 

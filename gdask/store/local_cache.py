@@ -65,11 +65,11 @@ class LocalCache:
         def blocks() -> Blocks:
             return leaves.row_blocks(names or leaves.row_names, np.arange(len(leaves)))
 
-        return self.mapped(fingerprint(leaves.segment.path, names), len(leaves), blocks)
+        return self.mapped(_rows_key(leaves, names), len(leaves), blocks)
 
     def rows_at(self, leaves: Leaves, which: np.ndarray) -> Arrays:
         """Copies of some scattered `rows`. Long ones are read, which costs less than a page fault each."""
-        folder = self._folder() / fingerprint(leaves.segment.path, None)
+        folder = self._folder() / _rows_key(leaves)
         return {
             name: _read(folder / f"{name}.npy", which) if rows[:1].nbytes > mmap.PAGESIZE else rows[which]
             for name, rows in self.rows(leaves).items()
@@ -122,6 +122,10 @@ class LocalCache:
                 if not isinstance(error, FileNotFoundError):
                     break
         raise GdaskError(f"{folder.parent}: {fault.strerror}. Set TMPDIR to a disk with room.") from fault
+
+
+def _rows_key(leaves: Leaves, names: Sequence[str] | None = None) -> str:
+    return fingerprint(leaves.segment.path, names)
 
 
 def _map(file: Path) -> np.ndarray:

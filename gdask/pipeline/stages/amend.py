@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from gdask.arrays import Arrays
-from gdask.evidence.fit import LIKELY, EdgeFit
+from gdask.evidence.fit import EdgeFit
+from gdask.matching.fits import likely_pairs
 from gdask.matching.gallery import Gallery
 from gdask.matching.rank_query import PairLists
 from gdask.matching.ranking import EXPLAINED, NONE, Ranking
@@ -69,7 +70,7 @@ def _amend(ranker: Ranker, start: _Start, fits: str, key: str, block: range) -> 
         for name in ("weights", "levels"):
             arrays[name] = np.pad(arrays[name], ((0, 0), (0, 0), (0, 1)))
     for path in filter(None, (start.fits, fits)):
-        is_stale |= np.isin(queries, _likely_pairs(arrays_of(location, path)))
+        is_stale |= np.isin(queries, likely_pairs(arrays_of(location, path)))
     if ranker.pair_lists:
         changed = _changed_neighbourhoods(ranker.gallery, start.measure, ranker.pair_lists)
         is_stale |= changed[queries] | changed[arrays["leaves"][:, :EXPLAINED]].any(axis=1)
@@ -95,10 +96,6 @@ def _replace_matches(arrays: Arrays, rows: np.ndarray, changed: np.ndarray, agai
     order = Ranking(lists["leaves"], lists["scores"]).order()
     for name, values in lists.items():
         arrays[name][rows] = np.take_along_axis(values, order, 1)
-
-
-def _likely_pairs(fits: Arrays) -> np.ndarray:
-    return fits["pairs"][fits["probabilities"] >= LIKELY]
 
 
 def _changed_neighbourhoods(gallery: Gallery, earlier_measure: str, pair_lists: PairLists) -> np.ndarray:

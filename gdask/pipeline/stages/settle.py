@@ -7,7 +7,7 @@ import numpy as np
 from gdask.arrays import Arrays, concatenate, take
 from gdask.evidence.edges.assembly import Link, assemble
 from gdask.evidence.edges.odds import probabilities, touching_share
-from gdask.evidence.fit import LIKELY
+from gdask.matching.fits import likely_pairs
 from gdask.pipeline.execution.tasks import Output
 from gdask.pipeline.stages.stored_edges import EdgeReader, Outlines
 from gdask.store.local_cache import LocalCache
@@ -28,7 +28,7 @@ def settle_fits(key: str, location: Location, cache: LocalCache, path: str, trie
     found["probabilities"] = probabilities(best, of_all, found["join_odds"], share)
     found = take(found, found["probabilities"] >= LEAST_KEPT)
     found = {name: found[name] for name in ("pairs", "probabilities", "seams", "transforms")}
-    likely = np.unique(found["pairs"][found["probabilities"] >= LIKELY])
+    likely = np.unique(likely_pairs(found))
     # Nearly all are doubtful, and cannot lie within a sheet.
     may_bear = np.isin(found["pairs"][:, 0], likely) & np.isin(found["pairs"][:, 1], likely)
     outlines = Outlines(EdgeReader(trials, cache), likely.tolist())
@@ -39,7 +39,7 @@ def settle_fits(key: str, location: Location, cache: LocalCache, path: str, trie
     about = {
         "tried": int(trials.read("starts")[-1]),
         "share": share,
-        "likely": int(np.sum(arrays["probabilities"] >= LIKELY)),
+        "likely": len(likely_pairs(arrays)),
         "sheets": sum(len(sheet.transforms) > 1 for sheet in sheets),
     }
     return Output([key], arrays, about)

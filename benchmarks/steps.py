@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.scored import TORN, Scored
 from gdask.evaluation.metrics import Roc
 from gdask.handwriting import score
-from gdask.handwriting.contours import describe_contours
+from gdask.handwriting.contours import STROKE, describe_contours
 from gdask.handwriting.projection import split
 from gdask.handwriting.vlad import Residuals, unit
 from gdask.handwriting.vlad_method import MOST_DESCRIPTORS, encode
@@ -41,7 +41,7 @@ def steps(reader: RunReader) -> Iterator[tuple[str, np.ndarray]]:
     def at_one_scale(writings) -> np.ndarray:
         residuals = Residuals.none(model)
         for writing in writings:
-            residuals.add(describe_contours(writing.ink, MOST_DESCRIPTORS).descriptors, model)
+            residuals.add(describe_contours(writing.ink, MOST_DESCRIPTORS, STROKE).descriptors, model)
         return residuals.vector()
 
     def cosines(vectors) -> np.ndarray:

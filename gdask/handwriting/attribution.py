@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from gdask.arrays import Arrays
+from gdask.handwriting.contours import STROKE, Window, window_of
 from gdask.handwriting.projection import project
 from gdask.handwriting.vlad import Residuals, unit
 from gdask.handwriting.vlad_method import contours_at_all_scales
@@ -47,7 +48,8 @@ def telling_pairs(
     The writings must be upright. Without the default method's model, appearance alone decides and every gain
     is 0.
     """
-    ours, theirs = _Grid(first), _Grid(second)
+    window = STROKE if model is None else window_of(model)
+    ours, theirs = _Grid(first, window), _Grid(second, window)
     if not len(ours.places) or not len(theirs.places):
         return []
     if model is None:
@@ -61,9 +63,11 @@ def telling_pairs(
 class _Grid:
     """A leaf's contour descriptors, grouped by the grid cell that each lies in."""
 
-    def __init__(self, writings: Sequence[Writing]) -> None:
+    def __init__(self, writings: Sequence[Writing], window: Window) -> None:
         found = [
-            (n, each) for n, writing in enumerate(writings) for each in contours_at_all_scales(writing.ink)
+            (n, each)
+            for n, writing in enumerate(writings)
+            for each in contours_at_all_scales(writing.ink, window)
         ]
         self._descriptors = np.concatenate([each.descriptors for _, each in found])
         points = np.concatenate([np.insert(each.points, 0, n, axis=1) for n, each in found])

@@ -4,33 +4,45 @@ All points share one set of gradient planes, which is much quicker than describi
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from gdask.arrays import Arrays
 from gdask.imaging.prepared import STANDARD_PITCH
 from gdask.kernels import FAST, kernel, zeros
 
-ORIENTATIONS = 8
-# Planes are kept at half resolution. There, cells lie two pixels apart: 0.1 of the line pitch.
-CELLS = (-3, -1, 1, 3)
-WIDTH = len(CELLS) ** 2 * ORIENTATIONS
-BORDER = 2 * (max(CELLS) + 1)
-INK_BLUR = 0.7
 PLANE_BLUR = 1.0
 CONTOUR_LEVEL = 100
 # The two halves of a writing are the colours of a chessboard with squares of this size.
 SQUARE = round(2.5 * STANDARD_PITCH)
-# The same stroke seen upside down: cells in reverse order, and every gradient turned by 180°.
-HALF_TURN = np.roll(np.arange(WIDTH).reshape(-1, ORIENTATIONS)[::-1], ORIENTATIONS // 2, axis=1).ravel()
+
+
+class Window(NamedTuple):
+    """The layout of a descriptor: a square of cells, each a histogram of the gradients' orientations."""
+
+    # Cells a side. They lie 0.1 of the line pitch apart: two pixels of the planes, which are of half size.
+    cells: int
+    orientations: int
+    ink_blur: float
+
+    @property
+    def width(self) -> int:
+        """The length of a descriptor."""
+        return self.cells**2 * self.orientations
+
+
+# SIFT's own. It sees most of a letter, and so the script and its way up.
+LETTER = Window(cells=4, orientations=8, ink_blur=0.7)
+# A smaller window depends less on which letters were written, and finer angles show how the pen moved.
+STROKE = Window(cells=3, orientations=12, ink_blur=0)
+
+_BINS = np.arange(LETTER.width).reshape(LETTER.cells, LETTER.cells, LETTER.orientations)
+# A LETTER seen upside down: cells in reverse order, and every gradient turned by 180°.
+HALF_TURN = np.roll(_BINS[::-1, ::-1], LETTER.orientations // 2, axis=2).ravel()
 # In a mirror: the cells of each row in reverse order, and every gradient reflected.
-MIRROR = (
-    np.arange(WIDTH)
-    .reshape(len(CELLS), len(CELLS), ORIENTATIONS)[
-        :, ::-1, (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
-    ]
-    .ravel()
-)
+MIRROR = _BINS[:, ::-1, LETTER.orientations // 2 - np.arange(LETTER.orientations)].ravel()
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class Contours:
     """Points on the contours of strokes, and their descriptors."""
 
     points: np.ndarray  # (n, 2): x and y in the ink
-    descriptors: np.ndarray  # (n, WIDTH), each of length 1
+    descriptors: np.ndarray  # (n, Window.width), each of length 1
 
     def halves(self) -> np.ndarray:
         """Label each point 0 or 1, so that the two halves of the writing share hardly a letter."""
@@ -46,19 +58,26 @@ class Contours:
         return (columns + rows) & 1
 
 
-def describe_contours(ink: np.ndarray, most: int) -> Contours:
+def describe_contours(ink: np.ndarray, most: int, window: Window) -> Contours:
     """Describe up to `most` points, evenly spread over the contours of uint8 ink."""
-    height, width = ink.shape
+    (height, width), border = ink.shape, 2 * window.cells
     padded = cv2.copyMakeBorder(
-        ink, BORDER, BORDER + height % 2, BORDER, BORDER + width % 2, cv2.BORDER_CONSTANT
+        ink, border, border + height % 2, border, border + width % 2, cv2.BORDER_CONSTANT
     )
     places = _contour_points(padded)
     if len(places) > most:
         places = places[np.arange(most) * len(places) // most]
-    smooth = cv2.GaussianBlur(padded.astype(np.float32), (5, 5), INK_BLUR)
-    strength, direction = cv2.cartToPolar(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
-    planes = cv2.GaussianBlur(_orientation_planes(strength, direction), (5, 5), PLANE_BLUR)
-    return Contours(places * 2 + 0.5 - BORDER, _gather(planes, places))
+    if window.ink_blur:
+        padded = cv2.GaussianBlur(padded.astype(np.float32), (5, 5), window.ink_blur)
+    gradients = cv2.Sobel(padded, cv2.CV_32F, 1, 0), cv2.Sobel(padded, cv2.CV_32F, 0, 1)
+    planes = _orientation_planes(*cv2.cartToPolar(*gradients), window.orientations)
+    planes = cv2.GaussianBlur(planes, (5, 5), PLANE_BLUR)
+    return Contours(places * 2 + 0.5 - border, _gather(planes, places, window.cells))
+
+
+def window_of(dictionary: Arrays) -> Window:
+    """Return the window that a dictionary was fitted on. Older stores describe hands by LETTER."""
+    return {each.width: each for each in (LETTER, STROKE)}[len(dictionary["whitening"])]
 
 
 @kernel()
@@ -78,40 +97,44 @@ def _contour_points(ink: np.ndarray) -> np.ndarray:
 
 
 @kernel()
-def _orientation_planes(strength: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """Bin gradients by direction, at half resolution: (height / 2, width / 2, ORIENTATIONS)."""
+def _orientation_planes(strength: np.ndarray, direction: np.ndarray, orientations: int) -> np.ndarray:
+    """Bin gradients by direction, at half resolution: (height / 2, width / 2, orientations)."""
     height, width = strength.shape
-    planes = zeros((height // 2, width // 2, ORIENTATIONS), np.float32)
-    to_bins = np.float32(ORIENTATIONS / (2 * np.pi))
+    planes = zeros((height // 2, width // 2, orientations), np.float32)
+    to_bins = np.float32(orientations / (2 * np.pi))
     for y in range(height):
         row = planes[y // 2]
         for x in range(width):
             if not strength[y, x]:  # Most of a page is bare.
                 continue
             position = direction[y, x] * to_bins
-            lower = np.int32(position)
-            upper_share = (position - np.float32(lower)) * strength[y, x]
-            row[x // 2, lower % ORIENTATIONS] += strength[y, x] - upper_share
-            row[x // 2, (lower + 1) % ORIENTATIONS] += upper_share
+            whole = np.int32(position)
+            upper_share = (position - np.float32(whole)) * strength[y, x]
+            # A remainder would cost a division.
+            lower = whole if whole < orientations else 0
+            upper = lower + 1 if lower + 1 < orientations else 0
+            row[x // 2, lower] += strength[y, x] - upper_share
+            row[x // 2, upper] += upper_share
     return planes
 
 
 @kernel(**FAST)
-def _gather(planes: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _gather(planes: np.ndarray, places: np.ndarray, cells: int) -> np.ndarray:
     """Read each point's cells from the planes, and normalise them as RootSIFT does."""
-    descriptors = np.empty((len(places), WIDTH), np.float32)
+    orientations = planes.shape[2]
+    descriptors = np.empty((len(places), cells * cells * orientations), np.float32)
     for point in range(len(places)):
         descriptor = descriptors[point]
-        at = 0
-        for down in CELLS:
-            for across in CELLS:
-                cell = planes[places[point, 1] + down, places[point, 0] + across]
-                for orientation in range(ORIENTATIONS):
+        left, top, at = places[point, 0] - cells + 1, places[point, 1] - cells + 1, 0
+        for down in range(cells):
+            for across in range(cells):
+                cell = planes[top + 2 * down, left + 2 * across]
+                for orientation in range(orientations):
                     descriptor[at + orientation] = cell[orientation]
-                at += ORIENTATIONS
+                at += orientations
         total = np.float32(1e-6)
-        for index in range(WIDTH):
+        for index in range(len(descriptor)):
             total += descriptor[index]
-        for index in range(WIDTH):
+        for index in range(len(descriptor)):
             descriptor[index] = np.sqrt(abs(descriptor[index]) / total)
     return descriptors

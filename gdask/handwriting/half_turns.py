@@ -8,7 +8,7 @@ import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.handwriting.augmentation import centre_crop
-from gdask.handwriting.contours import HALF_TURN, Contours, describe_contours
+from gdask.handwriting.contours import HALF_TURN, LETTER, Contours, describe_contours
 from gdask.handwriting.int8_matmul import matmul_int8
 from gdask.handwriting.score import reliability
 from gdask.handwriting.vlad import Residuals
@@ -27,7 +27,7 @@ MIN_DISTANCE = 0.1
 
 def sample_contours(writing: Writing, most: int = MAX_DESCRIPTORS) -> Contours:
     """Describe up to `most` points from the centre of a writing."""
-    return describe_contours(centre_crop(writing.ink, MAX_PIXELS), most)
+    return describe_contours(centre_crop(writing.ink, MAX_PIXELS), most, LETTER)
 
 
 def both_ways_up(contours: Contours, dictionary: Arrays) -> tuple[Residuals, Residuals]:

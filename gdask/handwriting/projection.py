@@ -9,10 +9,14 @@ from gdask.arrays import Arrays
 
 NUISANCE_DIRECTIONS = 256
 # A direction is damped by 1 / √(1 + variance / (NUISANCE_FLOOR × the last kept direction's variance)).
-NUISANCE_FLOOR = 3.0
+NUISANCE_FLOOR = 0.3
+# Damping shortens encodings. This restores their usual distances, so that one scale serves before and after.
+NUISANCE_GAIN = 1.15
 # The few directions in which all leaves differ most are kinds of script, which many hands share.
 SCRIPT_DIRECTIONS = 40
-SCRIPT_SHARE = 0.15  # of the sample: in a small one, the main directions are the hands themselves
+# In a small sample, the main directions are the hands themselves. So they number at most this share of it,
+# and at most its square root.
+SCRIPT_SHARE = 0.15
 
 
 class Projected(NamedTuple):
@@ -36,12 +40,12 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
         "mean": encodings.mean(axis=0),
         "nuisance_directions": directions,
         "nuisance_damping": 1 - 1 / np.sqrt(1 + variances / floor),
+        "nuisance_gain": np.array([NUISANCE_GAIN], np.float32),
     }
     steadied = _damped(encodings - model["mean"], directions, model["nuisance_damping"])
     steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
-    variances, directions = principal_components(
-        steadied, min(SCRIPT_DIRECTIONS, int(SCRIPT_SHARE * len(steadied)))
-    )
+    count = int(min(SCRIPT_DIRECTIONS, SCRIPT_SHARE * len(steadied), len(steadied) ** 0.5))
+    variances, directions = principal_components(steadied, count)
     return model | {
         "script_directions": directions,
         "script_damping": 1 - np.sqrt(variances[-1:] / variances),
@@ -56,6 +60,7 @@ def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:
 def split(encodings: np.ndarray, model: Arrays) -> Projected:
     """Project encodings, and also return what damping the script directions took away."""
     steadied = _damped(encodings - model["mean"], model["nuisance_directions"], model["nuisance_damping"])
+    steadied *= model.get("nuisance_gain", 1)  # Older models damp less, and have none.
     directions, damping = model["script_directions"], model["script_damping"]
     scripts = steadied @ directions.T * np.sqrt(np.maximum(1 - (1 - damping) ** 2, 0))
     return Projected(_damped(steadied, directions, damping), scripts)

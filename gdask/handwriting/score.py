@@ -1,13 +1,13 @@
 """The default score: the log-likelihood ratio of a join against strangers.
 
-It is linear in five terms. Two are likenesses, cosines corrected for how little writing the leaves hold: of
-the hands, with the script directions damped, and of the whole encodings. The third is typicality, a leaf's
-mean whole likeness to its nearest strangers, which counts against it.
+It is a weighted sum of five terms. Two are likenesses, cosines corrected for how little writing the leaves
+hold: of the hands, with the script directions damped, and of the whole encodings. The third is typicality, a
+leaf's mean whole likeness to its nearest strangers, which counts against it.
 
 Those three depend on what is ordinary in the collection. The other two read the distance between the hands,
-which does not. Two leaves of a rare script are alike in being rare, but no nearer than other strangers, and
-the more writing they hold, the surer that is. And where the collection holds few hands, nothing is ordinary,
-and nearness is all that there is to go by.
+which does not. Two leaves of a rare script are alike in being rare, but no nearer than other strangers, so
+their likeness counts for less; the more writing they hold, the surer that is. And where the collection holds
+few hands, nothing is ordinary, and nearness is all that there is to go by.
 """
 
 import numpy as np
@@ -27,10 +27,14 @@ MIN_RELIABILITY = 0.05
 # Keeps the correction for two scraps from blowing their noise up.
 RELIABILITY_OFFSET = np.float32(0.1)
 NEAREST_SHARE, MIN_NEAREST = 0.05, 3
-# Fitted on torn-latin and parts of it, and confirmed on torn-hebrew: the weights of the hands' likeness,
-# the whole likeness, typicality, 1, the distance beyond FAR, and the distance below NEAR. The fifth was
-# chosen on real photographs.
-WEIGHTS = np.array([17.2, 8.6, -8.7, -1.05, -30, 25], np.float32)
+# Among few leaves, the nearest are partners as often as strangers. So typicality is drawn toward the usual
+# one, as if this many of the cohort said nothing.
+USUAL_TYPICALITY, UNTELLING = 0.3, 32
+# Strangers are seldom more alike than this, so any more comes of the leaf's own join.
+MOST_TYPICALITY = 0.55
+# The weights of the hands' likeness, the whole likeness, typicality, 1, the likeness times the distance
+# beyond FAR, and the distance below NEAR. docs/accuracy.md says which collections chose them.
+WEIGHTS = np.array([13.4, 12, -21, 2.15, -70, 4], np.float32)
 WHOLE_LIKENESS, BELOW_NEAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 5]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.25), np.float32(0.33)
@@ -55,7 +59,9 @@ def row_of(residuals: Residuals, model: Arrays) -> Arrays:
     # A dictionary fitted on few hands leaves small residuals, and unit length would blow their distances up.
     row["length"] *= (residuals.size() / USUAL_SIZE) ** (row["few_hands"] / (1 - MIN_HAND_WEIGHT))
     cohort = {name: model[f"cohort_{name}"] for name in row if f"cohort_{name}" in model}
-    return row | {"typicality": typicality(row, cohort)}
+    (trust,) = model.get("cohort_trust", [1])  # Older models believe it wholly.
+    drawn = trust * typicality(row, cohort) + (1 - trust) * USUAL_TYPICALITY
+    return row | {"typicality": np.array(drawn, np.float32)}
 
 
 def summarise(projected: Projected, cohort_size: int) -> Arrays:
@@ -96,7 +102,12 @@ def typicality(row: Arrays, cohort: Arrays) -> np.ndarray:
     others = cohort | {"typicality": np.zeros(len(cohort["vector"]), np.float32)}
     likenesses = np.sort(score(own, others, WHOLE_LIKENESS)[0])[::-1][1:]
     nearest = likenesses[: max(MIN_NEAREST, int(NEAREST_SHARE * len(likenesses)))]
-    return np.array(max(nearest.mean(), 0) if len(nearest) else 0, np.float32)
+    return np.array(np.clip(nearest.mean(), 0, MOST_TYPICALITY) if len(nearest) else 0, np.float32)
+
+
+def cohort_trust(size: int) -> np.ndarray:
+    """Return how far typicality is believed with a cohort of this size, as a model's array of one number."""
+    return np.array([max(1 - UNTELLING / size, 0)], np.float32)
 
 
 def are_near(first: Arrays, second: Arrays) -> np.ndarray:
@@ -182,7 +193,8 @@ def _combined(
     of_hand, of_whole, of_typicality, constant, of_far, of_near = weights
     scale, whole_scale, root, whole_root, typical, length, energy = ours
     reliable = root * theirs[2]
-    hand = product * (scale * theirs[0]) / (reliable + RELIABILITY_OFFSET)
+    hand_cosine = product * (scale * theirs[0])
+    hand = hand_cosine / (reliable + RELIABILITY_OFFSET)
     cosine = (product + np.float32(script)) * (whole_scale * theirs[1])
     whole = cosine / (whole_root * theirs[3] + RELIABILITY_OFFSET)
     distance = energy + theirs[6] - np.float32(2) * cosine * (length * theirs[5])
@@ -190,7 +202,7 @@ def _combined(
         of_hand * hand
         + of_whole * whole
         + of_typicality / np.float32(2) * (typical + theirs[4])
-        + of_far * (reliable * reliable * reliable) * max(distance - FAR, np.float32(0))
+        + of_far * max(hand_cosine * reliable, np.float32(0)) * max(distance - FAR, np.float32(0))
         + of_near * few_hands * (NEAR - distance)
         + constant
     )

@@ -9,7 +9,7 @@ from gdask.arrays import Arrays, stack
 from gdask.handwriting import score
 from gdask.handwriting.augmentation import AUGMENTATION_PAIRS, Augmentation, centre_crop, rescale
 from gdask.handwriting.cohort import select_cohort
-from gdask.handwriting.contours import Contours, describe_contours
+from gdask.handwriting.contours import STROKE, Contours, Window, describe_contours, window_of
 from gdask.handwriting.projection import fit_projection, split
 from gdask.handwriting.protocol import FoundHand, Training
 from gdask.handwriting.reference import reference_dictionary
@@ -42,7 +42,7 @@ class VladMethod:
 
     def survey(self, writings: Sequence[Writing], surveyed: int) -> Arrays:
         """Sample the leaf's descriptors, and encode its two halves roughly in the reference dictionary."""
-        contours = describe_contours(_middle(writings), MOST_DESCRIPTORS)
+        contours = describe_contours(_middle(writings), MOST_DESCRIPTORS, STROKE)
         residuals = Residuals.none(reference_dictionary(), parts=2)
         residuals.add(contours.descriptors, reference_dictionary(), contours.halves())
         return {
@@ -63,7 +63,8 @@ class VladMethod:
 
         def encoded(augmentation: Augmentation) -> np.ndarray:
             residuals = Residuals.none(dictionary)
-            residuals.add(describe_contours(augmentation(ink), MOST_DESCRIPTORS).descriptors, dictionary)
+            contours = describe_contours(augmentation(ink), MOST_DESCRIPTORS, STROKE)
+            residuals.add(contours.descriptors, dictionary)
             return residuals.vector()
 
         pairs = AUGMENTATION_PAIRS if position < NUISANCE_LEAVES else ()
@@ -80,6 +81,7 @@ class VladMethod:
         nuisances = np.concatenate([augmented[leaf]["nuisances"] for leaf in kept]).astype(np.float32)
         projection = fit_projection(encodings[kept, 0], nuisances)
         cohort = stack([score.summarise(split(encodings[leaf], projection), len(kept)) for leaf in kept])
+        cohort["trust"] = score.cohort_trust(len(kept))
         return dictionary | projection | {f"cohort_{name}": values for name, values in cohort.items()}
 
     def describe(self, writings: Sequence[Writing], model: Arrays) -> Arrays:
@@ -105,7 +107,7 @@ def sample_descriptors(writings: Sequence[Writing], leaves: int) -> np.ndarray:
     """Return a leaf's share, as one of so many, of a dictionary's descriptors; each writing's by its area."""
     share = DICTIONARY_DESCRIPTORS / leaves / sum(writing.ink.size for writing in writings)
     found = [
-        describe_contours(centre_crop(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1)
+        describe_contours(centre_crop(writing.ink, BAND_PIXELS), int(share * writing.ink.size) + 1, STROKE)
         for writing in writings
     ]
     return np.concatenate([contours.descriptors for contours in found]).astype(np.float16)
@@ -124,14 +126,14 @@ def residuals_of(writings: Sequence[Writing], dictionary: Arrays) -> Residuals:
     """Sum the residuals of the two halves of the writings."""
     residuals = Residuals.none(dictionary, parts=2)
     for writing in writings:
-        for contours in contours_at_all_scales(writing.ink):
+        for contours in contours_at_all_scales(writing.ink, window_of(dictionary)):
             residuals.add(contours.descriptors, dictionary, contours.halves())
     return residuals
 
 
-def contours_at_all_scales(ink: np.ndarray) -> Iterator[Contours]:
+def contours_at_all_scales(ink: np.ndarray, window: Window) -> Iterator[Contours]:
     """Yield the contours at each of SCALES, with their points in the coordinates of `ink`."""
     height = int(np.ceil(len(ink) * np.clip(BAND_PIXELS / ink.size, 1 / len(SCALES), 1)))
     for scale, top in zip(SCALES, np.linspace(0, len(ink) - height, len(SCALES), dtype=int), strict=True):
-        found = describe_contours(rescale(ink[top : top + height], scale), MOST_DESCRIPTORS)
+        found = describe_contours(rescale(ink[top : top + height], scale), MOST_DESCRIPTORS, window)
         yield Contours(found.points / scale + (0, top), found.descriptors)

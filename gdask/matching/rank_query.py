@@ -94,8 +94,9 @@ def _with_third_leaves(
     of_partners, other_book = with_partners(
         learned.calibration.log_odds(weighed.scores),
         weighed.other_book,
-        weigher.credited(queries[:, None], leaves, pooled.support),
+        pooled.support,
         pooled.join_size,
+        weigher.measurements(queries[:, None], leaves, pooled.own_share),
         learned.lone_pairs,
     )
     weighed.weights[Partners.name] = np.where(

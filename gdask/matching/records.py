@@ -19,6 +19,8 @@ from gdask.wording import counted, some
 
 # Added to each channel, so that the noise of a blackened surface is no hue.
 FLARE = 16
+# With fewer pixels from line to line, a stroke is about one pixel wide, and all hands blur alike.
+COARSE_PITCH = 12
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def photograph_record(sides: Sequence[PreparedImage]) -> Arrays:
 def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
-    columns["cautioned"] = (images["caution"] != "").astype(float)
+    columns["cautioned"] = ((images["caution"] != "") | (images["line_pitch"] < COARSE_PITCH)).astype(float)
     columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
     colours = images["surface_colour"]
     for channel, shift in zip("rgb", (16, 8, 0), strict=True):

@@ -21,11 +21,12 @@ from gdask.matching.ranking import ListedEvidence
 # The hand's score for a usual pair of one manuscript.
 USUAL_HAND = 10
 # Of the pairs of leaves that both carry a caution, about one in e to this power is alike by being misread.
-MOST_UNDER_CAUTION = 8
+MOST_UNDER_CAUTION = 6
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
-MOST_WITHHELD, DOUBTFUL = 0.9, -1
-# The prior is that of all pairs together, so it already allows for this much of `Pooled.join_size`.
-USUAL_JOIN_SIZE = 0.5
+MOST_WITHHELD, DOUBTFUL = 0.45, -2
+# A pair that is pooled with others counts as this share of a new measurement. Together they add no more than
+# MOST_CONFIRMED.
+INDEPENDENT, MOST_CONFIRMED = 2 / 3, 2.5
 
 
 class Learned(BaseModel):
@@ -95,14 +96,17 @@ class Weigher:
         kinds = graded_kinds(self.records)
         return {name: kinds[name].levels(each[first], each[second]) for name, each in self._described.items()}
 
-    def credited(self, first: np.ndarray, second: np.ndarray, support: np.ndarray) -> np.ndarray:
-        """As much of each pair's support as counts: at most one leaf's, if both carry a caution.
+    def measurements(self, first: np.ndarray, second: np.ndarray, own_share: np.ndarray) -> np.ndarray:
+        """How many measurements each pair's pooled score counts as: one, if both leaves carry a caution.
 
         Leaves that were misread in one way agree for that reason, so their number proves nothing.
         """
-        if not self.learned.heeds_cautions:
-            return support
-        return np.where(_both_cautioned(self.records, first, second), np.minimum(support, 1), support)
+        counts = np.divide(
+            np.float32(INDEPENDENT), own_share, out=np.ones_like(own_share), where=own_share > 0
+        )
+        if self.learned.heeds_cautions:
+            counts[_both_cautioned(self.records, first, second)] = 1
+        return np.maximum(counts, 1)
 
     def with_leaf(self, record: Arrays, crowding: np.ndarray) -> "Weigher":
         """The same with one more leaf, whose number is NONE: the last. Its record has one row."""
@@ -162,23 +166,25 @@ def with_partners(
     other_book: np.ndarray,
     support: np.ndarray,
     join_size: np.ndarray,
+    measurements: np.ndarray,
     lone_pairs: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weight of what third leaves say of each pair, and the new log-odds of `other_book`.
 
     A stray leaf belongs to a join in proportion to its size, as far as the collection holds large ones.
     Without support, one hand is only as likely as lone pairs are common. But a doubtful pair lacks support
-    because it is doubtful, which must not count twice. With the support of several leaves, odds in favour
-    have been measured several times, and grow as a mean's precision does. None of this says which book, so
+    because it is doubtful, which must not count twice. Odds that are still in favour grow with the
+    number of their `measurements`, as a mean's precision does. None of this says which book, so
     a pair whose hands are surely one neither gains nor loses.
     """
-    for_one_hand = np.float32(1 - lone_pairs) * (join_size - np.float32(USUAL_JOIN_SIZE))
+    for_one_hand = np.float32(1 - lone_pairs) * join_size
     of_scribe = scribe_odds(log_odds, other_book) + for_one_hand
-    for_one_hand += np.maximum(
+    withheld = np.maximum(
         np.log(np.minimum(np.float32(lone_pairs) + support, 1)),
         -MOST_WITHHELD * np.maximum(of_scribe - DOUBTFUL, 0),
     )
-    for_one_hand += (np.sqrt(np.maximum(support, 1)) - 1) * np.maximum(of_scribe, 0)
+    confirmed = np.minimum((measurements - 1) * np.maximum(of_scribe + withheld, 0), MOST_CONFIRMED)
+    for_one_hand += withheld + confirmed
     changed = other_book + for_one_hand
     return for_one_hand + log_logistic(-changed) - log_logistic(-other_book), changed
 

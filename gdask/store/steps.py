@@ -89,7 +89,7 @@ STEPS = {
         arrays=_DICTIONARY | _learned("even", "odd", "margins", "trust", "scripts"),
     ),
     "model": Step(
-        version=1,
+        version=2,
         settings=("method.name", "method.words", *(f"method.wolf2009.{key}" for key in _WOLF_DICTIONARY)),
         after=("way_up",),
         arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),
@@ -115,7 +115,7 @@ STEPS = {
         },
     ),
     "measure": Step(
-        version=3,
+        version=4,
         settings=("method",),
         after=("leaves",),
         arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS, "known_same_scribe": _PAIRS}
@@ -138,14 +138,14 @@ STEPS = {
         | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=8,
+        version=9,
         settings=("compare.without",),
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},
     ),
     "weigh": Step(version=2, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=8,
+        version=9,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS

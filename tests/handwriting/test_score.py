@@ -22,7 +22,7 @@ def halves_of(hands, noise, rng):
 def rows_of(halves):
     triples = np.concatenate([halves.mean(axis=1, keepdims=True), halves], axis=1)
     rows = stack([score.summarise(Projected(each, np.zeros((3, 2))), 10**9) for each in triples])
-    return rows | {"typicality": np.zeros(len(halves), np.float32)}
+    return rows | {"typicality": np.full(len(halves), score.USUAL_TYPICALITY, np.float32)}
 
 
 @pytest.mark.parametrize("noise", [0.3, 1, 2])
@@ -66,10 +66,26 @@ def test_strangers_that_share_only_a_rare_script_are_told_by_their_distance():
         score.score(rows, rows, weights)[0] for weights in (score.WEIGHTS, score.WEIGHTS[:4])
     )
     assert same == pytest.approx(same_before, abs=0.1)
-    sure = rows["root_reliabilities"][[0, 2], 0].prod() ** 3
-    assert strangers == pytest.approx(
-        strangers_before + score.WEIGHTS[4] * sure * (2 * 0.6**2 - score.FAR), abs=1
-    )
+    reliability, cosine = (1.2**2 + 0.6**2) / (1.2**2 + 0.6**2 + 0.5**2 / 2), 1.2**2 / (1.2**2 + 0.6**2)
+    lost = score.WEIGHTS[4] * cosine * reliability**2 * (2 * 0.6**2 - score.FAR)
+    assert strangers == pytest.approx(strangers_before + lost, abs=1)
+    assert strangers < 0 < same
+
+
+def test_far_hands_that_are_not_alike_lose_nothing_by_their_distance():
+    rng = np.random.default_rng(3)
+    hand = unit(rng.normal(size=WIDTH))
+    rows = rows_of(halves_of(np.stack([hand, -hand]), 0.5, rng))
+    assert score.score(rows, rows, np.float32([0, 0, 0, 0, 1, 0]))[0, 1] == 0
+
+
+def test_a_leafs_own_join_makes_it_only_so_typical():
+    rng = np.random.default_rng(5)
+    hands = unit(rng.normal(size=(41, WIDTH)))[[0] * 5 + list(range(1, 41))]
+    rows = rows_of(halves_of(hands, 0.5, rng))
+    member, loner = (score.typicality({name: each[at] for name, each in rows.items()}, rows) for at in (0, 9))
+    assert member == pytest.approx(score.MOST_TYPICALITY)
+    assert loner < 0.1
 
 
 def test_known_joins_that_look_less_alike_than_expected_get_more_probability():

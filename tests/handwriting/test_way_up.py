@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gdask.demo.scribe import invent_scribe, render_writing
-from gdask.handwriting.contours import MIRROR, describe_contours
+from gdask.handwriting.contours import LETTER, MIRROR, describe_contours
 from gdask.handwriting.description import turn_upright
 from gdask.handwriting.way_up import WayUp, orient
 from gdask.imaging.prepared import STANDARD_PITCH, Writing
@@ -53,7 +53,7 @@ def test_an_angle_that_a_user_gives_overrules_the_model():
 
 def test_a_mirror_permutes_the_descriptors():
     ink = writing(0).ink
-    plain, mirrored = (describe_contours(each, 10**6) for each in (ink, ink[:, ::-1].copy()))
+    plain, mirrored = (describe_contours(each, 10**6, LETTER) for each in (ink, ink[:, ::-1].copy()))
     assert np.allclose(plain.descriptors.mean(axis=0)[MIRROR], mirrored.descriptors.mean(axis=0), atol=1e-3)
 
 

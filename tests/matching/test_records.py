@@ -67,3 +67,7 @@ def test_colour_counts_only_across_libraries_and_without_their_casts(cast):
 def test_a_caution_on_a_photograph_is_recorded():
     records = records_of(2, caution=["", "these marks may not be writing"])
     assert records.fields["cautioned"].tolist() == [0, 1]
+
+
+def test_a_photograph_too_coarse_to_show_strokes_counts_as_one_with_a_caution():
+    assert records_of(3, line_pitch=[9, 20, np.nan]).fields["cautioned"].tolist() == [1, 0, 0]

@@ -5,8 +5,8 @@ from scipy.special import expit, softmax
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import NONE
 from gdask.matching.weighing import (
+    MOST_CONFIRMED,
     USUAL_HAND,
-    USUAL_JOIN_SIZE,
     Learned,
     Weigher,
     group_weight,
@@ -54,12 +54,12 @@ def test_the_end_of_a_list_stays_last():
 
 @pytest.mark.parametrize(
     ("hand", "support", "lower"),
-    [(7, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 1, 0), (20, 0, np.log(0.1)), (2, 0, 0)],
+    [(10, 0, np.log(0.1)), (7, 0.4, np.log(0.5)), (7, 1, 0), (20, 0, np.log(0.1)), (2, 0, 0)],
 )
 def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(hand, support, lower):
     weighed = WEIGHER.weigh(np.array([0]), np.array([1]), np.float32([hand]))
     alone = LEARNED.calibration.log_odds(weighed.scores)
-    weight, other_book = with_partners(alone, weighed.other_book, np.float32([support]), USUAL_JOIN_SIZE, 0.1)
+    weight, other_book = with_partners(alone, weighed.other_book, np.float32([support]), 0, 1, 0.1)
     log_odds, one_book = (
         LEARNED.calibration.log_odds(weighed.scores + weight),
         expit(ONE_BOOK + 0.1 * (hand - USUAL_HAND)),
@@ -71,42 +71,45 @@ def test_a_pair_without_support_is_weighed_as_if_one_hand_were_that_much_rarer(h
 
 
 def test_want_of_support_withholds_a_proposal_but_leaves_the_pair_above_doubtful_ones():
-    log_odds = np.float32([2, 1, 0, -1.5, -3])
-    weight, _ = with_partners(
-        log_odds, np.full(5, -np.inf), np.float32([0, 0, 0, 0.9, 0.9]), USUAL_JOIN_SIZE, 0.01
-    )
+    log_odds = np.float32([1.5, 1, 0, -1.5, -3])
+    weight, _ = with_partners(log_odds, np.full(5, -np.inf), np.float32([0, 0, 0, 0.9, 0.9]), 0, 1, 0.01)
     assert (log_odds + weight < 0).all()
     assert (np.diff(log_odds + weight) < 0).all()
 
 
 @pytest.mark.parametrize(("lone_pairs", "times"), [(0, 4), (0.5, 2), (1, 1)])
 def test_a_stray_leaf_is_likelier_to_belong_to_a_join_of_four_where_joins_are_large(lone_pairs, times):
-    log_odds, no_other_book, support = np.float32([-3, -3]), np.full(2, -np.inf), np.float32([0, 0])
+    log_odds, no_other_book, support = np.float32([-4, -4]), np.full(2, -np.inf), np.float32([0, 0])
     (to_one, to_four), _ = with_partners(
-        log_odds, no_other_book, support, np.log([1, 4]), max(lone_pairs, 1e-6)
+        log_odds, no_other_book, support, np.log([1, 4]), 1, max(lone_pairs, 1e-6)
     )
     assert np.exp(to_four - to_one) == pytest.approx(times, abs=1e-3)
     assert to_one <= 0 <= to_four
 
 
-def confirmed_by_four(other, hand):
+def measured_twice(other, hand):
     """The log-odds of one book and of one scribe, before and after."""
     weighed = WEIGHER.weigh(np.array([0]), np.array([other]), np.float32([hand]))
     log_odds = LEARNED.calibration.log_odds(weighed.scores)
-    weight, other_book = with_partners(log_odds, weighed.other_book, np.float32([4]), USUAL_JOIN_SIZE, 0.1)
+    weight, other_book = with_partners(log_odds, weighed.other_book, np.float32([4]), 0, 2, 0.1)
     states = (log_odds, weighed.other_book), (log_odds + weight, other_book)
     return [(state[0][0], scribe_odds(*state)[0]) for state in states]
 
 
-@pytest.mark.parametrize("other", [1, 2], ids=["one size", "two sizes"])
-def test_four_partners_double_the_odds_of_one_hand_and_say_nothing_of_the_book(other):
-    (book, scribe), (new_book, new_scribe) = confirmed_by_four(other, hand=9)
+@pytest.mark.parametrize(("other", "hand"), [(1, 6), (2, 9)], ids=["one size", "two sizes"])
+def test_two_measurements_double_the_odds_of_one_hand_and_say_nothing_of_the_book(other, hand):
+    (book, scribe), (new_book, new_scribe) = measured_twice(other, hand)
     assert scribe > 1 and new_scribe == pytest.approx(2 * scribe, abs=1e-4)
     assert expit(new_book) / expit(new_scribe) == pytest.approx(expit(book) / expit(scribe), abs=1e-5)
 
 
+def test_confirmation_adds_only_so_much():
+    (_, scribe), (_, new_scribe) = measured_twice(1, hand=20)
+    assert new_scribe == pytest.approx(scribe + MOST_CONFIRMED, abs=1e-3)
+
+
 def test_partners_do_not_make_an_unlikely_hand_likely():
-    before, after = confirmed_by_four(1, hand=2)
+    before, after = measured_twice(1, hand=2)
     assert before[1] < 0 and after == pytest.approx(before)
 
 
@@ -114,7 +117,8 @@ def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like(
     learned = LEARNED.model_copy(update={"heeds_cautions": True})
     weigher = Weigher(learned, {"cautioned": np.float32([1, 1, 0.5, np.nan])})
     first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
-    assert weigher.credited(first, second, np.float32([5, 0.3, 5, 5])) == pytest.approx([1, 0.3, 5, 5])
+    own_share = np.float32([1 / 6, 1, 1 / 6, 1])
+    assert weigher.measurements(first, second, own_share) == pytest.approx([1, 1, 4, 1])
 
 
 @pytest.mark.parametrize(("leaves", "is_proposed"), [(300, True), (20_000, False)])

@@ -34,7 +34,7 @@ USUAL_TYPICALITY, UNTELLING = 0.3, 32
 MOST_TYPICALITY = 0.55
 # The weights of the hands' likeness, the whole likeness, typicality, 1, the likeness times the distance
 # beyond FAR, and the distance below NEAR. docs/accuracy.md says which collections chose them.
-WEIGHTS = np.array([13.4, 12, -21, 2.15, -70, 4], np.float32)
+WEIGHTS = np.array([15.5, 13, -23.5, 1.9, -75, 4], np.float32)
 WHOLE_LIKENESS, BELOW_NEAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 5]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.25), np.float32(0.33)

@@ -26,7 +26,7 @@ MOST_UNDER_CAUTION = 6
 MOST_WITHHELD, DOUBTFUL = 0.45, -2
 # A pair that is pooled with others counts as this share of a new measurement. Together they add no more than
 # MOST_CONFIRMED.
-INDEPENDENT, MOST_CONFIRMED = 2 / 3, 2.5
+INDEPENDENT, MOST_CONFIRMED = 0.75, 2.6
 
 
 class Learned(BaseModel):

@@ -117,8 +117,8 @@ def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like(
     learned = LEARNED.model_copy(update={"heeds_cautions": True})
     weigher = Weigher(learned, {"cautioned": np.float32([1, 1, 0.5, np.nan])})
     first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
-    own_share = np.float32([1 / 6, 1, 1 / 6, 1])
-    assert weigher.measurements(first, second, own_share) == pytest.approx([1, 1, 4, 1])
+    own_share = np.float32([1 / 8, 1, 1 / 8, 1])
+    assert weigher.measurements(first, second, own_share) == pytest.approx([1, 1, 6, 1])
 
 
 @pytest.mark.parametrize(("leaves", "is_proposed"), [(300, True), (20_000, False)])

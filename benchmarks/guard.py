@@ -22,6 +22,7 @@ import pandas as pd
 from distributed import Client
 
 import gdask
+from gdask.handwriting.score import USUAL_TYPICALITY
 from gdask.handwriting.way_up import Orientation
 from gdask.pipeline.execution.cluster import LOCAL_SETTINGS
 from tests.accuracy import accuracy, below_floors
@@ -47,7 +48,7 @@ ABLATIONS = {
     "nuisances": Ablation(patch("gdask.handwriting.projection.NUISANCE_DIRECTIONS", 0)),
     "script-damping": Ablation(patch("gdask.handwriting.projection.SCRIPT_DIRECTIONS", 0)),
     "reliability": Ablation(patch("gdask.handwriting.score.reliability", lambda *_: 1.0)),
-    "typicality": Ablation(patch("gdask.handwriting.score.typicality", lambda *_: np.zeros((), np.float32))),
+    "typicality": Ablation(patch("gdask.handwriting.score.typicality", lambda *_: np.float32(USUAL_TYPICALITY))),
     "neighbours": Ablation(settings=("compare.neighbours=false",)),
 }
 

@@ -44,11 +44,12 @@ ABLATIONS = {
     WHOLE: Ablation(),
     "soft-ink": Ablation(settings=("prepare.binarization=wolf2009",)),
     "way-up": Ablation(patch("gdask.handwriting.description.orient", lambda *_: AS_IT_LIES)),
-    "scales": Ablation(patch("gdask.handwriting.vlad_method.SCALES", (1.0,))),
     "nuisances": Ablation(patch("gdask.handwriting.projection.NUISANCE_DIRECTIONS", 0)),
     "script-damping": Ablation(patch("gdask.handwriting.projection.SCRIPT_DIRECTIONS", 0)),
     "reliability": Ablation(patch("gdask.handwriting.score.reliability", lambda *_: 1.0)),
-    "typicality": Ablation(patch("gdask.handwriting.score.typicality", lambda *_: np.float32(USUAL_TYPICALITY))),
+    "typicality": Ablation(
+        patch("gdask.handwriting.score.typicality", lambda *_: np.float32(USUAL_TYPICALITY))
+    ),
     "neighbours": Ablation(settings=("compare.neighbours=false",)),
 }
 

@@ -21,7 +21,7 @@ SCRIPTS = (0.35, 0.45, 0.6, 0.8)
 # The leaves of each manuscript of a script. Neighbours bring in the poor leaves of a large join.
 MANUSCRIPTS = (6, 6, 5, 5, 4, 4, 3, 3, 2, 2, *[1] * 10)
 LINES = (3.5, 8.5)  # reliability: scraps beside large leaves
-LETTER_SIZE = (0.74, 1.35)  # several scales: the spacing of lines misleads about the size of letters
+LETTER_SIZE = (0.74, 1.35)  # nuisances: the spacing of lines misleads about the size of letters
 PEN_WIDTH = (0.8, 1.25)  # nuisances: one scribe's pens differ
 BLUR = (0.3, 1.1)  # nuisances: so does focus, here in pixels
 INK_STRENGTH = (0.4, 1)  # soft ink: faded writing, at a low resolution

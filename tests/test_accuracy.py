@@ -9,11 +9,11 @@ from tests.hard_collection import draw_hard_collection
 FLOORS = {
     "writing found": 0.97,
     "upright": 0.95,
-    "top-1": 0.88,
-    "mAP": 0.85,
-    "pair AP": 0.82,
-    "precision": 0.78,
-    "recall": 0.7,
+    "top-1": 0.92,
+    "mAP": 0.92,
+    "pair AP": 0.9,
+    "precision": 0.965,
+    "recall": 0.78,
 }
 
 

@@ -38,13 +38,15 @@ WEIGHTS = np.array([15.5, 13, -23.5, 1.9, -75, 4], np.float32)
 WHOLE_LIKENESS, BELOW_NEAR = np.eye(len(WEIGHTS), dtype=np.float32)[[1, 5]]
 # Squared distances, without the share that sampling noise adds.
 FAR, NEAR = np.float32(0.25), np.float32(0.33)
+# Any more would discount more than the whole likeness, and put a far partner below leaves that are unlike.
+MOST_BEYOND_FAR = np.float32(0.3)
 # `Residuals.size` of a usual leaf of torn-latin.
 USUAL_SIZE = 0.18
 # With a cohort of n, the hands' likeness is scaled by 1 − COHORT_NOISE / √n, but by no less than the minimum.
 COHORT_NOISE, MIN_HAND_WEIGHT = 2.2, 0.1
 # Up to this size of cohort the likenesses are chance, and the distance alone is weighed.
 SMALL_COHORT = 8
-DISTANCE_WEIGHTS = np.array([0, 0, 0, 1.2, 0, 14], np.float32)
+DISTANCE_WEIGHTS = np.array([0, 0, 0, 1.5, 0, 14], np.float32)
 
 
 def default_weights(rows: Arrays) -> np.ndarray:
@@ -198,11 +200,12 @@ def _combined(
     cosine = (product + np.float32(script)) * (whole_scale * theirs[1])
     whole = cosine / (whole_root * theirs[3] + RELIABILITY_OFFSET)
     distance = energy + theirs[6] - np.float32(2) * cosine * (length * theirs[5])
+    beyond_far = min(reliable * max(distance - FAR, np.float32(0)), MOST_BEYOND_FAR)
     return (
         of_hand * hand
         + of_whole * whole
         + of_typicality / np.float32(2) * (typical + theirs[4])
-        + of_far * max(hand_cosine * reliable, np.float32(0)) * max(distance - FAR, np.float32(0))
+        + of_far * max(hand_cosine, np.float32(0)) * beyond_far
         + of_near * few_hands * (NEAR - distance)
         + constant
     )

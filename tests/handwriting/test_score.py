@@ -67,9 +67,18 @@ def test_strangers_that_share_only_a_rare_script_are_told_by_their_distance():
     )
     assert same == pytest.approx(same_before, abs=0.1)
     reliability, cosine = (1.2**2 + 0.6**2) / (1.2**2 + 0.6**2 + 0.5**2 / 2), 1.2**2 / (1.2**2 + 0.6**2)
-    lost = score.WEIGHTS[4] * cosine * reliability**2 * (2 * 0.6**2 - score.FAR)
+    lost = score.WEIGHTS[4] * cosine * reliability * score.MOST_BEYOND_FAR
     assert strangers == pytest.approx(strangers_before + lost, abs=1)
     assert strangers < 0 < same
+
+
+def test_however_far_two_hands_are_the_more_alike_score_higher():
+    rng = np.random.default_rng(3)
+    hand, *others = unit(rng.normal(size=(6, WIDTH)))
+    cosines = np.array([0.8, 0.6, 0.4, 0.2, 0])[:, None]
+    hands = np.vstack([hand, cosines * hand + np.sqrt(1 - cosines**2) * others])
+    rows = rows_of(halves_of(2 * hands, 0.5, rng))
+    assert (np.diff(score.score(rows, rows, score.WEIGHTS)[0]) < 0).all()
 
 
 def test_far_hands_that_are_not_alike_lose_nothing_by_their_distance():

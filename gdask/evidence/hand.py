@@ -51,7 +51,7 @@ class Partners(Kind):
 
     def observe(self, pair: Observed) -> str:
         if pair.weight > 0:
-            return "They would be part of a larger join"
+            return "They and their likeliest partners bear each other out"
         return "No third leaf clearly goes with both"
 
 

@@ -24,8 +24,8 @@ USUAL_HAND = 10
 MOST_UNDER_CAUTION = 6
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.45, -2
-# A pair that is pooled with others counts as this share of a new measurement. Together they add no more than
-# MOST_CONFIRMED.
+# Each pair in a pooled score counts as this share of a measurement; two leaves that list each other make two.
+# Together they add no more than MOST_CONFIRMED.
 INDEPENDENT, MOST_CONFIRMED = 0.75, 2.6
 
 
@@ -173,9 +173,9 @@ def with_partners(
 
     A stray leaf belongs to a join in proportion to its size, as far as the collection holds large ones.
     Without support, one hand is only as likely as lone pairs are common. But a doubtful pair lacks support
-    because it is doubtful, which must not count twice. Odds that are still in favour grow with the
-    number of their `measurements`, as a mean's precision does. None of this says which book, so
-    a pair whose hands are surely one neither gains nor loses.
+    because it is doubtful, which must not count twice. Odds that are still in favour grow with the number of
+    their `measurements`, as a mean's precision does. None of this says which book, so a pair
+    whose hands are surely one neither gains nor loses.
     """
     for_one_hand = np.float32(1 - lone_pairs) * join_size
     of_scribe = scribe_odds(log_odds, other_book) + for_one_hand

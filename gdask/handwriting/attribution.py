@@ -100,7 +100,7 @@ class _Grid:
             inside = (self._place_of >= start) & (self._place_of < start + size)
             parts = Residuals.none(model, size)
             parts.add(self._descriptors[inside], model, self._place_of[inside] - start)
-            without = Residuals(own.sums - parts.sums, own.counts - parts.counts)
+            without = own - parts
             cosines.append(unit(project(np.stack([without.vector(n) for n in range(size)]), model)) @ target)
         gains = whole @ target - np.concatenate(cosines)
         kept = int(np.clip(BEST_SHARE * len(gains), MIN_CANDIDATES, MAX_CANDIDATES))

@@ -12,6 +12,11 @@ NUISANCE_DIRECTIONS = 256
 NUISANCE_FLOOR = 0.3
 # Damping shortens encodings. This restores their usual distances, so that one scale serves before and after.
 NUISANCE_GAIN = 1.15
+# A real blur or pen changes more than an augmentation does. The rest is regressed on this many directions.
+REGRESSORS = 5
+# The ridge is LEAST_RIDGE + (RIDGE_LEAVES / leaves)² of a regressor's mean variance: among few leaves, the
+# regression would explain their hands away.
+LEAST_RIDGE, RIDGE_LEAVES = 0.5, 200
 # The few directions in which all leaves differ most are kinds of script, which many hands share.
 SCRIPT_DIRECTIONS = 40
 # In a small sample, the main directions are the hands themselves. So they number at most this share of it,
@@ -30,7 +35,7 @@ class Projected(NamedTuple):
 
 
 def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
-    """Fit the mean, and the nuisance and script directions with their damping.
+    """Fit the mean, the nuisance directions with their damping and side effects, and the script directions.
 
     `encodings` has a row a leaf; `nuisances` holds differences between encodings of the same writing.
     """
@@ -42,7 +47,9 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
         "nuisance_damping": 1 - 1 / np.sqrt(1 + variances / floor),
         "nuisance_gain": np.array([NUISANCE_GAIN], np.float32),
     }
-    steadied = _damped(encodings - model["mean"], directions, model["nuisance_damping"])
+    centred = encodings - model["mean"]
+    model["nuisance_effects"] = _regression(centred @ directions[:REGRESSORS].T, _steadied(centred, model))
+    steadied = _steadied(centred, model)
     steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
     count = int(min(SCRIPT_DIRECTIONS, SCRIPT_SHARE * len(steadied), len(steadied) ** 0.5))
     variances, directions = principal_components(steadied, count)
@@ -59,8 +66,7 @@ def project(encodings: np.ndarray, model: Arrays) -> np.ndarray:
 
 def split(encodings: np.ndarray, model: Arrays) -> Projected:
     """Project encodings, and also return what damping the script directions took away."""
-    steadied = _damped(encodings - model["mean"], model["nuisance_directions"], model["nuisance_damping"])
-    steadied *= model.get("nuisance_gain", 1)  # Older models damp less, and have none.
+    steadied = _steadied(encodings - model["mean"], model)
     directions, damping = model["script_directions"], model["script_damping"]
     scripts = steadied @ directions.T * np.sqrt(np.maximum(1 - (1 - damping) ** 2, 0))
     return Projected(_damped(steadied, directions, damping), scripts)
@@ -77,6 +83,23 @@ def principal_components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     values, mixtures = scipy.linalg.eigh(rows @ rows.T, subset_by_index=(len(rows) - count, len(rows) - 1))
     real = np.flatnonzero(values > 1e-5 * max(values[-1], 1e-6))[::-1]
     return values[real] / len(rows), (mixtures[:, real] / np.sqrt(values[real])).T @ rows
+
+
+def _steadied(centred: np.ndarray, model: Arrays) -> np.ndarray:
+    """Damp the nuisances, and take out their side effects. Older models have neither those nor a gain."""
+    directions = model["nuisance_directions"]
+    steadied = _damped(centred, directions, model["nuisance_damping"]) * model.get("nuisance_gain", 1)
+    if (effects := model.get("nuisance_effects")) is not None:
+        steadied -= centred @ directions[: len(effects)].T @ effects
+    return steadied
+
+
+def _regression(regressors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the coefficients of a ridge regression, a row for each regressor."""
+    leaves, count = regressors.shape
+    products = regressors.T @ regressors
+    ridge = (LEAST_RIDGE + (RIDGE_LEAVES / leaves) ** 2) * products.trace() / max(count, 1) + 1e-12
+    return np.linalg.solve(products + ridge * np.eye(count, dtype=np.float32), regressors.T @ targets)
 
 
 def _damped(vectors: np.ndarray, directions: np.ndarray, damping: np.ndarray) -> np.ndarray:

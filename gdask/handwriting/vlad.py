@@ -1,6 +1,6 @@
 """VLAD encoding: the mean residuals of a hand's descriptors from the nearest words of a dictionary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -26,12 +26,15 @@ class Residuals:
 
     sums: np.ndarray  # (parts, words, DIMENSIONS)
     counts: np.ndarray  # (parts, words)
+    # Intra-normalisation divides each word's residual by its length to this power.
+    intra_power: float = 0
 
     @classmethod
     def none(cls, dictionary: Arrays, parts: int = 1) -> "Residuals":
         """Return empty sums."""
         shape = (parts, *dictionary["words"].shape)
-        return cls(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32))
+        (intra_power,) = dictionary.get("intra_power", [0])
+        return cls(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32), float(intra_power))
 
     def add(self, descriptors: np.ndarray, dictionary: Arrays, parts: np.ndarray | None = None) -> None:
         """Assign descriptors softly to words, and add each to its part's sums (part 0 by default)."""
@@ -43,7 +46,10 @@ class Residuals:
             _accumulate(points, points @ words.T, offsets, words, parts[start:], self.sums, self.counts)
 
     def __add__(self, other: "Residuals") -> "Residuals":
-        return Residuals(self.sums + other.sums, self.counts + other.counts)
+        return replace(self, sums=self.sums + other.sums, counts=self.counts + other.counts)
+
+    def __sub__(self, other: "Residuals") -> "Residuals":
+        return replace(self, sums=self.sums - other.sums, counts=self.counts - other.counts)
 
     def encodings(self) -> np.ndarray:
         """Return the encoding of all parts together, and then that of each."""
@@ -51,7 +57,8 @@ class Residuals:
 
     def vector(self, part: int | slice = slice(None)) -> np.ndarray:
         """Return the unit-length encoding of one part, or of all together."""
-        return unit(self._means(part))
+        means = self._means(part)
+        return unit((means / np.maximum(_lengths(means), 1e-12) ** self.intra_power).ravel())
 
     def size(self) -> float:
         """Return the root mean square of the words' residuals, before the encoding is scaled to 1."""
@@ -61,7 +68,7 @@ class Residuals:
         sums, counts = self.sums[part], self.counts[part]
         if isinstance(part, slice):
             sums, counts = sums.sum(axis=0), counts.sum(axis=0)
-        return (sums / (counts + SHRINKAGE * counts.mean() + 1e-6)[:, None]).ravel()
+        return sums / (counts + SHRINKAGE * counts.mean() + 1e-6)[:, None]
 
 
 def fit_dictionary(descriptors: np.ndarray, words: int) -> Arrays:
@@ -89,8 +96,11 @@ def _half_squares(words: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale vectors to unit length along the last axis; zeros stay zeros."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-12)[..., None]
+    return vectors / np.maximum(_lengths(vectors), 1e-12)
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
 
 
 @kernel(**FAST)

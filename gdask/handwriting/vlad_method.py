@@ -20,6 +20,8 @@ from gdask.imaging.prepared import Writing
 
 DICTIONARY_LEAVES = 512
 DICTIONARY_DESCRIPTORS = 150_000
+# Staves, ruling and grain make a few words' residuals long. Scaling all to one length would blow noise up.
+INTRA_POWER = 0.5
 NUISANCE_LEAVES = 400
 NUISANCE_PIXELS = 200_000
 # The spacing of lines is only a rough guide to the size of letters.
@@ -55,7 +57,8 @@ class VladMethod:
         halves = np.stack([survey["halves"] for survey in surveys], axis=1).astype(np.float32)
         if select_cohort(*halves).sum() <= score.SMALL_COHORT:
             return reference_dictionary()
-        return fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
+        dictionary = fit_dictionary(np.concatenate([survey["descriptors"] for survey in surveys]), self.words)
+        return dictionary | {"intra_power": np.array([INTRA_POWER], np.float32)}
 
     def augment(self, writings: Sequence[Writing], dictionary: Arrays, position: int) -> Arrays:
         """Encode a leaf and, for the sample's first leaves, the differences that augmentations make."""

@@ -50,7 +50,7 @@ _PAIRS = Array(np.int32, ("pair", "end"))
 _BY_RANK = Array(np.float32, ("query", "rank"), SMALL, is_noise=True)
 _LISTS = {"leaves": Array(np.int32, ("query", "rank"), SMALL), "scores": _BY_RANK}
 _PLACED = {"seams": Array(np.float32, ("pair",)), "transforms": Array(np.float64, ("pair", "row", "column"))}
-_DICTIONARY = _learned("whitening", "centre", "words", "axes")
+_DICTIONARY = _learned("whitening", "centre", "words", "intra_power", "axes")
 _WOLF_DICTIONARY = (
     "keypoints",
     "descriptor",
@@ -76,7 +76,7 @@ STEPS = {
     ),
     # The three passes by which each of the two models is fitted. They are kept so that fitting can resume.
     "survey": Step(version=3, after=("prepare",), arrays=_learned("descriptors", "halves", "*_counts")),
-    "dictionary": Step(version=2, after=("survey",), arrays=_DICTIONARY),
+    "dictionary": Step(version=3, after=("survey",), arrays=_DICTIONARY),
     "augment": Step(
         version=2,
         after=("dictionary",),
@@ -89,7 +89,7 @@ STEPS = {
         arrays=_DICTIONARY | _learned("even", "odd", "margins", "trust", "scripts"),
     ),
     "model": Step(
-        version=2,
+        version=3,
         settings=("method.name", "method.words", *(f"method.wolf2009.{key}" for key in _WOLF_DICTIONARY)),
         after=("way_up",),
         arrays=_DICTIONARY | _learned("mean", "nuisance_*", "script_*", "cohort_*"),

@@ -3,10 +3,17 @@
 The letters' height is no kind of its own: the hand's score already holds it, and twice it joins strangers.
 """
 
+from functools import reduce
+from math import log
+
 import numpy as np
 
 from gdask.arrays import Arrays
 from gdask.evidence.kind import Graded, Observed, graded, logs
+
+IN_MM, IN_PITCHES = ("long_mm", "short_mm"), ("long_pitches", "short_pitches")
+# A bifolium, or a photograph of an opening, is twice as wide as a leaf.
+FOLD = log(2)
 
 
 class LinePitch(Graded):
@@ -26,18 +33,43 @@ class LinePitch(Graded):
 
 
 class Dimensions(Graded):
-    """The leaf's size: the catalogue's, or as measured if it is whole. Torn leaves agree only by chance."""
+    """The leaf's size: the catalogue's, or as measured if it is whole. Torn leaves agree only by chance.
+
+    Most photographs have no scale, so two whole leaves are then compared in line pitches.
+    """
 
     name = "dimensions"
     expected = (0, 0, 0, 0)
 
     def describe(self, records: Arrays) -> np.ndarray:
-        return logs(records, "long_mm", "short_mm")
+        # Older stores have no sizes in pitches.
+        unknown = dict.fromkeys(IN_PITCHES, np.full(len(records["long_mm"]), np.nan))
+        return logs(unknown | dict(records), *IN_MM, *IN_PITCHES)
 
     def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        differences = np.abs(first - second)
-        return graded(np.maximum(differences[..., 0], differences[..., 1]), (0.03, 0.06, 0.15))
+        in_mm, in_pitches = (_size_difference(first[..., at], second[..., at]) for at in np.s_[:2, 2:])
+        return graded(np.where(np.isnan(in_mm), in_pitches, in_mm), (0.03, 0.06, 0.15))
 
     def observe(self, pair: Observed) -> str:
-        sizes = (f"{each['long_mm']:.0f} × {each['short_mm']:.0f}" for each in (pair.first, pair.second))
-        return f"Leaves of {' and '.join(sizes)} mm"
+        has_scale = not np.isnan(pair.first["long_mm"] + pair.second["long_mm"])
+        fields, unit = (IN_MM, "mm") if has_scale else (IN_PITCHES, "line pitches")
+        sizes = [[each[name] for name in fields] for each in (pair.first, pair.second)]
+        as_they_are, *unfolded = _differences(*np.log(sizes))
+        text = f"Leaves of {' and '.join(f'{long:.0f} × {short:.0f}' for long, short in sizes)} {unit}"
+        is_opening = pair.level < len(self.expected) - 1 and min(unfolded) < as_they_are
+        return f"{text}; the larger may be two leaves, unfolded" if is_opening else text
+
+
+def _size_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return reduce(np.minimum, _differences(first, second))
+
+
+def _differences(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+    """The greater difference of two logs of (long, short): as they are, and with either folded in two."""
+    (long, short), (other_long, other_short) = np.moveaxis(first, -1, 0), np.moveaxis(second, -1, 0)
+    cases = (
+        (long - other_long, short - other_short),
+        (short - other_long, long - FOLD - other_short),
+        (long - other_short, short - other_long + FOLD),
+    )
+    return [np.maximum(np.abs(one), np.abs(other)) for one, other in cases]

@@ -50,6 +50,21 @@ def test_damping_hides_a_nuisance_and_the_scripts_restore_the_whole():
     assert whole @ whole.T == pytest.approx(undamped @ undamped.T, abs=0.05)
 
 
+@pytest.mark.parametrize(("leaves", "least", "most"), [(1000, 0.35, 0.6), (20, 0.98, 1)])
+def test_what_goes_with_a_nuisance_is_taken_out_unless_the_leaves_are_few(leaves, least, most):
+    rng = np.random.default_rng(4)
+    blur, side_effect = np.eye(300, dtype=np.float32)[:2]
+    encodings = rng.normal(size=(leaves, 300)) + rng.normal(0, 2, (leaves, 1)) * (blur + side_effect)
+    nuisances = np.zeros((400, 300)) + rng.normal(0, 10, (400, 1)) * blur
+    model = fit_projection(encodings, nuisances)
+    older = {name: values for name, values in model.items() if name != "nuisance_effects"}
+    left, before = (
+        split(model["mean"] + blur + side_effect, each | {"script_damping": 0 * each["script_damping"]}).hands
+        for each in (model, older)
+    )
+    assert least < left @ side_effect / (before @ side_effect) < most
+
+
 def test_a_giant_join_is_thinned_and_strangers_are_not():
     rng = np.random.default_rng(2)
     hands = 0.7 * unit(rng.normal(size=(41, WIDTH)))[[0] * 60 + list(range(1, 41))]

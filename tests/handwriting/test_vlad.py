@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gdask.handwriting.vlad import DIMENSIONS, fit_dictionary, whiten
+from gdask.handwriting.vlad import DIMENSIONS, Residuals, fit_dictionary, whiten
 
 
 def test_each_word_is_the_mean_of_its_descriptors_whatever_the_threads():
@@ -27,3 +27,11 @@ def test_fewer_descriptors_than_words_still_give_a_whole_dictionary(count):
     words = fit_dictionary(np.random.default_rng(0).random((count, 128)), 16)["words"]
     assert words.shape == (16, DIMENSIONS)
     assert np.isfinite(words).all()
+
+
+@pytest.mark.parametrize(("stored", "ratio"), [({}, 9), ({"intra_power": np.float32([0.5])}, 3)])
+def test_long_residuals_are_damped_as_the_dictionary_says(stored, ratio):
+    residuals = Residuals.none({"words": np.zeros((3, DIMENSIONS))} | stored)
+    residuals.sums[0, :2, 0], residuals.counts[0, :2] = (9, 1), 10
+    long, short, unused = (residuals + residuals - residuals).vector().reshape(3, DIMENSIONS)[:, 0]
+    assert (long / short, unused) == pytest.approx((ratio, 0))

@@ -4,7 +4,7 @@ import pytest
 
 from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.evidence.catalogued import DIFFERENT, OVERLAPPING, SAME
-from gdask.evidence.kind import UNKNOWN
+from gdask.evidence.kind import UNKNOWN, Observed
 from gdask.evidence.kinds import graded_kinds
 from gdask.matching.records import leaf_records
 
@@ -22,6 +22,13 @@ def levels_with_the_first(records, name):
     return kind.levels(described[:1], described[1:]).tolist()
 
 
+def observed(records, name, *pair):
+    kind = graded_kinds(records.fields)[name]
+    level = kind.levels(*kind.describe(records.fields)[list(pair), None]).item()
+    first, second = ({field: values[leaf] for field, values in records.fields.items()} for leaf in pair)
+    return kind.observe(Observed(first, second, level, 0))
+
+
 def test_a_material_is_compared_whatever_its_spelling_and_an_unread_one_is_reported():
     records = records_of(6, {"Support": ["Vellum", "parchemin", "PAPER", "", "unknown", "see card 12"]})
     assert levels_with_the_first(records, "material") == [SAME, DIFFERENT, UNKNOWN, UNKNOWN, UNKNOWN]
@@ -37,6 +44,36 @@ def test_dimensions_are_compared_whatever_their_unit_and_order():
     )
     assert levels_with_the_first(records, "dimensions") == [0, 0, 3, UNKNOWN]
     assert '"large"' in records.notes[0]
+
+
+def test_whole_leaves_without_a_scale_are_compared_in_line_pitches():
+    records = records_of(
+        5,
+        piece_width=[600, 1200, 600, 600, 600],
+        piece_height=[900, 1800, 900, 900, 900],
+        line_pitch=[30, 60, 15, 30, 30],
+        is_whole=[True, True, True, False, True],
+        width_mm=[120, np.nan, np.nan, np.nan, 150],
+        height_mm=[180, np.nan, np.nan, np.nan, 225],
+    )
+    assert levels_with_the_first(records, "dimensions") == [0, 3, UNKNOWN, 3]
+    assert observed(records, "dimensions", 0, 1) == "Leaves of 30 × 20 and 30 × 20 line pitches"
+    assert observed(records, "dimensions", 0, 4) == "Leaves of 180 × 120 and 225 × 150 mm"
+
+
+def test_a_bifolium_agrees_with_a_single_leaf():
+    records = records_of(3, {"dimensions": ["18 x 12 cm", "18 x 24 cm", "36 x 24 cm"]})
+    assert levels_with_the_first(records, "dimensions") == [0, 3]
+    assert observed(records, "dimensions", 1, 0) == (
+        "Leaves of 240 × 180 and 180 × 120 mm; the larger may be two leaves, unfolded"
+    )
+    assert observed(records, "dimensions", 0, 2) == "Leaves of 180 × 120 and 360 × 240 mm"
+
+
+def test_records_without_sizes_in_pitches_are_compared_in_millimetres():
+    records = records_of(3, {"dimensions": ["18 x 12 cm", "18 x 12 cm", ""]})
+    del records.fields["long_pitches"], records.fields["short_pitches"]
+    assert levels_with_the_first(records, "dimensions") == [0, UNKNOWN]
 
 
 def test_only_a_column_that_the_user_names_is_evidence():

@@ -181,11 +181,10 @@ def main() -> None:
     )
     firsts = [job.inventory.segments[path].read("leaves")[:, 0].copy() for path in compared.compare]
     report_joins(simulation.hands, grouped.joins.read("labels"), np.concatenate(firsts))
-    print(
-        "{proposed_pairs:,} proposed pairs, of which {expected_false:,.0f} are expected to be false".format(
-            **grouped.joins.about
-        )
-    )
+    proposed, expected = (grouped.joins.about[name] for name in ("proposed_pairs", "expected_false"))
+    one, other = simulation.hands[grouped.joins.read("pairs")[:proposed].T]
+    print(f"of the best {len(one):,} of {proposed:,} proposed pairs, {np.sum(one != other):,} are false")
+    print(f"the run expects {expected:,.0f} false among them all")
     report_queries(arguments.store, described.leaves.shelfmark)
 
 

@@ -19,7 +19,7 @@ HEAD = 64
 # The crowd is measured at the best so many strangers. Fewer would be chance; more would miss a small one.
 STRANGERS = 5
 # Outside any crowd, strangers above t number this share of the bound.
-USUAL_SHARE = 1 / 15
+USUAL_SHARE = 1 / 20
 # No stranger scores above this, once a school's share is taken out.
 BEYOND_STRANGERS = 10
 # No join has so many shelfmarks, so a list that is still too high there lies in a school.

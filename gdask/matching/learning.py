@@ -33,7 +33,7 @@ RIVAL = -2
 # A collection is supposed to hold so many lone pairs beside those that it shows.
 LONE_PAIRS, LIKELY = 2, 0.5
 # The Gaussian prior of `Learned.one_book`, and the least slope, which keeps lists in the hand's order.
-ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([7.0, 0.1]), np.array([1.4, 0.05]), 0.03
+ONE_BOOK, ONE_BOOK_SPREAD, LEAST_SLOPE = np.array([8.5, 0.1]), np.array([1.6, 0.05]), 0.03
 # The first rounds suppose even odds, since from long ones the kinds never learn to tell the other books.
 EVEN_BOOKS, EVEN_ROUNDS = np.array([0, LEAST_SLOPE]), 10
 

@@ -24,9 +24,9 @@ USUAL_HAND = 10
 MOST_UNDER_CAUTION = 6
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.45, -2
-# Each pair in a pooled score counts as this share of a measurement; two leaves that list each other make two.
-# Together they add no more than MOST_CONFIRMED.
-INDEPENDENT, MOST_CONFIRMED = 0.75, 2.6
+# Each further pair in a pooled score counts as so many measurements. It is above 1 since the score is
+# cautious: many strangers resemble one leaf by chance, but few are each other's best match, or a whole join's.
+CONFIRMATION = 3
 
 
 class Learned(BaseModel):
@@ -101,9 +101,8 @@ class Weigher:
 
         Leaves that were misread in one way agree for that reason, so their number proves nothing.
         """
-        counts = np.divide(
-            np.float32(INDEPENDENT), own_share, out=np.ones_like(own_share), where=own_share > 0
-        )
+        pairs = np.divide(1, own_share, out=np.ones_like(own_share), where=own_share > 0)
+        counts = CONFIRMATION * (pairs - 1)
         if self.learned.heeds_cautions:
             counts[_both_cautioned(self.records, first, second)] = 1
         return np.maximum(counts, 1)
@@ -183,7 +182,7 @@ def with_partners(
         np.log(np.minimum(np.float32(lone_pairs) + support, 1)),
         -MOST_WITHHELD * np.maximum(of_scribe - DOUBTFUL, 0),
     )
-    confirmed = np.minimum((measurements - 1) * np.maximum(of_scribe + withheld, 0), MOST_CONFIRMED)
+    confirmed = (measurements - 1) * np.maximum(of_scribe + withheld, 0)
     for_one_hand += withheld + confirmed
     changed = other_book + for_one_hand
     return for_one_hand + log_logistic(-changed) - log_logistic(-other_book), changed

@@ -138,14 +138,14 @@ STEPS = {
         | {"matrix": Array(np.float32, ("query", "leaf")), "duplicates": _PAIRS},
     ),
     "learn": Step(
-        version=9,
+        version=10,
         settings=("compare.without",),
         after=("search", "records"),
         arrays={"crowding": Array(np.float32, ("leaf",)), "duplicates": _PAIRS},
     ),
     "weigh": Step(version=2, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=9,
+        version=10,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS

@@ -5,7 +5,6 @@ from scipy.special import expit, softmax
 from gdask.matching.calibration import Calibration
 from gdask.matching.ranking import NONE
 from gdask.matching.weighing import (
-    MOST_CONFIRMED,
     USUAL_HAND,
     Learned,
     Weigher,
@@ -103,9 +102,9 @@ def test_two_measurements_double_the_odds_of_one_hand_and_say_nothing_of_the_boo
     assert expit(new_book) / expit(new_scribe) == pytest.approx(expit(book) / expit(scribe), abs=1e-5)
 
 
-def test_confirmation_adds_only_so_much():
-    (_, scribe), (_, new_scribe) = measured_twice(1, hand=20)
-    assert new_scribe == pytest.approx(scribe + MOST_CONFIRMED, abs=1e-3)
+def test_no_confirmation_makes_a_pair_surer_than_that_one_hand_means_one_book():
+    _, (book, scribe) = measured_twice(3, hand=21.5)
+    assert scribe > 20 and book == pytest.approx(ONE_BOOK + 0.1 * (20 - USUAL_HAND), abs=1e-3)
 
 
 def test_partners_do_not_make_an_unlikely_hand_likely():
@@ -118,7 +117,7 @@ def test_two_leaves_with_cautions_are_not_confirmed_by_the_number_of_their_like(
     weigher = Weigher(learned, {"cautioned": np.float32([1, 1, 0.5, np.nan])})
     first, second = np.zeros(4, int), np.array([1, 1, 2, 3])
     own_share = np.float32([1 / 8, 1, 1 / 8, 1])
-    assert weigher.measurements(first, second, own_share) == pytest.approx([1, 1, 6, 1])
+    assert weigher.measurements(first, second, own_share) == pytest.approx([1, 1, 21, 1])
 
 
 @pytest.mark.parametrize(("leaves", "is_proposed"), [(300, True), (20_000, False)])

@@ -54,6 +54,10 @@ def graded(differences: np.ndarray, bounds: Sequence[float]) -> np.ndarray:
 
 
 def logs(records: Arrays, *names: str) -> np.ndarray:
-    """The logs of some lengths, whose differences are then relative: (leaves, names)."""
-    values = np.stack([records[name] for name in names], axis=1).astype(np.float32)
+    """The logs of some lengths, whose differences are then relative: (leaves, names).
+
+    Older stores lack some of the later names, which are then unknown.
+    """
+    unknown = np.full(len(records[names[0]]), np.nan)
+    values = np.stack([records.get(name, unknown) for name in names], axis=1).astype(np.float32)
     return np.log(np.where(values > 0, values, np.float32("nan")))

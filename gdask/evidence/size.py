@@ -42,9 +42,7 @@ class Dimensions(Graded):
     expected = (0, 0, 0, 0)
 
     def describe(self, records: Arrays) -> np.ndarray:
-        # Older stores have no sizes in pitches.
-        unknown = dict.fromkeys(IN_PITCHES, np.full(len(records["long_mm"]), np.nan))
-        return logs(unknown | dict(records), *IN_MM, *IN_PITCHES)
+        return logs(records, *IN_MM, *IN_PITCHES)
 
     def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         in_mm, in_pitches = (_size_difference(first[..., at], second[..., at]) for at in np.s_[:2, 2:])

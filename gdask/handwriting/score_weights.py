@@ -1,5 +1,7 @@
 """Refits the default score's weights to known joins, with the default weights as a Gaussian prior."""
 
+from math import ceil
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
@@ -15,13 +17,17 @@ BLOCK = 256  # rows scored at a time
 HIGHEST, SAMPLED = 30_000, 30_000
 # The share of known joins that no likeness of hand explains: other scribes, and slips of the list.
 UNLIKE = 0.05
+# The rivals are the best pairs that are not known to join, so many for each anchor.
+RIVALS = 0.5
+CONSTANT = 3  # its place among the weights
 
 
 def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np.ndarray:
     """Return the most probable weights, given the known joins.
 
     `joins` numbers each row's known join, or is −1. Pairs are those of an anchor, a leaf in a known join,
-    with any row. A pair not known to be a join may still be one.
+    with any row. A pair not known to be a join may still be one. The fit sees pairs alone, and groups add to
+    their odds later, so it may not raise the best of those others: that would propose strangers.
     """
     rng = np.random.default_rng(0)
     anchors = rng.permutation(np.flatnonzero(joins >= 0))[:MAX_ANCHORS]
@@ -42,7 +48,12 @@ def refit_weights(rows: Arrays, joins: np.ndarray, shelfmarks: np.ndarray) -> np
     )
     share = len(positives) / (len(positives) + len(others))
     of_joins, of_others = np.split(terms, [len(positives)])
-    return _fit(default_weights(rows), of_joins, for_joins, of_others, for_others * for_joins.mean(), share)
+    start = default_weights(rows)
+    weights = _fit(start, of_joins, for_joins, of_others, for_others * for_joins.mean(), share)
+    rivals, count = of_others[: len(highest)], ceil(RIVALS * len(anchors))
+    before, after = (np.sort(rivals @ each)[-count:].mean() for each in (start, weights))
+    weights[CONSTANT] -= max(after - before, 0)
+    return weights.round(2).astype(np.float32)
 
 
 def _rank_pairs(
@@ -114,4 +125,4 @@ def _fit(
 
     bounds = [(None, None)] * len(WEIGHTS) + [(-5, 0)]
     best = minimize(loss, np.zeros(len(bounds)), method="L-BFGS-B", bounds=bounds).x
-    return (start + SPREAD * best[:-1]).round(2).astype(np.float32)
+    return start + SPREAD * best[:-1]

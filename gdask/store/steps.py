@@ -115,7 +115,7 @@ STEPS = {
         },
     ),
     "measure": Step(
-        version=4,
+        version=5,
         settings=("method",),
         after=("leaves",),
         arrays={"known_joins": _PAIRS, "known_no_joins": _PAIRS, "known_same_scribe": _PAIRS}

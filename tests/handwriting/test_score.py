@@ -125,6 +125,18 @@ def test_known_joins_that_look_less_alike_than_expected_get_more_probability():
     assert refit_weights(rows, np.full(180, -1), np.arange(180)).tolist() == score.WEIGHTS.tolist()
 
 
+def test_known_joins_do_not_raise_the_best_strangers():
+    rows, joins = joined_rows(300, np.random.default_rng(8))
+    rows["typicality"] += 0.4  # so that the default score is too low for the joins
+    weights = refit_weights(rows, joins, np.arange(300))
+    before, after = (
+        np.sort(score.score(rows, rows, each)[joins[:, None] != joins])[-150:].mean()
+        for each in (score.WEIGHTS, weights)
+    )
+    assert weights[0] > score.WEIGHTS[0] + 1
+    assert after == pytest.approx(before, abs=0.05)
+
+
 def joined_rows(count, rng):
     """Short rows in joins of three, and each row's join."""
     joins = np.arange(count) // 3

@@ -25,7 +25,7 @@ MOST_UNDER_CAUTION = 6
 # Want of support takes at most this share of what a pair's log-odds have above DOUBTFUL.
 MOST_WITHHELD, DOUBTFUL = 0.45, -2
 # Each further pair in a pooled score counts as so many measurements. It is above 1 since the score is
-# cautious: many strangers resemble one leaf by chance, but few are each other's best match, or a whole join's.
+# cautious: many strangers resemble one leaf by chance, but few are each other's best match, or a join's.
 CONFIRMATION = 3
 
 

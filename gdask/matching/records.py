@@ -13,7 +13,6 @@ from gdask.catalogue.images_table import ImageRecord, images_table
 from gdask.catalogue.vocabularies import VOCABULARIES, Vocabulary
 from gdask.evidence.catalogued import PREFIX, SEPARATOR
 from gdask.evidence.kinds import all_kinds
-from gdask.evidence.size import IN_MM, IN_PITCHES
 from gdask.io.table_reader import NO_VALUE, column_key, folded
 from gdask.store.prepared import PreparedImage, summary
 from gdask.wording import counted, some
@@ -83,10 +82,12 @@ def photograph_record(sides: Sequence[PreparedImage]) -> Arrays:
 def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
     columns["cautioned"] = ((images["caution"] != "") | (images["line_pitch"] < COARSE_PITCH)).astype(float)
-    in_pitches = images[["piece_width", "piece_height"]].div(images["line_pitch"], axis=0)
-    for (long, short), sides in ((IN_MM, images[["width_mm", "height_mm"]]), (IN_PITCHES, in_pitches)):
-        whole = sides.where(images["is_whole"], axis=0)
-        columns |= {long: whole.max(axis=1), short: whole.min(axis=1)}
+    sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
+    columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
+    for side in ("height", "width"):
+        columns[f"{side}_pitches"] = (images[f"piece_{side}"] / images["line_pitch"]).where(
+            images["is_whole"]
+        )
     colours = images["surface_colour"]
     for channel, shift in zip("rgb", (16, 8, 0), strict=True):
         columns[f"surface_{channel}"] = (colours // 2**shift % 256 + FLARE).where(colours >= 0)

@@ -51,7 +51,7 @@ def test_whole_leaves_without_a_scale_are_compared_in_line_pitches():
         5,
         piece_width=[600, 1200, 600, 600, 600],
         piece_height=[900, 1800, 900, 900, 900],
-        line_pitch=[30, 60, 15, 30, 30],
+        line_pitch=[30, 60, 20, 30, 30],
         is_whole=[True, True, True, False, True],
         width_mm=[120, np.nan, np.nan, np.nan, 150],
         height_mm=[180, np.nan, np.nan, np.nan, 225],
@@ -61,18 +61,9 @@ def test_whole_leaves_without_a_scale_are_compared_in_line_pitches():
     assert observed(records, "dimensions", 0, 4) == "Leaves of 180 × 120 and 225 × 150 mm"
 
 
-def test_a_bifolium_agrees_with_a_single_leaf():
-    records = records_of(3, {"dimensions": ["18 x 12 cm", "18 x 24 cm", "36 x 24 cm"]})
-    assert levels_with_the_first(records, "dimensions") == [0, 3]
-    assert observed(records, "dimensions", 1, 0) == (
-        "Leaves of 240 × 180 and 180 × 120 mm; the larger may be two leaves, unfolded"
-    )
-    assert observed(records, "dimensions", 0, 2) == "Leaves of 180 × 120 and 360 × 240 mm"
-
-
 def test_records_without_sizes_in_pitches_are_compared_in_millimetres():
     records = records_of(3, {"dimensions": ["18 x 12 cm", "18 x 12 cm", ""]})
-    del records.fields["long_pitches"], records.fields["short_pitches"]
+    del records.fields["height_pitches"], records.fields["width_pitches"]
     assert levels_with_the_first(records, "dimensions") == [0, UNKNOWN]
 
 

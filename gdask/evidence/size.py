@@ -8,7 +8,7 @@ import numpy as np
 from gdask.arrays import Arrays
 from gdask.evidence.kind import Graded, Observed, graded, logs
 
-IN_MM, IN_PITCHES = ("long_mm", "short_mm"), ("height_pitches", "width_pitches")
+IN_MM, IN_PITCHES = ("long_mm", "short_mm"), ("width_pitches", "height_pitches")
 
 
 class LinePitch(Graded):
@@ -40,8 +40,8 @@ class Dimensions(Graded):
         return logs(records, *IN_MM, *IN_PITCHES)
 
     def levels(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        long, short, height, width = np.moveaxis(np.abs(first - second), -1, 0)
-        in_mm, in_pitches = np.maximum(long, short), np.maximum(height, width)
+        long, short, width, height = np.moveaxis(np.abs(first - second), -1, 0)
+        in_mm, in_pitches = np.maximum(long, short), np.maximum(width, height)
         return graded(np.where(np.isnan(in_mm), in_pitches, in_mm), (0.03, 0.06, 0.15))
 
     def observe(self, pair: Observed) -> str:

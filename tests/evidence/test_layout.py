@@ -25,5 +25,5 @@ def test_a_layout_agrees_as_its_worst_measure_and_one_alone_says_nothing(other, 
 
 
 def test_the_layout_of_two_whole_leaves_is_not_counted_beside_their_dimensions():
-    described = Layout().describe(dict.fromkeys(MEASURES, np.full(3, 20)) | {"height_pitches": [40, 40, nan]})
+    described = Layout().describe(dict.fromkeys(MEASURES, np.full(3, 20)) | {"width_pitches": [40, 40, nan]})
     assert Layout().levels(described[:1], described[1:]).tolist() == [UNKNOWN, 0]

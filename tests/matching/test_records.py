@@ -57,7 +57,7 @@ def test_whole_leaves_without_a_scale_are_compared_in_line_pitches():
         height_mm=[180, np.nan, np.nan, np.nan, 225],
     )
     assert levels_with_the_first(records, "dimensions") == [0, 3, UNKNOWN, 3]
-    assert observed(records, "dimensions", 0, 1) == "Leaves of 30 × 20 and 30 × 20 line pitches"
+    assert observed(records, "dimensions", 0, 1) == "Leaves of 20 × 30 and 20 × 30 line pitches"
     assert observed(records, "dimensions", 0, 4) == "Leaves of 180 × 120 and 225 × 150 mm"
 
 

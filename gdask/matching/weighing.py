@@ -27,6 +27,8 @@ MOST_WITHHELD, DOUBTFUL = 0.45, -2
 # Each further pair in a pooled score counts as so many measurements. It is above 1 since the score is
 # cautious: many strangers resemble one leaf by chance, but few are each other's best match, or a join's.
 CONFIRMATION = 3
+# Confirmation closes at most this share of the gap to these log-odds, so that the best pairs stay first.
+MOST_CONFIRMED, CERTAIN = 0.9, 9
 
 
 class Learned(BaseModel):
@@ -182,7 +184,8 @@ def with_partners(
         np.log(np.minimum(np.float32(lone_pairs) + support, 1)),
         -MOST_WITHHELD * np.maximum(of_scribe - DOUBTFUL, 0),
     )
-    confirmed = (measurements - 1) * np.maximum(of_scribe + withheld, 0)
+    in_favour = np.clip(of_scribe + withheld, 0, CERTAIN)
+    confirmed = np.minimum((measurements - 1) * in_favour, MOST_CONFIRMED * (CERTAIN - in_favour))
     for_one_hand += withheld + confirmed
     changed = other_book + for_one_hand
     return for_one_hand + log_logistic(-changed) - log_logistic(-other_book), changed

@@ -145,7 +145,7 @@ STEPS = {
     ),
     "weigh": Step(version=2, after=("learn",), arrays=_LISTS),
     "compare": Step(
-        version=10,
+        version=11,
         settings=("compare.neighbours",),
         after=("weigh",),
         arrays=_LISTS

@@ -102,9 +102,10 @@ def test_two_measurements_double_the_odds_of_one_hand_and_say_nothing_of_the_boo
     assert expit(new_book) / expit(new_scribe) == pytest.approx(expit(book) / expit(scribe), abs=1e-5)
 
 
-def test_no_confirmation_makes_a_pair_surer_than_that_one_hand_means_one_book():
-    _, (book, scribe) = measured_twice(3, hand=21.5)
-    assert scribe > 20 and book == pytest.approx(ONE_BOOK + 0.1 * (20 - USUAL_HAND), abs=1e-3)
+def test_confirmation_keeps_the_order_and_lifts_no_pair_above_one_that_needs_none():
+    log_odds, many = np.float32([0.5, 2, 5, 8, 12]), np.float32([50, 50, 50, 50, 1])
+    weight, _ = with_partners(log_odds, np.full(5, -np.inf), np.ones(5), 0, many, 0.1)
+    assert log_odds + weight == pytest.approx([8.15, 8.3, 8.6, 8.9, 12], abs=1e-3)
 
 
 def test_partners_do_not_make_an_unlikely_hand_likely():

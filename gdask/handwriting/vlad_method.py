@@ -20,7 +20,7 @@ from gdask.imaging.prepared import Writing
 
 DICTIONARY_LEAVES = 512
 DICTIONARY_DESCRIPTORS = 150_000
-# Staves, ruling and grain make a few words' residuals long. Scaling all to one length would blow noise up.
+# Keeps a few long residuals from outweighing the rest. Scaling all to one length would blow noise up.
 INTRA_POWER = 0.5
 NUISANCE_LEAVES = 400
 NUISANCE_PIXELS = 200_000

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from gdask.arrays import Arrays
+from gdask.handwriting.vlad import unit
 
 NUISANCE_DIRECTIONS = 256
 # A direction is damped by 1 / √(1 + variance / (NUISANCE_FLOOR × the last kept direction's variance)).
@@ -48,9 +49,9 @@ def fit_projection(encodings: np.ndarray, nuisances: np.ndarray) -> Arrays:
         "nuisance_gain": np.array([NUISANCE_GAIN], np.float32),
     }
     centred = encodings - model["mean"]
-    model["nuisance_effects"] = _regression(centred @ directions[:REGRESSORS].T, _steadied(centred, model))
-    steadied = _steadied(centred, model)
-    steadied /= np.maximum(np.linalg.norm(steadied, axis=1, keepdims=True), 1e-12)
+    regressors, damped = centred @ directions[:REGRESSORS].T, _steadied(centred, model)
+    model["nuisance_effects"] = _regression(regressors, damped)
+    steadied = unit(damped - regressors @ model["nuisance_effects"])
     count = int(min(SCRIPT_DIRECTIONS, SCRIPT_SHARE * len(steadied), len(steadied) ** 0.5))
     variances, directions = principal_components(steadied, count)
     return model | {

@@ -82,12 +82,11 @@ def photograph_record(sides: Sequence[PreparedImage]) -> Arrays:
 def _measurements(images: pd.DataFrame) -> pd.DataFrame:
     columns = {name: images[name] for name in ("line_pitch_mm", "text_width", "text_height", "columns")}
     columns["cautioned"] = ((images["caution"] != "") | (images["line_pitch"] < COARSE_PITCH)).astype(float)
-    sides = images[["width_mm", "height_mm"]].where(images["is_whole"], axis=0)
+    whole = images[["width_mm", "height_mm", "piece_width", "piece_height"]].where(images["is_whole"], axis=0)
+    sides = whole[["width_mm", "height_mm"]]
     columns |= {"long_mm": sides.max(axis=1), "short_mm": sides.min(axis=1)}
     for side in ("height", "width"):
-        columns[f"{side}_pitches"] = (images[f"piece_{side}"] / images["line_pitch"]).where(
-            images["is_whole"]
-        )
+        columns[f"{side}_pitches"] = whole[f"piece_{side}"] / images["line_pitch"]
     colours = images["surface_colour"]
     for channel, shift in zip("rgb", (16, 8, 0), strict=True):
         columns[f"surface_{channel}"] = (colours // 2**shift % 256 + FLARE).where(colours >= 0)

@@ -23,10 +23,8 @@ def levels_with_the_first(records, name):
 
 
 def observed(records, name, *pair):
-    kind = graded_kinds(records.fields)[name]
-    level = kind.levels(*kind.describe(records.fields)[list(pair), None]).item()
     first, second = ({field: values[leaf] for field, values in records.fields.items()} for leaf in pair)
-    return kind.observe(Observed(first, second, level, 0))
+    return graded_kinds(records.fields)[name].observe(Observed(first, second, level=0, weight=0))
 
 
 def test_a_material_is_compared_whatever_its_spelling_and_an_unread_one_is_reported():
